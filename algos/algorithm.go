@@ -1,0 +1,38 @@
+package algos
+
+import "github.com/fabricsim/fabricsim/algos/schedule"
+
+// Settings is a set of the fields of a Job that something reads.
+type Settings uint16
+
+// The members of Settings.
+const (
+	UsesSize Settings = 1 << iota
+	UsesElement
+	UsesRoot
+	UsesSegment
+	UsesFanout
+	UsesOffset
+	UsesFlows
+	UsesMulticast
+)
+
+// Algorithm is one way to carry out an operation.
+type Algorithm struct {
+	Operation *Operation
+	// Name is in lower case, with _ between words.
+	Name string
+	// Number is Open MPI's number for the algorithm, or zero if it has none.
+	Number int
+	// Summary says in a line how it works.
+	Summary string
+	// Uses lists what the algorithm reads beyond what its operation does.
+	Uses Settings
+	// Build makes the schedule. It fails if the algorithm cannot do this job.
+	Build func(job *Job) (schedule.Schedule, error)
+}
+
+// Always adapts a builder that can do any job to Algorithm.Build.
+func Always(build func(job *Job) schedule.Schedule) func(job *Job) (schedule.Schedule, error) {
+	return func(job *Job) (schedule.Schedule, error) { return build(job), nil }
+}

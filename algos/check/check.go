@@ -1,0 +1,147 @@
+// Package check proves by data flow that a schedule does its job.
+//
+// It runs the schedule on symbols: each range of bytes carries the set of ranks whose data it sums.
+// The run is as hostile as MPI allows. No send is buffered, and a buffer stays busy until its rank
+// has waited for the operation, so the proof holds for any timing. Where wildcards, lanes or needs
+// leave the order of operations open, it holds for one order.
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/progress"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+)
+
+// Verify returns nil if s ends, races on no buffer, and leaves every rank of the job with the right
+// data, each contribution reduced exactly once. Time and memory grow with ranks times messages.
+func Verify(job *algos.Job, s schedule.Schedule) error {
+	if s.Ranks != job.Ranks {
+		return fmt.Errorf("the schedule has %d ranks and the job %d", s.Ranks, job.Ranks)
+	}
+	contract := job.Operation.Contract(job)
+	c := newChecker(s, contract)
+	if err := c.run(); err != nil {
+		return err
+	}
+	for rank := range schedule.Rank(s.Ranks) {
+		if err := c.ranks[rank].fulfils(contract, rank, s.Ranks); err != nil {
+			return fmt.Errorf("rank %d ends wrong: %w", rank, err)
+		}
+	}
+	return nil
+}
+
+type checker struct {
+	machine  *progress.Machine
+	matcher  *progress.Matcher
+	gatherer *progress.Gatherer
+	ranks    []rankState
+	posts    []*post // by handle
+	// unsettled lists the ranks that may have a matched operation to complete.
+	unsettled []schedule.Rank
+	err       error
+}
+
+type rankState struct {
+	memory   memory
+	inFlight []*post
+	// heard is the set of ranks that are known to have started. It is replaced, never changed.
+	heard *bitset.BitSet
+}
+
+func newChecker(s schedule.Schedule, contract algos.Contract) *checker {
+	c := &checker{matcher: progress.NewMatcher(s), gatherer: progress.NewGatherer(s), ranks: make([]rankState, s.Ranks), posts: []*post{nil}}
+	c.machine = progress.New(s, c, progress.Options{})
+	for rank := range schedule.Rank(s.Ranks) {
+		self := new(bitset.BitSet).Set(uint(rank))
+		c.ranks[rank] = rankState{memory: memory{}, heard: self}
+		if contract.Given != nil {
+			given := contract.Given(rank)
+			c.ranks[rank].memory.write(given, content{{size: given.Size, origin: given.Offset, ranks: self}})
+		}
+	}
+	return c
+}
+
+func (c *checker) run() error {
+	c.advance()
+	for len(c.unsettled) > 0 && c.err == nil {
+		rank := c.unsettled[0]
+		c.unsettled = c.unsettled[1:]
+		for c.err == nil && c.settleOne(&c.ranks[rank]) {
+			c.advance()
+		}
+	}
+	if c.err != nil {
+		return c.err
+	}
+	return c.machine.Diagnose(c.matcher.Unmatched(), c.gatherer.Unmatched())
+}
+
+func (c *checker) advance() {
+	if err := c.machine.Advance(); err != nil && c.err == nil {
+		c.err = err
+	}
+}
+
+// settleOne completes the newest matched operation that the rank is blocked on, if there is one.
+func (c *checker) settleOne(r *rankState) bool {
+	for i, p := range slices.Backward(r.inFlight) {
+		if p.matched && c.machine.Awaited(p.ticket) {
+			r.inFlight = slices.Delete(r.inFlight, i, i+1)
+			if p.receives() {
+				r.heard = r.heard.Union(p.heard)
+			}
+			c.machine.Complete(p.ticket)
+			return true
+		}
+	}
+	return false
+}
+
+func (r *rankState) fulfils(contract algos.Contract, rank schedule.Rank, ranks int) error {
+	everyone := bitset.New(uint(ranks)).SetAll()
+	if absent, found := everyone.Difference(r.heard).NextSet(0); found && contract.Synchronises {
+		return fmt.Errorf("it can finish before rank %d has started", absent)
+	}
+	if contract.Wanted == nil {
+		return nil
+	}
+	for _, want := range contract.Wanted(rank) {
+		from := everyone
+		if want.From != algos.Everyone {
+			from = new(bitset.BitSet).Set(uint(want.From))
+		}
+		if err := r.holds(want, from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rankState) holds(want algos.Want, from *bitset.BitSet) error {
+	data, err := r.memory.read(want.Span)
+	if err != nil {
+		return err
+	}
+	span, origin := want.Span, want.Offset
+	for _, c := range data {
+		span.Size = c.size
+		if absent, found := from.Difference(c.ranks).NextSet(0); found {
+			return fmt.Errorf("%v lacks the data of rank %d", span, absent)
+		}
+		if extra, found := c.ranks.Difference(from).NextSet(0); found {
+			return fmt.Errorf("%v includes data of rank %d", span, extra)
+		}
+		if c.origin != origin {
+			return fmt.Errorf("%v holds the data from byte %d on, not from byte %d", span, c.origin, origin)
+		}
+		span.Offset, origin = span.End(), origin+c.size
+	}
+	return nil
+}

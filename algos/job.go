@@ -1,0 +1,65 @@
+// Package algos defines what a job asks for, and what an algorithm that does it looks like.
+package algos
+
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Job is one call of a collective or a pattern.
+type Job struct {
+	Operation *Operation
+	Ranks     int
+	// Size is the whole vector for bcast, reduce and allreduce, and one rank's block otherwise.
+	// It is a whole number of elements.
+	Size units.Bytes
+	// Element is the size of one element, at least 1. No algorithm splits an element.
+	Element units.Bytes
+	Root    schedule.Rank
+	// Segment is the size of a pipeline's pieces. Zero means no segments.
+	Segment units.Bytes
+	// Fanout is the number of chains, or a k-nomial tree's radix. Zero means the algorithm's default.
+	Fanout int
+	// Offset is the distance of a shift.
+	Offset int
+	// Flows are the transfers of the flows pattern.
+	Flows []Flow
+	// Seed drives random patterns.
+	Seed uint64
+	// Hosts gives each rank's host. Nil means that rank i is alone on host i.
+	Hosts []topology.HostID
+	// Rails is the number of NICs that each host uses. Zero means one.
+	Rails int
+}
+
+// Flow is one transfer between two ranks.
+type Flow struct {
+	From, To schedule.Rank
+	Size     units.Bytes
+}
+
+// Count is the number of elements in Size.
+func (j *Job) Count() int64 { return int64(j.Size / j.Element) }
+
+// Host is where a rank runs.
+func (j *Job) Host(rank schedule.Rank) topology.HostID {
+	if j.Hosts == nil {
+		return topology.HostID(rank)
+	}
+	return j.Hosts[rank]
+}
+
+// Around is the rank at the given distance round the ring of all ranks.
+func (j *Job) Around(rank schedule.Rank, distance int) schedule.Rank {
+	position := int(rank) + distance
+	if position < 0 {
+		position += j.Ranks
+	} else if position >= j.Ranks {
+		position -= j.Ranks
+	}
+	if uint(position) >= uint(j.Ranks) { // Rare, and division is slow.
+		position = (position%j.Ranks + j.Ranks) % j.Ranks
+	}
+	return schedule.Rank(position)
+}

@@ -1,0 +1,170 @@
+// Package progress steps ranks through a schedule and matches their messages. The checker and the
+// engines all run on it, so they agree on what a schedule means.
+package progress
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+)
+
+// Executor carries out the operations that a Machine issues. An op is valid only during the call.
+type Executor interface {
+	// Start begins a send, receive or compute. Now or later, the executor passes ticket to Complete.
+	Start(rank schedule.Rank, op *schedule.Op, ticket Ticket)
+	// Perform does a copy or a reduction.
+	Perform(rank schedule.Rank, op *schedule.Op)
+	// Finish reports that a rank has reached the end of the schedule.
+	Finish(rank schedule.Rank)
+}
+
+// Ticket identifies an operation in flight.
+type Ticket struct {
+	strand strandID
+	slot   int32 // an index into strand.pending, or firstGraphSlot plus an operation's index
+}
+
+const (
+	poolSlot       = int32(schedule.Pooled)
+	firstGraphSlot = poolSlot + 1
+	// Waits take turns at the slots below poolSlot, whose number is a power of two.
+	turnMask = uint8(schedule.MaxPatience)
+)
+
+// Options adjust a Machine.
+type Options struct {
+	// Iterations is the number of times that the schedule runs. Zero means once.
+	Iterations int
+	// Between holds the phases that run between two iterations.
+	Between []schedule.Phase
+	// WithoutLocalWork leaves out copies and reductions.
+	WithoutLocalWork bool
+}
+
+// Machine holds every rank's place in a schedule.
+type Machine struct {
+	schedule   schedule.Schedule
+	executor   Executor
+	program    program
+	iterations int32
+	strands    []strand // first one per rank, then those of lanes
+	idle       []strandID
+	graphs     map[strandID]*graph
+	woken      wakeList
+	step       schedule.Step
+	running    int
+	err        error
+}
+
+type strandID int32
+
+const noStrand strandID = -1
+
+// strand is one thread of control: a rank, or one lane of a rank.
+type strand struct {
+	rank        schedule.Rank
+	parent      strandID
+	stage       stageID
+	iteration   int32
+	step, steps int32
+	resume      int32 // the operation to go on from, within the step
+	pending     [firstGraphSlot]int32
+	poolLimit   int32
+	turn        uint8 // the slot of the current or next wait
+	state       state
+}
+
+type state uint8
+
+const (
+	active   state = iota // running or about to
+	waiting               // in a Wait
+	draining              // waiting for everything, at the end of a phase
+	inGraph               // in a step whose needs give the order
+	ended
+)
+
+// New places every rank at the start of s, ready to Advance.
+func New(s schedule.Schedule, executor Executor, options Options) *Machine {
+	m := &Machine{
+		schedule: s, executor: executor, program: compile(s.Phases, options.Between),
+		iterations: int32(min(max(options.Iterations, 1), math.MaxInt32)),
+		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks,
+	}
+	m.step.WithoutLocalWork = options.WithoutLocalWork
+	for rank := range m.strands {
+		m.strands[rank] = strand{rank: schedule.Rank(rank), parent: noStrand, stage: m.program.start}
+		m.woken.add(strandID(rank))
+	}
+	return m
+}
+
+// Advance runs, in order of rank, every rank that can go on, until all are blocked or finished.
+// It fails if the schedule emits an operation that makes no sense.
+func (m *Machine) Advance() error {
+	for len(m.woken.next) > 0 && m.err == nil {
+		for _, id := range m.woken.take(len(m.strands)) {
+			m.run(id)
+		}
+	}
+	return m.err
+}
+
+// Running is the number of ranks that have not finished.
+func (m *Machine) Running() int { return m.running }
+
+// Finished reports whether a rank has reached the end of the schedule.
+func (m *Machine) Finished(rank schedule.Rank) bool { return m.strands[rank].state == ended }
+
+// Complete reports that an operation is over. The rank goes on at the next Advance.
+func (m *Machine) Complete(t Ticket) {
+	s := &m.strands[t.strand]
+	if t.slot >= firstGraphSlot {
+		m.graphs[t.strand].complete(t.slot - firstGraphSlot)
+		if s.state == inGraph {
+			m.wake(t.strand)
+		}
+		return
+	}
+	s.pending[t.slot]--
+	if s.state != active && s.release() {
+		m.wake(t.strand)
+	}
+}
+
+// Awaited reports whether a rank is now blocked on the operation.
+func (m *Machine) Awaited(t Ticket) bool {
+	switch s := &m.strands[t.strand]; s.state {
+	case waiting:
+		return t.slot == int32(s.turn) || t.slot == poolSlot && s.pending[poolSlot] > s.poolLimit
+	case inGraph:
+		return t.slot >= firstGraphSlot
+	default:
+		return s.state == draining
+	}
+}
+
+func (m *Machine) wake(id strandID) {
+	m.strands[id].state = active
+	m.woken.add(id)
+}
+
+// release ends the strand's wait, if it is over.
+func (s *strand) release() bool {
+	switch {
+	case s.state == waiting && s.pending[s.turn&turnMask] == 0 && s.pending[poolSlot] <= s.poolLimit:
+		s.turn = (s.turn + 1) & turnMask
+	case s.state == draining && s.pending == [firstGraphSlot]int32{}:
+	default:
+		return false
+	}
+	s.state = active
+	return true
+}
+
+func (m *Machine) fail(s *strand, format string, details ...any) {
+	if m.err == nil {
+		m.err = fmt.Errorf("rank %d, phase %q, step %d: %s", s.rank, m.program.stages[s.stage].Name, s.step, fmt.Sprintf(format, details...))
+	}
+}

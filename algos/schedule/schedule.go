@@ -1,0 +1,72 @@
+// Package schedule says who sends what to whom, and knows nothing of time.
+//
+// A schedule is lazy: each phase is a pure function from a rank and a step to that step's
+// operations, so nothing ever holds all of a collective's messages.
+package schedule
+
+import "github.com/fabricsim/fabricsim/topology"
+
+// MaxRanks is the limit on the size of a job.
+const MaxRanks = 1 << 24
+
+// Rank numbers the processes of a job from zero.
+type Rank int32
+
+// Schedule is the program that every rank follows.
+type Schedule struct {
+	Ranks  int
+	Phases []Phase
+	// Groups are the multicast and reduction trees that operations refer to by GroupID.
+	Groups []Group
+	// Wildcards must be set if any receive uses AnyRank or AnyTag. Messages then match in order of
+	// arrival, which costs an event each.
+	Wildcards bool
+	// Ran names the algorithm that this is, if another was asked for, and Why gives the reason.
+	Ran, Why string
+}
+
+// Phase is a run of steps. A rank leaves it once all that it started there has completed; it does
+// not wait for other ranks.
+type Phase struct {
+	Name string
+	// Steps is the number of steps that a rank takes.
+	Steps func(rank Rank) int
+	// Emit adds the operations of one step to s. It may be called again, and must add the same.
+	Emit func(s *Step, rank Rank, step int)
+	// Lanes, in place of Steps and Emit, are sequences of phases that a rank runs side by side.
+	Lanes [][]Phase
+}
+
+// New makes a schedule of the given phases.
+func New(ranks int, phases ...Phase) Schedule { return Schedule{Ranks: ranks, Phases: phases} }
+
+// Rounds is a phase in which every rank takes the same number of steps.
+func Rounds(name string, count int, emit func(s *Step, rank Rank, step int)) Phase {
+	return Phase{Name: name, Steps: func(Rank) int { return count }, Emit: emit}
+}
+
+// Once is a phase of one step.
+func Once(name string, emit func(s *Step, rank Rank)) Phase {
+	return Rounds(name, 1, func(s *Step, rank Rank, _ int) { emit(s, rank) })
+}
+
+// Together is a phase whose lanes advance independently. Lanes that send between the same two
+// ranks need different tags.
+func Together(name string, lanes ...[]Phase) Phase { return Phase{Name: name, Lanes: lanes} }
+
+// GroupID is an index into Schedule.Groups.
+type GroupID int32
+
+// Group is a tree in the network. One transfer over it reduces the data of all sources and hands
+// the result to all sinks: one source makes a multicast, and the same ranks on both sides an
+// in-switch allreduce. It starts once every source and sink has posted its part.
+type Group struct {
+	Sources, Sinks []Rank
+	// Channels holds every link direction that the transfer crosses, once each.
+	Channels []topology.Channel
+	// Longest is the longest path through Channels from a source to a sink. It sets the latency.
+	Longest []topology.Channel
+	// Exclusive transfers take turns with each other on any channel that they share, each acquiring
+	// all its channels at once.
+	Exclusive bool
+}
