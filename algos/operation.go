@@ -29,7 +29,7 @@ type Contract struct {
 	Synchronises bool
 }
 
-// Everyone, in a Want, stands for the reduction over all ranks.
+// Everyone stands in a Want for the reduction over all ranks.
 const Everyone schedule.Rank = -1
 
 // Want says that a span holds the data that a rank was given at an offset.

@@ -1,6 +1,10 @@
 package progress
 
-import "github.com/fabricsim/fabricsim/algos/schedule"
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+)
 
 type stageID int32
 
@@ -29,9 +33,9 @@ func compile(phases, between []schedule.Phase) program {
 }
 
 func (p *program) link(phases []schedule.Phase, next stageID) stageID {
-	for i := len(phases) - 1; i >= 0; i-- {
-		s := stage{Phase: phases[i], next: next}
-		for _, lane := range phases[i].Lanes {
+	for _, phase := range slices.Backward(phases) {
+		s := stage{Phase: phase, next: next}
+		for _, lane := range phase.Lanes {
 			s.lanes = append(s.lanes, p.link(lane, noStage))
 		}
 		next = p.add(s)
