@@ -9,36 +9,23 @@ import (
 // allreduceRecursiveDoubling takes log2(P) steps, each of which moves the whole vector. Ranks beyond
 // a power of two first hand their vector to a neighbour, and get the sum back at the end.
 func allreduceRecursiveDoubling(j *job) schedule.Schedule {
-	sum, inbox := output.First(j.Size), scratch.First(j.Size)
-	doublings := bits.Len(uint(j.Ranks)) - 1
-	extra := rank(j.Ranks - 1<<doublings)
+	f := newFold(j.Ranks, oddPlays)
+	// To keep the operands in order of rank, the lower of two partners adds its sum to what it
+	// received, so its two buffers swap roles.
+	buffers := [2]span{scratch.First(j.Size), output.First(j.Size)}
+	holder := func(r rank, rounds int) int { return bits.OnesCount(uint(^f.place(r)&(1<<rounds-1))) & 1 }
+	sum := func(r rank) span { return buffers[holder(r, f.doublings)] }
 
-	foldIn := schedule.Once("fold in", func(s *step, r rank) {
-		if r < 2*extra && r%2 == 0 {
-			s.Send(r+1, sum)
-		} else if r < 2*extra {
-			s.Recv(r-1, inbox)
-			s.Wait()
-			s.Reduce(sum, inbox)
-		}
-	})
-	double := schedule.Rounds("double", doublings, func(s *step, r rank, k int) {
-		if r < 2*extra && r%2 == 0 {
-			return
-		}
-		place := max(r/2, r-extra) ^ 1<<k
-		peer := min(2*place+1, place+extra)
-		s.Recv(peer, inbox)
-		s.Send(peer, sum)
+	double := f.rounds("double", func(s *step, r rank, k int) {
+		before, after := holder(r, k), holder(r, k+1)
+		exchange(s, f.partner(r, k), buffers[before], buffers[1-before])
 		s.Wait()
-		s.Reduce(sum, inbox)
+		s.Reduce(buffers[after], buffers[1-after])
 	})
-	foldOut := schedule.Once("fold out", func(s *step, r rank) {
-		if r < 2*extra && r%2 == 0 {
-			s.Recv(r+1, sum)
-		} else if r < 2*extra {
-			s.Send(r-1, sum)
+	copyOut := schedule.Once("copy", func(s *step, r rank) {
+		if !f.sitsOut(r) && sum(r).Buffer != output {
+			s.Copy(output.First(j.Size), sum(r))
 		}
 	})
-	return schedule.New(j.Ranks, copyInput(j), foldIn, double, foldOut)
+	return j.schedule(copyInput(buffers[0]), f.in(buffers[0], output), double, f.out(buffers[1], sum), copyOut)
 }

@@ -3,16 +3,14 @@
 package collective
 
 import (
-	"slices"
-
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
 
 // Short names, so that an algorithm reads like its slide.
 type (
-	job  = algos.Job
 	rank = schedule.Rank
+	span = schedule.Span
 	step = schedule.Step
 )
 
@@ -22,21 +20,42 @@ const (
 	scratch = schedule.Scratch
 )
 
+// signal is the data of a message that only says "I am here".
+var signal span
+
+// recipe is an algorithm whose jobs have at least two ranks and, but for a barrier, some data.
+type recipe struct {
+	number  int
+	name    string
+	build   func(*job) schedule.Schedule
+	uses    algos.Settings
+	summary string
+}
+
+// family is the algorithms of one operation.
+type family struct {
+	operation *algos.Operation
+	recipes   []recipe
+}
+
+var families = []family{barriers, bcasts, allreduces, gathers, allgathers, alltoalls}
+
 // Algorithms lists every algorithm of this package, operation by operation.
 func Algorithms() []algos.Algorithm {
-	return slices.Concat(allreduceAlgorithms)
-}
-
-// fallBack marks s as the algorithm that ran in place of another. If s is itself a fall-back, its
-// name stands and the reasons add up.
-func fallBack(name, why string, s schedule.Schedule) schedule.Schedule {
-	if s.Ran != "" {
-		name, why = s.Ran, why+"; "+s.Why
+	var all []algos.Algorithm
+	for _, f := range families {
+		for _, r := range f.recipes {
+			all = append(all, algos.Algorithm{
+				Operation: f.operation, Name: r.name, Number: r.number, Summary: r.summary, Uses: r.uses,
+				Build: func(asked *algos.Job) (schedule.Schedule, error) {
+					j := &job{Job: *asked, result: output}
+					if s, trivial := j.shortcut(); trivial {
+						return s, nil
+					}
+					return r.build(j), nil
+				},
+			})
+		}
 	}
-	s.Ran, s.Why = name, why
-	return s
-}
-
-func copyInput(j *job) schedule.Phase {
-	return schedule.Once("copy", func(s *step, _ rank) { s.Copy(output.First(j.Size), input.First(j.Size)) })
+	return all
 }

@@ -7,20 +7,47 @@ import (
 
 // split cuts a span into blocks of whole elements. The first few are one element longer than the rest.
 type split struct {
-	whole          schedule.Span
+	whole          span
 	short, element units.Bytes
 	long           units.Bytes // the number of longer blocks
 }
 
-func splitEvenly(whole schedule.Span, element units.Bytes, blocks int) *split {
+func splitEvenly(whole span, element units.Bytes, blocks int) split {
 	count := whole.Size / element
-	return &split{whole: whole, short: count / units.Bytes(blocks) * element, element: element, long: count % units.Bytes(blocks)}
+	return split{whole: whole, short: count / units.Bytes(blocks) * element, element: element, long: count % units.Bytes(blocks)}
 }
 
-func (s *split) block(index rank) schedule.Span {
+func (s *split) block(index rank) span {
 	i, size := units.Bytes(index), s.short
 	if i < s.long {
 		size += s.element
 	}
 	return s.whole.Buffer.At(s.whole.Offset+i*s.short+min(i, s.long)*s.element, size)
 }
+
+// segments cuts a span into pieces of one size. The last is shorter, and any past it are empty.
+type segments struct {
+	whole span
+	size  units.Bytes
+}
+
+func (s segments) count() int { return int(ceilDiv(s.whole.Size, s.size)) }
+
+func (s segments) at(index int) span { return s.run(index, 1) }
+
+func (s segments) run(first, count int) span {
+	start := min(units.Bytes(first)*s.size, s.whole.Size)
+	return s.whole.Buffer.At(s.whole.Offset+start, min(units.Bytes(count)*s.size, s.whole.Size-start))
+}
+
+// segmented cuts the job's vector as Open MPI does: the segment is rounded to the nearest element,
+// and one that is smaller than an element means none.
+func (j *job) segmented(b schedule.Buffer) segments {
+	size := j.Size
+	if j.Element <= j.Segment && j.Segment < j.Size {
+		size = (j.Segment + (j.Element-1)/2) / j.Element * j.Element
+	}
+	return segments{b.First(j.Size), size}
+}
+
+func ceilDiv(a, b units.Bytes) units.Bytes { return (a + b - 1) / b }

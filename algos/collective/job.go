@@ -1,0 +1,122 @@
+package collective
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// job is a call of a collective, by the user or by another collective.
+type job struct {
+	algos.Job
+	// result is where the root of a reduce gets the sum.
+	result schedule.Buffer
+}
+
+// shortcut does what MPI does before it picks an algorithm: nothing for no data, and a copy for one rank.
+func (j *job) shortcut() (s schedule.Schedule, trivial bool) {
+	switch {
+	case j.Operation == algos.Barrier:
+		return j.schedule(), j.Ranks == 1
+	case j.Size == 0:
+		return j.schedule(), true
+	case j.Operation == algos.Bcast:
+		return j.schedule(), j.Ranks == 1
+	default:
+		return j.schedule(copyInput(output.First(j.Size))), j.Ranks == 1
+	}
+}
+
+func (j *job) schedule(phases ...schedule.Phase) schedule.Schedule {
+	return schedule.New(j.Ranks, phases...)
+}
+
+// rootedAt is the same job with another root.
+func (j job) rootedAt(root rank) *job {
+	j.Root = root
+	return &j
+}
+
+// fromRoot numbers the ranks round the ring so that the root is 0.
+func (j *job) fromRoot(r rank) rank { return j.Around(r, -int(j.Root)) }
+
+// withRoot undoes fromRoot.
+func (j *job) withRoot(v rank) rank { return j.Around(v, int(j.Root)) }
+
+// blocks is a run of blocks of a buffer that has one for each rank.
+func (j *job) blocks(b schedule.Buffer, first, count rank) span {
+	return b.At(units.Bytes(first)*j.Size, units.Bytes(count)*j.Size)
+}
+
+// doublings is the number of times that 1 must double to cover all ranks.
+func (j *job) doublings() int { return bits.Len(uint(j.Ranks - 1)) }
+
+func (j *job) powerOfTwo() bool { return j.Ranks&(j.Ranks-1) == 0 }
+
+// rootLoop is a phase in which the root takes a step for each rank, and every other rank takes one.
+func (j *job) rootLoop(name string, root func(s *step, peer rank), other func(s *step, r rank)) schedule.Phase {
+	return schedule.Phase{
+		Name: name,
+		Steps: func(r rank) int {
+			if r == j.Root {
+				return j.Ranks
+			}
+			return 1
+		},
+		Emit: func(s *step, r rank, k int) {
+			if r == j.Root {
+				root(s, rank(k))
+			} else {
+				other(s, r)
+			}
+		},
+	}
+}
+
+// fallBack marks s as the algorithm that ran in place of another. If s is itself a fall-back, its
+// name stands and the reasons add up.
+func fallBack(name, why string, s schedule.Schedule) schedule.Schedule {
+	if s.Ran != "" {
+		name, why = s.Ran, why+"; "+s.Why
+	}
+	s.Ran, s.Why = name, why
+	return s
+}
+
+// inSequence runs one schedule after another.
+func inSequence(first, second schedule.Schedule) schedule.Schedule {
+	return schedule.New(first.Ranks, slices.Concat(first.Phases, second.Phases)...)
+}
+
+func copyInput(into span) schedule.Phase {
+	return schedule.Once("copy", func(s *step, _ rank) { s.Copy(into, input.First(into.Size)) })
+}
+
+// exchange is MPI_Sendrecv with one peer.
+func exchange(s *step, peer rank, send, into span) {
+	s.Recv(peer, into)
+	s.Send(peer, send)
+}
+
+// reduceFrom receives into inbox, and adds that to sum once everything in flight has completed.
+func reduceFrom(s *step, peer rank, inbox, sum span) {
+	s.Recv(peer, inbox)
+	s.Wait()
+	s.Reduce(sum, inbox)
+}
+
+// exchangeAndReduce gives a peer one part of a vector, and adds the peer's share of another to it.
+func exchangeAndReduce(s *step, peer rank, give, keep span, inbox schedule.Buffer) {
+	exchange(s, peer, give, keep.In(inbox))
+	s.Wait()
+	s.Reduce(keep, keep.In(inbox))
+}
+
+// Reasons for a fall-back that several algorithms share.
+const (
+	fewerElementsThanRanks  = "there are fewer elements than ranks"
+	fewerElementsThanPlaces = "there are fewer elements than the largest power of two within the ranks"
+)
