@@ -128,6 +128,14 @@ func (f *Fabric) Spec(l LinkID) LinkSpec {
 	return f.wiring.Specs[f.wiring.Links[l].Spec]
 }
 
+// FastestRate is the rate of the fastest kind of link.
+func (f *Fabric) FastestRate() (fastest units.Rate) {
+	for _, spec := range f.wiring.Specs {
+		fastest = max(fastest, spec.Rate)
+	}
+	return fastest
+}
+
 // PathSpec is the rate of a path's slowest link and the sum of its latencies.
 func (f *Fabric) PathSpec(path []Channel) LinkSpec {
 	if specs := f.wiring.Specs; len(specs) == 1 {

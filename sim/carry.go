@@ -1,0 +1,160 @@
+package sim
+
+import (
+	"fmt"
+
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// launchWhenReady launches a message at the moment that it has reached, so that NICs and rails see
+// messages in order of time.
+func (s *simulation) launchWhenReady(id network.ID, m *message) {
+	s.jobs[m.sender.job].inFlight++
+	if m.when.at > s.kernel.Now() {
+		s.kernel.Schedule(m.when.at, s.on.ready, int32(id))
+	} else {
+		s.launch(id)
+	}
+}
+
+// launch sets a message's data on its way. It may move the messages in memory.
+func (s *simulation) launch(id network.ID) {
+	m := &s.messages.Items[id]
+	j := s.jobs[m.sender.job]
+	if m.kind == grouped {
+		s.launchGroup(id)
+		return
+	}
+	if m.eager {
+		j.machine.Complete(m.sender.ticket)
+	}
+	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
+	switch {
+	case from == to:
+		m.from, m.holdsSlot = noNIC, false
+		j.routeInside(m)
+		s.start(id, m)
+	case s.rails.busy != nil:
+		s.launchOnRails(id, m)
+	default:
+		m.from, m.to = topology.NodeID(from), topology.NodeID(to)
+		s.queueAtNIC(id, m)
+	}
+}
+
+const noNIC topology.NodeID = -1
+
+// transmit sends a message from its NIC.
+func (s *simulation) transmit(id network.ID, m *message) {
+	j, t := s.jobs[m.sender.job], &s.transfer
+	if !s.route(m.from, m.to) {
+		s.fail(j.unreachable(m))
+		return
+	}
+	t.Size = s.Link.WireSize(m.size)
+	if m.kind == stripe {
+		s.shapeStripe(m)
+	}
+	if !m.streaming {
+		m.when.travel(2 * s.NIC.Latency)
+	}
+	if j.OnGPU || s.Host.Transport == hardware.IPoIB {
+		j.addHostLimits(m)
+	}
+	if len(s.buses.pci) > 0 {
+		s.crossPCI(m.from, outward)
+		s.crossPCI(m.to, inward)
+	}
+	s.start(id, m)
+}
+
+// addHostLimits slows the transfer being put together for GPU buffers and for sockets.
+func (j *job) addHostLimits(m *message) {
+	s := j.sim
+	if s.Host.Transport == hardware.IPoIB {
+		s.transfer.Rate = min(s.transfer.Rate, hardware.Limit(s.Host.IPoIB.Rate))
+	}
+	if j.OnGPU {
+		whole := m
+		if m.kind == stripe {
+			whole = &s.messages.Items[m.whole]
+		}
+		delay, rate := s.GPU.Crossing(whole.size, s.Host.Transport)
+		s.transfer.Rate = min(s.transfer.Rate, rate)
+		if !m.streaming {
+			m.when.work(delay)
+		}
+	}
+}
+
+// route begins a transfer over the path between two NICs, and reports whether there is one.
+func (s *simulation) route(from, to topology.NodeID) bool {
+	s.transfer.Channels = s.router.Route(s.transfer.Channels[:0], from, to)
+	if len(s.transfer.Channels) == 0 {
+		return false
+	}
+	s.transfer.Rate, s.transfer.Latency = s.pathCost(s.transfer.Channels)
+	return true
+}
+
+func (s *simulation) pathCost(path []topology.Channel) (units.Rate, units.Time) {
+	spec := s.fabric.PathSpec(path)
+	return spec.Rate, spec.Latency.Plus(s.Switch.Latency.Times(max(len(path)-1, 0)))
+}
+
+// controlLatency is the time that a handshake takes from a message's sender to its receiver.
+// Handshakes are too small to contend.
+func (j *job) controlLatency(m *message) units.Time {
+	s := j.sim
+	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
+	if from == to {
+		j.routeInside(m)
+		return s.transfer.Latency
+	}
+	for rail := range s.commonRails(from, to) {
+		if s.route(s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)) {
+			return s.transfer.Latency.Plus(2 * s.NIC.Latency)
+		}
+	}
+	s.fail(j.unreachable(m))
+	return 0
+}
+
+func (j *job) unreachable(m *message) error {
+	name := j.sim.fabric.HostName
+	return fmt.Errorf("there is no route from %s (rank %d) to %s (rank %d)",
+		name(j.Hosts[m.sender.rank]), m.sender.rank, name(j.Hosts[m.receiver.rank]), m.receiver.rank)
+}
+
+// start hands the transfer that was put together to the network.
+func (s *simulation) start(id network.ID, m *message) {
+	t := &s.transfer
+	if t.Rate == units.Unlimited {
+		t.Size, t.Rate = 0, 1
+	}
+	at := max(m.when.at, s.kernel.Now())
+	m.when.latency += t.Latency
+	m.when.transfer += t.Rate.TimeFor(t.Size)
+	s.network.Start(id, at, t)
+}
+
+// delivered is called by the network.
+func (s *simulation) delivered(id network.ID) {
+	m := &s.messages.Items[id]
+	m.when.at = s.kernel.Now()
+	if m.kind == grouped {
+		s.groupDelivered(id)
+		return
+	}
+	if m.holdsSlot {
+		s.freeSlot(m.from)
+	}
+	if s.rails.busy != nil && m.from != noNIC {
+		s.leaveRail(id)
+		return
+	}
+	s.jobs[m.sender.job].arrive(id, m)
+}

@@ -1,0 +1,148 @@
+// Package event is a deterministic discrete-event kernel. Events fire in order of time, and those of
+// one instant in the order in which they were scheduled.
+package event
+
+import (
+	"math/bits"
+
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Kind selects an event's handler.
+type Kind int32
+
+// The queue is a radix heap. An event is filed under the highest base-64 digit in which its time
+// differs from the present, and moves to a lower digit as the present nears it. A bucket whose
+// events are all simultaneous, as in a collective's rounds, fires without being sorted at all.
+const (
+	digitBits = 6
+	digits    = (63 + digitBits - 1) / digitBits
+)
+
+// Kernel is a clock with its pending events. The zero value is ready to use.
+type Kernel struct {
+	now      units.Time
+	handlers []func(subject int32)
+	due      bucket
+	buckets  [digits][1 << digitBits]bucket
+	occupied [digits]uint64
+	// digitsInUse has a bit for each entry of occupied that is not zero.
+	digitsInUse uint32
+	spare       *block
+}
+
+type entry struct {
+	at      units.Time
+	kind    Kind
+	subject int32
+}
+
+// Buckets are chains of blocks, so that memory follows the events pending and not the busiest past.
+type block struct {
+	next    *block
+	used    int
+	entries [31]entry
+}
+
+type bucket struct {
+	first, last      *block
+	earliest, latest units.Time
+}
+
+// Handle registers a handler, which gets the subject that an event was scheduled with.
+func (k *Kernel) Handle(handler func(subject int32)) Kind {
+	k.handlers = append(k.handlers, handler)
+	return Kind(len(k.handlers) - 1)
+}
+
+// Now is the present.
+func (k *Kernel) Now() units.Time { return k.now }
+
+// Schedule adds an event, which must not lie in the past. Events cannot be cancelled; a handler
+// ignores those that it finds outdated.
+func (k *Kernel) Schedule(at units.Time, kind Kind, subject int32) {
+	b := &k.due
+	if at != k.now {
+		digit := uint(bits.Len64(uint64(at^k.now))-1) / digitBits
+		value := uint(at>>(digit*digitBits)) % (1 << digitBits)
+		b = &k.buckets[digit][value]
+		if b.first == nil {
+			k.occupied[digit] |= 1 << value
+			k.digitsInUse |= 1 << digit
+			b.earliest, b.latest = at, at
+		}
+		b.earliest, b.latest = min(b.earliest, at), max(b.latest, at)
+	}
+	last := b.last
+	if last == nil || last.used == len(last.entries) {
+		last = k.extend(b)
+	}
+	last.entries[last.used] = entry{at, kind, subject}
+	last.used++
+}
+
+func (k *Kernel) extend(b *bucket) *block {
+	fresh := k.spare
+	if fresh == nil {
+		fresh = new(block)
+	}
+	k.spare, fresh.next, fresh.used = fresh.next, nil, 0
+	if b.last == nil {
+		b.first = fresh
+	} else {
+		b.last.next = fresh
+	}
+	b.last = fresh
+	return fresh
+}
+
+// recycle frees a block and returns the next of its chain.
+func (k *Kernel) recycle(b *block) *block {
+	next := b.next
+	b.next, k.spare = k.spare, b
+	return next
+}
+
+// Fire runs the events of the present instant, those that they add to it included, and returns
+// their number.
+func (k *Kernel) Fire() (fired int) {
+	for k.due.first != nil {
+		b := k.due.first
+		k.due = bucket{}
+		for ; b != nil; b = k.recycle(b) {
+			for _, e := range b.entries[:b.used] {
+				k.handlers[e.kind](e.subject)
+			}
+			fired += b.used
+		}
+	}
+	return fired
+}
+
+// Due reports whether events of the present instant have yet to fire.
+func (k *Kernel) Due() bool { return k.due.first != nil }
+
+// Advance moves the clock to the earliest pending event. It returns false if there is none.
+func (k *Kernel) Advance() bool {
+	if k.Due() || k.digitsInUse == 0 {
+		return k.Due()
+	}
+	digit := bits.TrailingZeros32(k.digitsInUse)
+	value := bits.TrailingZeros64(k.occupied[digit])
+	if k.occupied[digit] &^= 1 << value; k.occupied[digit] == 0 {
+		k.digitsInUse &^= 1 << digit
+	}
+	nearest := k.buckets[digit][value]
+	k.buckets[digit][value] = bucket{}
+	k.now = nearest.earliest
+	if nearest.latest == k.now {
+		k.due = nearest
+		return true
+	}
+	for b := nearest.first; b != nil; b = k.recycle(b) {
+		for _, e := range b.entries[:b.used] {
+			k.Schedule(e.at, e.kind, e.subject)
+		}
+	}
+	return true
+}

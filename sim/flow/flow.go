@@ -1,0 +1,118 @@
+// Package flow is the flow engine: a transfer waits out its latency, then moves at its max-min fair rate.
+//
+// A flow that is alone on all its channels never meets the solver. A channel enters the solver when a
+// second flow arrives on it, and leaves with its last.
+package flow
+
+import (
+	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/sim/flow/maxmin"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+type fluid struct {
+	network.Setting
+	flows    []flow // by ID
+	paths    pathStore
+	channels []channel
+	// arriving holds the flows whose latency ends at this instant. They take their channels after
+	// those that end at it have left.
+	arriving []network.ID
+	sharing
+	onArrival, onDue event.Kind
+}
+
+type flow struct {
+	// left is the bytes still to move at the time since.
+	left float64
+	// pace is the present picoseconds per byte.
+	pace       float64
+	since, due units.Time
+	state      state
+}
+
+type state uint8
+
+const (
+	idle   state = iota
+	alone        // on all its channels
+	shared       // in the solver
+)
+
+type channel struct {
+	carried units.Bytes
+	// user is the only flow on the channel, or minus its resource in the solver, or zero.
+	user int32
+}
+
+// New is the flow engine, a [network.Engine].
+func New(setting network.Setting) network.Network {
+	n := &fluid{Setting: setting, channels: make([]channel, setting.Channels())}
+	n.onArrival = n.Kernel.Handle(func(id int32) { n.arriving = append(n.arriving, network.ID(id)) })
+	n.onDue = n.Kernel.Handle(func(id int32) { n.finishIfDue(network.ID(id)) })
+	n.onAlarm = n.Kernel.Handle(func(id int32) { n.ring(maxmin.ResourceID(id)) })
+	return n
+}
+
+func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
+	n.flows = pool.Reach(n.flows, int(id))
+	n.paths.put(id, t.Channels)
+	f := &n.flows[id]
+	f.left, f.pace = float64(t.Size), t.Rate.PicosecondsPerByte()
+	n.Kernel.Schedule(at.Plus(t.Latency), n.onArrival, int32(id))
+}
+
+func (n *fluid) Settle() {
+	now := n.Kernel.Now()
+	for _, id := range n.arriving {
+		n.occupy(id, now)
+	}
+	n.arriving = n.arriving[:0]
+	if n.solver.Unsolved() {
+		n.reshare(now)
+	}
+}
+
+func (n *fluid) Carried(c topology.Channel) units.Bytes { return n.channels[c].carried }
+
+func (n *fluid) occupy(id network.ID, now units.Time) {
+	f := &n.flows[id]
+	f.since, f.state = now, alone
+	size := units.Bytes(f.left)
+	if size == 0 {
+		n.paths.put(id, nil)
+	}
+	for _, c := range n.paths.get(id) {
+		ch := &n.channels[c]
+		ch.carried += size
+		if ch.user == 0 {
+			ch.user = int32(id)
+		} else {
+			n.share(id, c)
+		}
+	}
+	if f.state == alone {
+		f.due = now.Plus(units.Picoseconds(f.left * f.pace))
+		n.Kernel.Schedule(f.due, n.onDue, int32(id))
+	}
+}
+
+func (n *fluid) finishIfDue(id network.ID) {
+	f := &n.flows[id]
+	if f.state == idle || f.due != n.Kernel.Now() {
+		return
+	}
+	if f.state == shared {
+		n.solver.RemoveFlow(maxmin.FlowID(id))
+	}
+	f.state = idle
+	for _, c := range n.paths.get(id) {
+		if ch := &n.channels[c]; ch.user > 0 || len(n.solver.Users(maxmin.ResourceID(-ch.user))) == 0 {
+			ch.user = 0
+		}
+	}
+	n.Delivered(id)
+}

@@ -1,0 +1,104 @@
+package flow
+
+import (
+	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/sim/flow/maxmin"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// sharing is the state of the flows that contend. Rates in the solver are in bytes per picosecond.
+//
+// Flows that one resource holds back share one event, its alarm, set for the first of them to end.
+// An event per flow would flood the kernel, as one departure can move thousands.
+type sharing struct {
+	solver  maxmin.Solver
+	alarms  []alarm // by resource
+	reset   []maxmin.ResourceID
+	ending  []network.ID
+	onAlarm event.Kind
+}
+
+type alarm struct {
+	at    units.Time
+	reset bool // listed in sharing.reset
+}
+
+// share puts a flow on a channel that is in use.
+func (n *fluid) share(id network.ID, c topology.Channel) {
+	ch := &n.channels[c]
+	if ch.user > 0 {
+		resource := n.solver.AddResource(1 / n.Capacity(c).PicosecondsPerByte())
+		n.alarms = pool.Reach(n.alarms, int(resource))
+		n.alarms[resource].at = never
+		n.use(network.ID(ch.user), resource)
+		ch.user = -int32(resource)
+	}
+	n.use(id, maxmin.ResourceID(-ch.user))
+}
+
+const never units.Time = -1
+
+func (n *fluid) use(id network.ID, resource maxmin.ResourceID) {
+	if f := &n.flows[id]; f.state == alone {
+		f.state = shared
+		n.solver.AddFlow(maxmin.FlowID(id), 1/f.pace)
+	}
+	n.solver.Use(maxmin.FlowID(id), resource)
+}
+
+// reshare solves, and moves the end of each flow whose rate changes.
+func (n *fluid) reshare(now units.Time) {
+	for _, id := range n.solver.Solve() {
+		f := &n.flows[id]
+		f.left = max(0, f.left-float64(now-f.since)/f.pace)
+		f.since, f.pace = now, 1/n.solver.Rate(id)
+		f.due = now.Plus(units.Picoseconds(f.left * f.pace))
+		if resource := n.solver.Bottleneck(id); resource == maxmin.Unconstrained {
+			n.Kernel.Schedule(f.due, n.onDue, int32(id))
+		} else {
+			n.setAlarm(resource, f.due)
+		}
+	}
+	n.scheduleAlarms()
+}
+
+// setAlarm makes sure that a resource's alarm rings no later than at.
+func (n *fluid) setAlarm(resource maxmin.ResourceID, at units.Time) {
+	if a := &n.alarms[resource]; uint64(at) < uint64(a.at) {
+		if !a.reset {
+			n.reset = append(n.reset, resource)
+		}
+		a.at, a.reset = at, true
+	}
+}
+
+func (n *fluid) scheduleAlarms() {
+	for _, resource := range n.reset {
+		n.alarms[resource].reset = false
+		n.Kernel.Schedule(n.alarms[resource].at, n.onAlarm, int32(resource))
+	}
+	n.reset = n.reset[:0]
+}
+
+// ring ends the flows that a resource holds and that are due, and sets its alarm for the next.
+func (n *fluid) ring(resource maxmin.ResourceID) {
+	now := n.Kernel.Now()
+	if n.alarms[resource].at != now {
+		return
+	}
+	n.alarms[resource].at, n.ending = never, n.ending[:0]
+	for _, user := range n.solver.Users(resource) {
+		if due := n.flows[user.Flow].due; due == now {
+			n.ending = append(n.ending, network.ID(user.Flow))
+		} else if n.solver.Bottleneck(user.Flow) == resource {
+			n.setAlarm(resource, due)
+		}
+	}
+	n.scheduleAlarms()
+	for _, id := range n.ending {
+		n.finishIfDue(id)
+	}
+}

@@ -1,0 +1,65 @@
+package hardware
+
+import "github.com/fabricsim/fabricsim/topology/units"
+
+// GPU applies to jobs whose buffers are in GPU memory. The n-th rank of a host uses its n-th GPU.
+type GPU struct {
+	// Count is the number of GPUs in a host. Zero means one for every rank.
+	Count  int `key:"count"`
+	Memory `key:",squash"`
+	NVLink NVLink `key:"nvlink"`
+	// Direct is GPUDirect RDMA. Where it does not apply, data is staged through host memory.
+	Direct  Direct  `key:"direct"`
+	Staging Staging `key:"staging"`
+}
+
+// NVLink joins the GPUs of a host.
+type NVLink struct {
+	// Rate is that of one link, each way. Zero means that GPUs talk through host memory.
+	Rate    units.Rate `key:"rate"`
+	Latency units.Time `key:"latency"`
+	// Matrix counts the links between each two GPUs. Without one, each has one link to a switch.
+	Matrix [][]int `key:"matrix"`
+}
+
+// Direct says when the NIC reaches GPU memory itself.
+type Direct struct {
+	Disabled bool `key:"disabled"`
+	// SendLimit and RecvLimit are the largest messages that go directly. Zero means all.
+	SendLimit units.Bytes `key:"send_limit"`
+	RecvLimit units.Bytes `key:"recv_limit"`
+	// ReadRate is how fast the NIC reads GPU memory.
+	ReadRate units.Rate `key:"read_rate"`
+}
+
+// Staging is a pipelined copy between GPU and host memory.
+type Staging struct {
+	Latency units.Time `key:"latency"`
+	Rate    units.Rate `key:"rate"`
+	// Chunk is the piece that is copied before the network can go on. Zero means the whole message.
+	Chunk units.Bytes `key:"chunk"`
+}
+
+// Delay is what staging adds to a message at one end.
+func (s *Staging) Delay(size units.Bytes) units.Time {
+	if s.Chunk > 0 {
+		size = min(size, s.Chunk)
+	}
+	return s.Latency.Plus(Limit(s.Rate).TimeFor(size))
+}
+
+// Crossing is the delay and the limit on rate that GPU buffers add to a message between hosts.
+// Without RDMA, every message is staged.
+func (g *GPU) Crossing(size units.Bytes, transport Transport) (units.Time, units.Rate) {
+	direct := func(limit units.Bytes) bool {
+		return !g.Direct.Disabled && transport != IPoIB && (limit == 0 || size <= limit)
+	}
+	delay, rate := units.Time(0), Limit(g.Direct.ReadRate)
+	if !direct(g.Direct.SendLimit) {
+		delay, rate = g.Staging.Delay(size), Limit(g.Staging.Rate)
+	}
+	if !direct(g.Direct.RecvLimit) {
+		delay, rate = delay.Plus(g.Staging.Delay(size)), min(rate, Limit(g.Staging.Rate))
+	}
+	return delay, rate
+}

@@ -1,0 +1,193 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/fabricsim/fabricsim/algos/progress"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// job is a running Job. It is the [progress.Executor] of its ranks.
+type job struct {
+	Job
+	sim      *simulation
+	index    uint16
+	machine  *progress.Machine
+	matcher  *progress.Matcher
+	gatherer *progress.Gatherer
+	memory   *hardware.Memory
+	// clocks says until when each rank's processor is busy. A rank issues all that it can at one
+	// instant, each operation stamped with its clock, so host costs need no events.
+	clocks      []moment
+	otherClocks map[processor]*moment
+	// seats numbers the ranks within their host. It is nil if that matters to nothing.
+	seats     []int32
+	connected map[[2]schedule.Rank]units.Time
+	// inFlight counts what will yet cause an event. At zero, the job has ended or is stuck.
+	inFlight int
+	began    units.Time
+	resting  bool
+	end      moment
+	messages int64
+	traffic  trafficTable
+}
+
+type processor struct {
+	rank schedule.Rank
+	cpu  uint8
+}
+
+func newJob(s *simulation, spec Job, index int) (*job, error) {
+	if ranks := spec.Schedule.Ranks; ranks < 1 || ranks > schedule.MaxRanks || len(spec.Hosts) != ranks {
+		return nil, fmt.Errorf("a job has %d ranks and hosts for %d; it needs from 1 to %d of both", ranks, len(spec.Hosts), schedule.MaxRanks)
+	}
+	if index > math.MaxUint16 {
+		return nil, fmt.Errorf("there are over %d background jobs", math.MaxUint16)
+	}
+	for rank, host := range spec.Hosts {
+		if uint(host) >= uint(s.fabric.Hosts()) {
+			return nil, fmt.Errorf("rank %d is on host %d, but the fabric has %d hosts", rank, host, s.fabric.Hosts())
+		}
+	}
+	j := &job{
+		Job: spec, sim: s, index: uint16(index), memory: &s.Host.Memory,
+		matcher: progress.NewMatcher(spec.Schedule), gatherer: progress.NewGatherer(spec.Schedule),
+		clocks: make([]moment, spec.Schedule.Ranks), otherClocks: map[processor]*moment{},
+	}
+	if spec.OnGPU {
+		j.memory = &s.GPU.Memory
+	}
+	if spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts() {
+		j.seatRanks()
+	}
+	if s.Host.Connections == hardware.OnFirstUse && s.Host.ConnectTime > 0 {
+		j.connected = map[[2]schedule.Rank]units.Time{}
+	}
+	j.begin()
+	return j, nil
+}
+
+func (j *job) seatRanks() {
+	taken := make([]int32, j.sim.fabric.Hosts())
+	j.seats = make([]int32, len(j.Hosts))
+	for rank, host := range j.Hosts {
+		j.seats[rank] = taken[host]
+		taken[host]++
+	}
+}
+
+func (j *job) begin() {
+	options := progress.Options{Iterations: j.Iterations, WithoutLocalWork: j.memory.Free()}
+	if j.Compute > 0 {
+		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
+	}
+	j.machine, j.began, j.resting = progress.New(j.Schedule, j, options), j.sim.kernel.Now(), false
+}
+
+// advance lets the ranks go on, and has a background job that is over begin again.
+func (j *job) advance() error {
+	if err := j.machine.Advance(); err != nil || j.index == 0 || j.inFlight > 0 || j.resting {
+		return err
+	}
+	if err := j.diagnose(); err != nil {
+		return fmt.Errorf("background job %d: %w", j.index, err)
+	}
+	j.resting = true
+	// One that takes no time loads nothing, and would repeat for ever within the instant.
+	if again := max(j.end.at, j.sim.kernel.Now()).Plus(j.Compute); again > j.began {
+		j.sim.kernel.Schedule(again, j.sim.on.restart, int32(j.index))
+	}
+	return nil
+}
+
+func (j *job) diagnose() error {
+	return j.machine.Diagnose(j.matcher.Unmatched(), j.gatherer.Unmatched())
+}
+
+// clock is a rank's processor, brought up to the present.
+func (j *job) clock(rank schedule.Rank, cpu uint8) *moment {
+	clock := &j.clocks[rank]
+	if cpu != 0 {
+		clock = j.otherClock(processor{rank, cpu})
+	}
+	clock.at = max(clock.at, j.sim.kernel.Now())
+	return clock
+}
+
+func (j *job) otherClock(p processor) *moment {
+	if j.otherClocks[p] == nil {
+		j.otherClocks[p] = new(moment)
+	}
+	return j.otherClocks[p]
+}
+
+// Start implements [progress.Executor].
+func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	switch op.Kind {
+	case schedule.Send:
+		j.send(rank, op, ticket)
+	case schedule.Recv:
+		j.receive(rank, op, ticket)
+	case schedule.Compute:
+		j.clock(rank, op.CPU).work(op.Duration())
+		j.completeWhenIdle(j.waiter(rank, op, ticket))
+	default:
+		j.joinGroup(rank, op, ticket)
+	}
+}
+
+// Perform implements [progress.Executor].
+func (j *job) Perform(rank schedule.Rank, op *schedule.Op) {
+	if op.Kind == schedule.Copy {
+		j.clock(rank, op.CPU).work(j.memory.CopyTime(op.Size()))
+	} else {
+		j.clock(rank, op.CPU).work(j.memory.ReduceTime(op.Size()))
+	}
+}
+
+// Finish implements [progress.Executor].
+func (j *job) Finish(rank schedule.Rank) { j.end.catchUp(j.clock(rank, 0)) }
+
+// waiter is an operation that a rank waits for.
+type waiter struct {
+	ticket progress.Ticket
+	rank   schedule.Rank
+	job    uint16
+	cpu    uint8
+}
+
+func (j *job) waiter(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) waiter {
+	return waiter{ticket: ticket, rank: rank, job: j.index, cpu: op.CPU}
+}
+
+// complete ends an operation at a moment that is not in the future, at a cost to its processor.
+func (j *job) complete(w waiter, when *moment, cost units.Time) {
+	clock := j.clock(w.rank, w.cpu)
+	clock.catchUp(when)
+	clock.work(cost)
+	if cost > 0 && len(j.otherClocks) > 0 {
+		// What follows may run on another processor, whose clock knows nothing of this cost.
+		j.completeWhenIdle(w)
+		return
+	}
+	j.machine.Complete(w.ticket)
+}
+
+// completeWhenIdle ends an operation once its processor has done all that it was given.
+func (j *job) completeWhenIdle(w waiter) {
+	id := j.newPost(w)
+	j.inFlight++
+	j.sim.kernel.Schedule(j.sim.posts.Items[id].posted.at, j.sim.on.computed, int32(id))
+}
+
+func (s *simulation) computed(id postID) {
+	p := &s.posts.Items[id]
+	j := s.jobs[p.job]
+	j.inFlight--
+	j.clock(p.rank, 0).catchUp(&p.posted)
+	j.machine.Complete(p.ticket)
+	s.posts.Give(id)
+}

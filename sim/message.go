@@ -1,0 +1,174 @@
+package sim
+
+import (
+	"github.com/fabricsim/fabricsim/algos/progress"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// message is a send from its posting until it is received. Its ID is also its transfer's.
+//
+// An eager message leaves at once, frees its sender, and waits at the receiver if need be. Any other
+// waits at the sender for its receive, and ends at both with its last byte.
+type message struct {
+	// when is the latest moment that the message has reached.
+	when             moment
+	sender, receiver waiter
+	size             units.Bytes
+	tag              schedule.Tag
+	// from and to are the NICs that carry it.
+	from, to topology.NodeID
+	// behind is the next message in a queue, and whole the message that a stripe is part of.
+	behind, whole                      network.ID
+	kind                               messageKind
+	rail                               uint8 // as in schedule.Op
+	eager, matched, arrived, holdsSlot bool
+	// streaming is set on a stripe that follows on the heels of another, and so has no delay of its own.
+	streaming bool
+}
+
+type messageKind uint8
+
+const (
+	unicast messageKind = iota
+	stripe              // a run of windows of a unicast message
+	grouped             // a transfer over a group
+)
+
+type postID int32
+
+// post is a receive that waits for its message, or any other operation that waits for something.
+type post struct {
+	waiter
+	posted moment
+}
+
+func (j *job) newPost(w waiter) postID {
+	id := j.sim.posts.Take()
+	p := &j.sim.posts.Items[id]
+	p.waiter, p.posted = w, *j.clock(w.rank, w.cpu)
+	return id
+}
+
+func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	s := j.sim
+	id := s.messages.Take()
+	m := &s.messages.Items[id]
+	m.sender, m.receiver.rank = j.waiter(rank, op, ticket), op.Peer
+	m.size, m.tag, m.rail, m.kind = op.Size(), op.Tag, op.Rail, unicast
+	m.eager, m.matched, m.arrived, m.streaming = m.size < s.Host.EagerLimit, false, false, false
+	j.count(rank, op.Peer, m.size)
+
+	clock := j.clock(rank, op.CPU)
+	clock.work(j.hostCost(m, s.Host.SendOverhead))
+	m.when = *clock
+	if j.connected != nil {
+		j.connect(m)
+	}
+	announced := m.when.at
+	if m.eager {
+		if j.Schedule.Wildcards {
+			announced = announced.Plus(j.controlLatency(m))
+		}
+		s.launchWhenReady(id, m)
+	} else if s.Host.Handshakes > 0 {
+		m.when.travel(j.controlLatency(m))
+		announced = m.when.at
+	}
+	j.inFlight++
+	if j.Schedule.Wildcards {
+		s.kernel.Schedule(announced, s.on.envelope, int32(id))
+	} else {
+		// Without wildcards the order of arrival changes nothing, so matching need not wait for it.
+		s.offer(id)
+	}
+}
+
+// hostCost is the processor time of a message at one end.
+func (j *job) hostCost(m *message, overhead units.Time) units.Time {
+	host := &j.sim.Host
+	if m.eager {
+		overhead = overhead.Plus(j.memory.CopyTime(m.size))
+	}
+	if host.Transport == hardware.IPoIB && j.Hosts[m.sender.rank] != j.Hosts[m.receiver.rank] {
+		overhead = overhead.Plus(host.IPoIB.Overhead)
+	}
+	return overhead
+}
+
+// connect holds a message back until its two ranks are connected, which the first message asks for.
+func (j *job) connect(m *message) {
+	pair := [2]schedule.Rank{min(m.sender.rank, m.receiver.rank), max(m.sender.rank, m.receiver.rank)}
+	if j.Hosts[pair[0]] == j.Hosts[pair[1]] {
+		return
+	}
+	ready, asked := j.connected[pair]
+	if !asked {
+		ready = m.when.at.Plus(j.sim.Host.ConnectTime)
+		j.connected[pair] = ready
+	}
+	m.when.work(max(0, ready-m.when.at))
+}
+
+// Sends have odd handles in the matcher, and receives even ones.
+func sendHandle(id network.ID) progress.Handle { return progress.Handle(2*id + 1) }
+func recvHandle(id postID) progress.Handle     { return progress.Handle(2 * id) }
+
+// offer shows a message to its receiver.
+func (s *simulation) offer(id network.ID) {
+	m := &s.messages.Items[id]
+	j := s.jobs[m.sender.job]
+	j.inFlight--
+	envelope := progress.Envelope{From: m.sender.rank, To: m.receiver.rank, Tag: m.tag, Sent: true}
+	if waiting := postID(j.matcher.Post(envelope, sendHandle(id)) / 2); waiting != 0 {
+		s.posts.Give(waiting)
+		p := &s.posts.Items[waiting]
+		j.match(id, p.waiter, &p.posted)
+	}
+}
+
+func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	w := j.waiter(rank, op, ticket)
+	if id := network.ID(j.matcher.Post(progress.EnvelopeOf(rank, op), recvHandle(j.sim.posts.Next())) / 2); id != 0 {
+		j.match(id, w, j.clock(rank, op.CPU))
+	} else {
+		j.newPost(w)
+	}
+}
+
+func (j *job) match(id network.ID, receiver waiter, posted *moment) {
+	s := j.sim
+	m := &s.messages.Items[id]
+	m.receiver, m.matched = receiver, true
+	switch {
+	case m.arrived:
+		j.hand(id, m)
+	case !m.eager:
+		m.when.catchUp(posted)
+		if s.Host.Handshakes > 1 {
+			m.when.travel(j.controlLatency(m).Times(s.Host.Handshakes - 1))
+		}
+		s.launchWhenReady(id, m)
+	}
+}
+
+// arrive is called when the last byte of a message has reached its receiver.
+func (j *job) arrive(id network.ID, m *message) {
+	j.inFlight--
+	m.arrived = true
+	if !m.eager {
+		j.complete(m.sender, &m.when, 0)
+	}
+	if m.matched {
+		j.hand(id, m)
+	}
+}
+
+// hand gives an arrived message to its receive.
+func (j *job) hand(id network.ID, m *message) {
+	j.complete(m.receiver, &m.when, j.hostCost(m, j.sim.Host.RecvOverhead))
+	j.sim.messages.Give(id)
+}

@@ -1,0 +1,61 @@
+// Package network is the contract between the ranks, which decide what moves when, and an engine,
+// which carries it.
+package network
+
+import (
+	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// ID is the caller's number for a transfer in flight. IDs are positive, small and reused.
+type ID int32
+
+// Transfer is data to be carried.
+type Transfer struct {
+	// Channels is everything that the data crosses: a path or a whole tree, then buses inside hosts.
+	Channels []topology.Channel
+	// Size includes packet headers.
+	Size units.Bytes
+	// Latency is the delay of the links and switches on the way.
+	Latency units.Time
+	// Rate is the most that the transfer can reach alone. It is finite, and no channel is slower.
+	Rate units.Rate
+}
+
+// Network carries transfers.
+type Network interface {
+	// Start begins a transfer now or later. It keeps nothing of t, and delivers nothing itself.
+	Start(id ID, at units.Time, t *Transfer)
+	// Settle is called once all that happens at an instant has happened.
+	Settle()
+	// Carried is the bytes that a channel has carried or is carrying, headers included.
+	Carried(c topology.Channel) units.Bytes
+}
+
+// Setting is what an engine works in.
+type Setting struct {
+	Kernel   *event.Kernel
+	Fabric   *topology.Fabric
+	Hardware *hardware.Spec
+	// HostRates are the capacities of the buses inside hosts. They are channels too, numbered on
+	// from the fabric's.
+	HostRates []units.Rate
+	// Delivered is to be called when a transfer's last byte arrives.
+	Delivered func(id ID)
+}
+
+// Engine makes a Network.
+type Engine func(Setting) Network
+
+// Channels is the number of channels, those inside hosts included.
+func (s *Setting) Channels() int { return s.Fabric.Channels() + len(s.HostRates) }
+
+// Capacity is the rate of a channel.
+func (s *Setting) Capacity(c topology.Channel) units.Rate {
+	if bus := int(c) - s.Fabric.Channels(); bus >= 0 {
+		return s.HostRates[bus]
+	}
+	return s.Fabric.Spec(c.Link()).Rate
+}

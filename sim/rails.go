@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+// rails is what the rail policies remember. It is empty if every host has one NIC.
+type rails struct {
+	// busy counts the messages that each NIC is sending or receiving.
+	busy []int32
+	// turn and waiting are by host.
+	turn    []int32
+	waiting []queue
+	stripes map[network.ID]*striping
+	usable  []int
+}
+
+func newRails(f *topology.Fabric) rails {
+	return rails{
+		busy: make([]int32, f.NICs()), turn: make([]int32, f.Hosts()), waiting: make([]queue, f.Hosts()),
+		stripes: map[network.ID]*striping{},
+	}
+}
+
+func (s *simulation) commonRails(a, b topology.HostID) int {
+	return min(s.fabric.Rails(a), s.fabric.Rails(b))
+}
+
+// usableRails lists the rails on which one host reaches another. It is valid until the next call.
+func (s *simulation) usableRails(from, to topology.HostID) []int {
+	s.rails.usable = s.rails.usable[:0]
+	for rail := range s.commonRails(from, to) {
+		if s.route(s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)) {
+			s.rails.usable = append(s.rails.usable, rail)
+		}
+	}
+	return s.rails.usable
+}
+
+func (s *simulation) launchOnRails(id network.ID, m *message) {
+	j := s.jobs[m.sender.job]
+	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
+	usable := s.usableRails(from, to)
+	if len(usable) == 0 {
+		s.fail(j.unreachable(m))
+		return
+	}
+	pick, large := int(j.seats[m.sender.rank]), m.size > s.RailWindow
+	switch policy := s.RailPolicy; {
+	case m.rail > 0:
+		pick = int(m.rail - 1)
+	case policy == hardware.Static:
+		pick = int(from + to)
+	case policy == hardware.RoundRobin:
+		pick = int(s.rails.turn[from])
+		s.rails.turn[from] = int32((pick + 1) % s.fabric.Rails(from))
+	case policy == hardware.Dynamic || policy == hardware.Hybrid && large:
+		s.reserveRail(id)
+		return
+	case policy == hardware.LocalDynamic || policy == hardware.Hybrid:
+		pick = s.leastBusy(from, usable)
+	case policy != hardware.PerRank && large && s.RailWindow > 0 && len(usable) > 1:
+		s.beginStriping(id, usable, pick)
+		return
+	}
+	m.from, m.to = s.fabric.NIC(from, usable[pick%len(usable)]), s.fabric.NIC(to, usable[pick%len(usable)])
+	if s.RailPolicy == hardware.PerRank && m.rail == 0 {
+		if own := j.ownNIC(m.receiver.rank); s.route(m.from, own) {
+			m.to = own
+		}
+	}
+	s.takeRail(id, m)
+}
+
+func (j *job) ownNIC(rank schedule.Rank) topology.NodeID {
+	f, host := j.sim.fabric, j.Hosts[rank]
+	return f.NIC(host, int(j.seats[rank])%f.Rails(host))
+}
+
+func (s *simulation) leastBusy(host topology.HostID, usable []int) (pick int) {
+	for i, rail := range usable {
+		if s.rails.busy[s.fabric.NIC(host, rail)] < s.rails.busy[s.fabric.NIC(host, usable[pick])] {
+			pick = i
+		}
+	}
+	return pick
+}
+
+// reserveRail sends a message on a rail that is idle at both ends. Failing that, the message waits
+// at an end that is busy, which will look at it again.
+func (s *simulation) reserveRail(id network.ID) {
+	m := &s.messages.Items[id]
+	j := s.jobs[m.sender.job]
+	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
+	busyEnd := from
+	for _, rail := range s.usableRails(from, to) {
+		m.from, m.to = s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)
+		if s.rails.busy[m.from] > 0 {
+			continue
+		}
+		if s.rails.busy[m.to] == 0 {
+			m.when.at = s.kernel.Now()
+			m.when.travel(j.controlLatency(m).Times(2))
+			s.takeRail(id, m)
+			return
+		}
+		busyEnd = to
+	}
+	s.push(&s.rails.waiting[busyEnd], id)
+}
+
+func (s *simulation) takeRail(id network.ID, m *message) {
+	s.rails.busy[m.from]++
+	s.rails.busy[m.to]++
+	s.queueAtNIC(id, m)
+}
+
+// leaveRail frees the rail of a message that was delivered.
+func (s *simulation) leaveRail(id network.ID) {
+	m := &s.messages.Items[id]
+	j := s.jobs[m.sender.job]
+	from, to, fromNIC, toNIC := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank], m.from, m.to
+	s.rails.busy[fromNIC]--
+	s.rails.busy[toNIC]--
+	if m.kind == stripe {
+		s.stripeDelivered(id)
+	} else {
+		j.arrive(id, m)
+	}
+	s.offerRail(from, fromNIC)
+	s.offerRail(to, toNIC)
+}
+
+// offerRail lets the messages that wait at a host try again, until the NIC is taken.
+func (s *simulation) offerRail(host topology.HostID, nic topology.NodeID) {
+	line := &s.rails.waiting[host]
+	for last, id := line.last, network.ID(0); line.first != 0 && id != last && s.rails.busy[nic] == 0; {
+		id = s.pop(line)
+		s.reserveRail(id)
+	}
+}

@@ -1,0 +1,151 @@
+// Package sim carries out a schedule in simulated time. It models the ranks, their hosts and their
+// protocols; an engine models the network between them.
+//
+// At each instant, first the events that are due fire, in the order in which they were scheduled.
+// Then the ranks that can go on do so, in order of rank. These two repeat until nothing is left, and
+// then the network shares out its capacity.
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/sim/flow"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Config is one run.
+type Config struct {
+	Fabric   *topology.Fabric
+	Router   routing.Router
+	Hardware hardware.Spec
+	// Engine carries the transfers. Nil means the flow engine.
+	Engine network.Engine
+	Job    Job
+	// Background jobs share the fabric, and start again whenever they finish, until Job has.
+	Background []Job
+	// Traffic asks for Result.Traffic.
+	Traffic bool
+}
+
+// Job is a schedule placed on hosts.
+type Job struct {
+	Schedule schedule.Schedule
+	// Hosts gives each rank's host.
+	Hosts []topology.HostID
+	// Iterations is the number of times that the schedule runs. Zero means once.
+	Iterations int
+	// Compute is how long each rank computes between two iterations.
+	Compute units.Time
+	// OnGPU puts the buffers in GPU memory.
+	OnGPU bool
+}
+
+// ErrTooLong is returned when simulated time runs out.
+var ErrTooLong = errors.New("the run passes 106 days of simulated time, the limit of the picosecond clock")
+
+// simulation is the state that all jobs of a run share.
+type simulation struct {
+	hardware.Spec
+	fabric  *topology.Fabric
+	router  routing.Router
+	kernel  event.Kernel
+	setting network.Setting
+	network network.Network
+	// jobs starts with the one that is measured.
+	jobs     []*job
+	messages pool.Pool[network.ID, message]
+	posts    pool.Pool[postID, post]
+	buses    buses
+	nics     nics
+	rails    rails
+	groups   groupTransfers
+	// transfer is the one being put together.
+	transfer network.Transfer
+	on       struct{ envelope, ready, computed, restart event.Kind }
+	err      error
+}
+
+// Run simulates c to its end. If the schedule cannot finish, the error is a *progress.DeadlockError.
+func Run(ctx context.Context, c Config) (Result, error) {
+	s, err := newSimulation(c)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := s.run(ctx); err != nil {
+		return Result{}, err
+	}
+	return s.result(), nil
+}
+
+func newSimulation(c Config) (*simulation, error) {
+	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router}
+	s.groups = groupTransfers{inFlight: map[network.ID]groupTransfer{}, held: map[topology.Channel][]network.ID{}}
+	s.on.envelope = s.kernel.Handle(func(id int32) { s.offer(network.ID(id)) })
+	s.on.ready = s.kernel.Handle(func(id int32) { s.launch(network.ID(id)) })
+	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })
+	s.on.restart = s.kernel.Handle(func(index int32) { s.jobs[index].begin() })
+	for index, spec := range append([]Job{c.Job}, c.Background...) {
+		j, err := newJob(s, spec, index)
+		if err != nil {
+			return nil, err
+		}
+		s.jobs = append(s.jobs, j)
+	}
+	if c.Traffic {
+		s.jobs[0].traffic = trafficTable{}
+	}
+	s.layOutBuses()
+	s.prepareNICs()
+	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Delivered: s.delivered}
+	if c.Engine == nil {
+		c.Engine = flow.New
+	}
+	s.network = c.Engine(s.setting)
+	return s, nil
+}
+
+func (s *simulation) run(ctx context.Context) error {
+	const eventsPerCheck = 1 << 10
+	measured := s.jobs[0]
+	for unchecked := eventsPerCheck; ; {
+		unchecked += s.kernel.Fire()
+		for _, j := range s.jobs {
+			s.fail(j.advance())
+		}
+		if unchecked >= eventsPerCheck {
+			unchecked = 0
+			s.fail(ctx.Err())
+		}
+		switch {
+		case s.err != nil:
+			return s.err
+		case measured.inFlight == 0:
+			return measured.diagnose()
+		case s.kernel.Due():
+			continue
+		}
+		s.network.Settle()
+		if !s.kernel.Advance() {
+			return fmt.Errorf("the engine stopped with %d operations in flight", measured.inFlight)
+		}
+		if s.kernel.Now() == units.Forever {
+			return ErrTooLong
+		}
+	}
+}
+
+// fail stops the run at the end of the instant, if err is not nil.
+func (s *simulation) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
