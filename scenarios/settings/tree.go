@@ -1,0 +1,125 @@
+// Package settings reads YAML, JSON and TOML into a tree that can be edited by dotted key, and
+// decodes it strictly into structs. It knows nothing of what the keys mean.
+package settings
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Value is whatever a file can hold: a scalar, nil, a []Value or a Tree's map.
+type Value = any
+
+type table = map[string]Value
+
+// Tree is a file's keys and values. It is immutable, and its zero value is empty.
+type Tree struct{ root table }
+
+// KeyError is bad input, with the key at which it stands.
+type KeyError struct {
+	Key string
+	Err error
+}
+
+func (e *KeyError) Error() string {
+	if e.Key == "" {
+		return e.Err.Error()
+	}
+	return e.Key + ": " + e.Err.Error()
+}
+
+func (e *KeyError) Unwrap() error { return e.Err }
+
+// Errorf makes a [*KeyError].
+func Errorf(key, format string, details ...any) error {
+	return &KeyError{Key: key, Err: fmt.Errorf(format, details...)}
+}
+
+// Normal is the spelling under which keys and names are compared: lower case, with _ between words.
+func Normal(name string) string { return separators.Replace(strings.ToLower(strings.TrimSpace(name))) }
+
+var (
+	separators = strings.NewReplacer("-", "_", " ", "_")
+	brackets   = strings.NewReplacer("[", ".", "]", "")
+)
+
+// NormalKey is the normal spelling of a dotted key. An entry of a list is failures.0 or failures[0].
+func NormalKey(key string) string { return brackets.Replace(Normal(key)) }
+
+// Get returns the value at a key, or nil.
+func (t Tree) Get(key string) Value {
+	var at Value = t.root
+	for part := range strings.SplitSeq(NormalKey(key), ".") {
+		switch parent := at.(type) {
+		case table:
+			at = parent[part]
+		case []Value:
+			index, err := strconv.Atoi(part)
+			if err != nil || index < 0 || index >= len(parent) {
+				return nil
+			}
+			at = parent[index]
+		default:
+			return nil
+		}
+	}
+	return at
+}
+
+// Has reports whether a key has a value.
+func (t Tree) Has(key string) bool { return t.Get(key) != nil }
+
+// Leaves lists, in order, the dotted keys of all values under a key that are not themselves tables.
+func (t Tree) Leaves(key string) []string {
+	children, isTable := t.Get(key).(table)
+	if !isTable {
+		return slices.DeleteFunc([]string{key}, func(string) bool { return !t.Has(key) })
+	}
+	var keys []string
+	for _, child := range slices.Sorted(maps.Keys(children)) {
+		keys = append(keys, t.Leaves(key+"."+child)...)
+	}
+	return keys
+}
+
+// With returns a tree in which key has the given value, in place of all that it had.
+func (t Tree) With(key string, value Value) (Tree, error) {
+	root, err := replaced(t.root, strings.Split(NormalKey(key), "."), value)
+	if err != nil {
+		return t, &KeyError{Key: key, Err: err}
+	}
+	return Tree{root.(table)}, nil
+}
+
+// replaced copies only the tables and lists on the way to the value.
+func replaced(at Value, path []string, value Value) (result Value, err error) {
+	if len(path) == 0 {
+		return value, nil
+	}
+	if len(path) > maxDepth {
+		return nil, errTooDeep
+	}
+	index, notIndex := strconv.Atoi(path[0])
+	if at == nil && notIndex == nil {
+		at = []Value{}
+	}
+	if list, isList := at.([]Value); isList {
+		if notIndex != nil || index < 0 || index > len(list) {
+			return nil, fmt.Errorf("%q is not a position in a list of %d, which counts from 0", path[0], len(list))
+		}
+		list = append(slices.Clone(list), make([]Value, max(0, index+1-len(list)))...)
+		list[index], err = replaced(list[index], path[1:], value)
+		return list, err
+	}
+	old, isTable := at.(table)
+	if !isTable && at != nil {
+		return nil, fmt.Errorf("%v has no keys under it", at)
+	}
+	fresh := table{}
+	maps.Copy(fresh, old)
+	fresh[path[0]], err = replaced(old[path[0]], path[1:], value)
+	return fresh, err
+}
