@@ -2,6 +2,7 @@
 package algos
 
 import (
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -31,6 +32,8 @@ type Job struct {
 	Hosts []topology.HostID
 	// Rails is the number of NICs that each host uses. Zero means one.
 	Rails int
+	// Multicast is the network's multicast hardware. Algorithms that use it fail if it is nil.
+	Multicast *multicast.Network
 }
 
 // Flow is one transfer between two ranks.

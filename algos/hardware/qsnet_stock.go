@@ -1,0 +1,76 @@
+package hardware
+
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+)
+
+// softwareFanout is the number of children in the software tree.
+const softwareFanout = 4
+
+// stock is QsNet's library: it uses the hardware only if one multicast reaches all hosts.
+func stock(hardware builder, software func(p *placement) schedule.Schedule) builder {
+	return func(p *placement) (schedule.Schedule, error) {
+		network, j := *p.Multicast, *p.job
+		network.RangePlanner, j.Multicast, j.Segment = ranges.LargestFirst{}, &network, 0
+		p.job = &j
+		why, err := p.obstacle()
+		if err != nil {
+			return schedule.Schedule{}, err
+		}
+		if why == "" {
+			return hardware(p)
+		}
+		s := software(p)
+		s.Ran, s.Why = "software_tree", why
+		return s, nil
+	}
+}
+
+// obstacle says why one multicast cannot reach all hosts. It is empty if one can.
+func (p *placement) obstacle() (string, error) {
+	if int(p.hosts[len(p.hosts)-1]-p.hosts[0]) >= len(p.hosts) {
+		return "the hosts are not consecutive", nil
+	}
+	if p.Multicast.Rule == multicast.Table {
+		return "", nil
+	}
+	_, plan, err := p.Multicast.PlanRanges(p.Host(p.root), p.hosts)
+	if len(plan.Steps) > 1 || len(plan.Unreachable) > 0 {
+		return "failures leave no switch that reaches all the hosts", err
+	}
+	return "", err
+}
+
+func bcastSoftware(p *placement) schedule.Schedule {
+	vector := output.First(p.Size)
+	return p.schedule(nil, p.balancedTree().spread("software tree", vector), p.local.spread("within hosts", vector))
+}
+
+func barrierSoftware(p *placement) schedule.Schedule {
+	tree := p.balancedTree()
+	return p.schedule(nil,
+		p.local.collect("arrive within hosts", nothing), tree.collect("arrive", nothing),
+		tree.spread("release", schedule.Span{}), p.local.spread("release within hosts", schedule.Span{}),
+	)
+}
+
+// balancedTree spans the leaders. Each subtree is a range of hosts, counted round from the root's.
+func (p *placement) balancedTree() forest {
+	parents := slices.Repeat([]rank{noRank}, p.Ranks)
+	var adopt func(parent rank, descendants []rank)
+	adopt = func(parent rank, descendants []rank) {
+		for children := softwareFanout; len(descendants) > 0; children-- {
+			size := (len(descendants) + children - 1) / children
+			parents[descendants[0]] = parent
+			adopt(descendants[0], descendants[1:size])
+			descendants = descendants[size:]
+		}
+	}
+	root := p.index(p.Host(p.root))
+	adopt(p.root, slices.Concat(p.leaders[root+1:], p.leaders[:root]))
+	return newForest(parents)
+}

@@ -1,0 +1,101 @@
+package hardware
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// By default a pipeline has up to defaultSegments pieces, of at least smallestSegment. Filling it then
+// adds under 2% a step to a large message, and small ones pay for no extra messages.
+const (
+	defaultSegments             = 64
+	smallestSegment units.Bytes = 16 << 10
+)
+
+// relay carries out transfers step by step. Piece k of a transfer in step s moves in round s+k, so
+// all ranks meet their transfers in one order, and none can wait for another in a circle.
+type relay struct {
+	transfers []transfer // in order of step
+	// receives and sends list, in order, the transfers that each rank is a sink and a source of.
+	receives, sends lists[schedule.GroupID]
+}
+
+func newRelay(ranks int, transfers []transfer) *relay {
+	slices.SortStableFunc(transfers, func(a, b transfer) int { return a.step - b.step })
+	by := func(side func(t *transfer) []rank) lists[schedule.GroupID] {
+		return newLists(ranks, func(add func(rank, schedule.GroupID)) {
+			for id := range transfers {
+				for _, r := range side(&transfers[id]) {
+					add(r, schedule.GroupID(id))
+				}
+			}
+		})
+	}
+	return &relay{transfers, by(func(t *transfer) []rank { return t.Sinks }), by(func(t *transfer) []rank { return t.Sources })}
+}
+
+func (r *relay) steps() int {
+	if len(r.transfers) == 0 {
+		return 0
+	}
+	return r.transfers[len(r.transfers)-1].step + 1
+}
+
+func (r *relay) groups() []schedule.Group {
+	groups := make([]schedule.Group, len(r.transfers))
+	for id, t := range r.transfers {
+		groups[id] = t.Group
+	}
+	return groups
+}
+
+// segment is the size of the pieces in which to send so many bytes. It is at least one element.
+func (r *relay) segment(j *job, size units.Bytes) units.Bytes {
+	segment := j.Segment
+	switch {
+	case segment > 0:
+	case r.steps() > 1:
+		segment = max(smallestSegment, size/defaultSegments+j.Element)
+	default:
+		segment = size
+	}
+	return max(segment/j.Element, 1) * j.Element
+}
+
+// phase moves each origin's data, of at most the given size, in pieces of a segment.
+func (r *relay) phase(name string, size, segment units.Bytes, data func(origin rank) schedule.Span) []schedule.Phase {
+	pieces := int(max(size-1, 0)/segment) + 1
+	// active is the part of a rank's list that has a piece in a round.
+	active := func(ids []schedule.GroupID, round int) []schedule.GroupID {
+		after := func(step int) int {
+			return sort.Search(len(ids), func(i int) bool { return r.transfers[ids[i]].step > step })
+		}
+		return ids[after(round-pieces):after(round)]
+	}
+	piece := func(id schedule.GroupID, round int) (_ schedule.Span, exists bool) {
+		t := &r.transfers[id]
+		whole, offset := data(t.origin), units.Bytes(round-t.step)*segment
+		return whole.Buffer.At(whole.Offset+offset, min(segment, whole.Size-offset)), offset == 0 || offset < whole.Size
+	}
+	rounds := func(self rank) int {
+		if len(r.receives.of(self))+len(r.sends.of(self)) == 0 {
+			return 0
+		}
+		return r.steps() + pieces - 1
+	}
+	return []schedule.Phase{{Name: name, Steps: rounds, Emit: func(s *step, self rank, round int) {
+		for _, id := range active(r.receives.of(self), round) {
+			if span, exists := piece(id, round); exists {
+				s.GroupRecv(id, span)
+			}
+		}
+		for _, id := range active(r.sends.of(self), round) {
+			if span, exists := piece(id, round); exists {
+				s.GroupSend(id, span)
+			}
+		}
+	}}}
+}

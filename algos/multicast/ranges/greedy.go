@@ -1,0 +1,164 @@
+package ranges
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// lookAheadWork caps Greedy's look-ahead, in runs considered. It is some tens of milliseconds.
+const lookAheadWork = 200_000
+
+// Greedy fills each step with the runs that a count of senders and links admits, in one of three
+// orders. If that misses the lower bound it looks ahead: it fixes one pick after another, each time
+// the one after which plain filling ends soonest. The look-ahead has a fixed cap, so large problems
+// take time about linear in the hosts.
+type Greedy struct{}
+
+// Name implements [Planner].
+func (Greedy) Name() string { return "greedy" }
+
+// Plan implements [Planner].
+func (Greedy) Plan(ctx context.Context, p *Problem) (Plan, error) {
+	g := newGreedy(ctx, p)
+	g.lookAhead()
+	steps := g.overlapped(g.best)
+	return p.NewPlan(steps, g.tried), ctx.Err()
+}
+
+type greedy struct {
+	*router
+	ctx    context.Context
+	demand *tally
+	orders [][]runID
+	best   draft
+	// goal is a number of steps that is known to be unbeatable.
+	goal int
+	work int
+	// The rest is scratch space.
+	done            []bool // by run
+	pending, chosen []runID
+}
+
+// newGreedy starts with the best of the plain orders.
+func newGreedy(ctx context.Context, p *Problem) *greedy {
+	g := &greedy{router: newRouter(p), ctx: ctx, demand: newTally(p), goal: p.lowerBound, done: make([]bool, len(p.runs))}
+	g.orders = [][]runID{p.bySize}
+	g.best = g.complete(nil, p.bySize)
+	for _, key := range []func(t *target) int32{
+		func(t *target) int32 { return p.vertices[t.top].level<<25 + t.gain },
+		func(t *target) int32 { return int32(t.lastLeaf-t.firstLeaf)<<5 + p.vertices[t.top].level },
+	} {
+		if len(g.best.steps) > g.goal {
+			order := p.descending(func(id runID) int32 { return key(&p.targets[id]) })
+			g.orders = append(g.orders, order)
+			g.try(nil, order)
+		}
+	}
+	return g
+}
+
+func (g *greedy) over() bool {
+	return len(g.best.steps) <= g.goal || g.work > lookAheadWork || g.ctx.Err() != nil
+}
+
+// lookAhead tries each run as the first multicast, then refines the starts, most promising first.
+func (g *greedy) lookAhead() {
+	type start struct {
+		first   runID
+		order   []runID
+		outcome draft
+	}
+	var starts []start
+	for i := range g.runs {
+		for _, order := range g.orders {
+			if g.over() {
+				return
+			}
+			starts = append(starts, start{order[i], order, g.try([][]runID{{order[i]}}, order)})
+		}
+	}
+	slices.SortStableFunc(starts, func(a, b start) int { return g.compare(a.outcome, b.outcome) })
+	for _, s := range starts {
+		g.refine([][]runID{{s.first}}, s.order, s.outcome)
+	}
+}
+
+// refine goes through the later steps, and pulls forward each run that makes the outcome no worse.
+func (g *greedy) refine(picks [][]runID, order []runID, outcome draft) {
+	for step := 1; step < len(outcome.steps)-1; step++ {
+		picks = append(picks, nil)
+		for _, id := range slices.Concat(outcome.served[step+1:]...) {
+			if g.over() {
+				return
+			}
+			kept := picks[step]
+			picks[step] = append([]runID{id}, kept...)
+			if other := g.try(picks, order); g.compare(other, outcome) <= 0 {
+				outcome = other
+			} else {
+				picks[step] = kept
+			}
+		}
+	}
+}
+
+// compare prefers fewer steps, then fewer runs beyond the steps of a plan that would beat the best.
+func (g *greedy) compare(a, b draft) int {
+	late := func(d draft) (runs int) {
+		for _, step := range d.steps[min(max(len(g.best.steps)-1, 0), len(d.steps)):] {
+			runs += len(step)
+		}
+		return runs
+	}
+	return cmp.Or(len(a.steps)-len(b.steps), late(a)-late(b))
+}
+
+func (g *greedy) try(picks [][]runID, order []runID) draft {
+	d := g.complete(picks, order)
+	if len(d.steps) < len(g.best.steps) {
+		g.best = d
+	}
+	return d
+}
+
+// complete makes a whole plan. Each step takes its picks first, then the other runs in order.
+func (g *greedy) complete(picks [][]runID, order []runID) draft {
+	var d draft
+	g.informed.reset()
+	clear(g.done)
+	g.pending = append(g.pending[:0], order...)
+	for pending := g.pending; len(pending) > 0 && g.ctx.Err() == nil; {
+		g.work += len(pending) + len(g.vertices)/16
+		g.begin()
+		g.demand.copyFrom(g.supply)
+		g.chosen = g.chosen[:0]
+		if len(d.steps) < len(picks) {
+			g.choose(picks[len(d.steps)])
+		}
+		g.choose(pending)
+		unrouted := g.sendAll(g.chosen)
+		for _, id := range unrouted {
+			g.done[id] = false
+		}
+		if pending = slices.DeleteFunc(pending, func(id runID) bool { return g.done[id] }); len(unrouted) > 0 {
+			pending = g.fill(pending)
+			for _, id := range g.served {
+				g.done[id] = true
+			}
+		}
+		d.add(g.router)
+	}
+	return d
+}
+
+func (g *greedy) choose(runs []runID) {
+	for _, id := range runs {
+		if len(g.chosen) == g.informed.total {
+			return
+		}
+		if !g.done[id] && g.demand.admit(id) {
+			g.chosen, g.done[id] = append(g.chosen, id), true
+		}
+	}
+}

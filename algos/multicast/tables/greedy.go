@@ -1,0 +1,201 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+// Limits on the roots that Greedy tries: for one group, and in arcs searched for all groups.
+const (
+	maxRoots = 64
+	rootWork = 4 << 20
+)
+
+// Greedy gives each group in turn a shallowest tree. It tries several roots, least used first, and
+// under each covers every layer with few switches of the layer above. With many groups it then
+// closes links at ever lower loads and starts again, for as long as all groups still find a tree.
+type Greedy struct{}
+
+// Name implements [Planner].
+func (Greedy) Name() string { return "greedy" }
+
+// Plan implements [Planner].
+func (Greedy) Plan(ctx context.Context, p *Problem) (Plan, error) {
+	meter := effort.Unlimited(ctx)
+	l, err := p.layOutGreedily(meter)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return Plan{}, err
+	}
+	return p.planOf(l, meter.Spent()), nil
+}
+
+func (p *Problem) layOutGreedily(meter *effort.Meter) (layout, error) {
+	best := p.layOutWithin(anyLoad, meter)
+	if len(best) < len(p.groups) {
+		return nil, p.inGroup(len(best), fmt.Errorf("%w: every way between the members crosses a switch whose %d entries are all in use", ErrTableFull, p.TableSize))
+	}
+	for low, high := p.LowerBound().Load, p.costOf(best).Load; low < high; {
+		limit := (low + high) / 2
+		if l := p.layOutWithin(limit, meter); len(l) == len(p.groups) {
+			best, high = l, p.costOf(l).Load
+		} else {
+			low = limit + 1
+		}
+	}
+	return best, nil
+}
+
+// layOutWithin lays out the groups up to the first that finds no tree within a limit on load.
+func (p *Problem) layOutWithin(limit int, meter *effort.Meter) layout {
+	var l layout
+	used := p.installed.clone()
+	roots := min(maxRoots, 1+rootWork/(1+len(p.arcs)*len(p.groups)))
+	for g := range p.groups {
+		v := p.viewWithin(used, &p.groups[g], limit, meter)
+		k, found := v.shallowest(used, roots)
+		if !found {
+			break
+		}
+		used.book(v.group, k, 1)
+		l = append(l, k)
+	}
+	return l
+}
+
+// shallowest is the best tree of least radius under so many roots. If there is any tree, it finds one.
+func (v view) shallowest(used usage, roots int) (skeleton, bool) {
+	c := v.centres()
+	f, radius := c.first()
+	if radius == far {
+		return skeleton{}, false
+	}
+	best := v.cover(f, used)
+	candidates := slices.DeleteFunc(c.candidates(radius), func(s switchID) bool { return s == best.root })
+	slices.SortStableFunc(candidates, func(a, b switchID) int { return int(used.entries[a] - used.entries[b]) })
+	for i := 0; i < len(candidates) && roots > 1 && !v.meter.Stopped(); i++ {
+		if c.atLeast[candidates[i]] > radius {
+			continue
+		}
+		roots--
+		if f, ok := c.within(candidates[i], radius); ok {
+			if k := v.cover(f, used); used.compare(k, best) < 0 {
+				best = k
+			}
+		}
+	}
+	return best, true
+}
+
+// compare prefers the skeleton whose busiest link is less so, then the smaller, then the one with less load in all.
+func (u usage) compare(a, b skeleton) int {
+	loads := func(k skeleton) (most, sum int) {
+		for _, a := range k.arcs {
+			load := int(u.load[a.channel.Link()])
+			most, sum = max(most, load), sum+load
+		}
+		return most, sum
+	}
+	mostA, sumA := loads(a)
+	mostB, sumB := loads(b)
+	return cmp.Or(mostA-mostB, len(a.arcs)-len(b.arcs), sumA-sumB)
+}
+
+// covering builds a tree of shortest paths from the terminals inwards.
+type covering struct {
+	view
+	usage
+	distance []int32
+	needed   []bool
+	// gain is, by switch, the needed switches one layer out that it could be the first to serve.
+	gain    []int32
+	covered []bool
+}
+
+func (v view) cover(f flood, used usage) skeleton {
+	c := covering{v, used, f.distance, v.terminalSet(), make([]int32, v.switches()), make([]bool, v.switches())}
+	k := skeleton{root: f.found[0].to}
+	_, k.radius = v.farthest(f)
+	layers := make([][]switchID, k.radius+1)
+	for _, s := range v.terminals {
+		layers[f.distance[s]] = append(layers[f.distance[s]], s)
+	}
+	for depth := k.radius; depth > 0; depth-- {
+		layers[depth-1] = c.coverLayer(layers[depth], layers[depth-1])
+		for _, s := range layers[depth] {
+			k.arcs = append(k.arcs, arc{s, c.bestParent(s).channel.Reverse()})
+		}
+	}
+	slices.Reverse(k.arcs)
+	return k
+}
+
+// coverLayer adds to parents until every child has one. Children with the fewest ways choose first.
+func (c *covering) coverLayer(children, parents []switchID) []switchID {
+	type child struct {
+		id   switchID
+		ways int
+	}
+	waiting := make([]child, len(children))
+	for i, s := range children {
+		waiting[i] = child{s, c.offer(s, 1)}
+	}
+	slices.SortStableFunc(waiting, func(a, b child) int { return a.ways - b.ways })
+	for _, parent := range parents {
+		c.adopt(parent)
+	}
+	for _, w := range waiting {
+		if !c.covered[w.id] {
+			parent := c.bestParent(w.id).to
+			parents = append(parents, parent)
+			c.adopt(parent)
+		}
+	}
+	return parents
+}
+
+func (c *covering) inwards(from switchID, a arc) bool {
+	return c.distance[a.to] == c.distance[from]-1 && c.open(a)
+}
+
+// offer adds to the gain of a child's possible parents, and counts them.
+func (c *covering) offer(child switchID, gain int32) (ways int) {
+	c.meter.Spend(1 + len(c.from(child))/arcsPerNode)
+	for _, a := range c.from(child) {
+		if c.inwards(child, a) {
+			c.gain[a.to] += gain
+			ways++
+		}
+	}
+	return ways
+}
+
+func (c *covering) adopt(parent switchID) {
+	c.needed[parent] = true
+	for _, a := range c.from(parent) {
+		if c.distance[a.to] == c.distance[parent]+1 && c.needed[a.to] && !c.covered[a.to] && c.open(a) {
+			c.covered[a.to] = true
+			c.offer(a.to, -1)
+		}
+	}
+}
+
+// bestParent prefers a switch of the tree, then the one with the most gain, then the least loaded link.
+func (c *covering) bestParent(child switchID) arc {
+	best, bestGain := arc{channel: noChannel}, int32(-1)
+	load := func(channel topology.Channel) int32 { return c.load[channel.Link()] }
+	for _, a := range c.from(child) {
+		gain := c.gain[a.to]
+		if c.needed[a.to] {
+			gain = far
+		}
+		if c.inwards(child, a) && (gain > bestGain || gain == bestGain && load(a.channel) < load(best.channel)) {
+			best, bestGain = a, gain
+		}
+	}
+	return best
+}

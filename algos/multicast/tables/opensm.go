@@ -1,0 +1,39 @@
+package tables
+
+import (
+	"context"
+
+	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
+)
+
+// OpenSM is the baseline, and builds the trees that the subnet manager of that name does. The root is
+// the first switch whose farthest member is nearest, and every switch reaches a member through its
+// first port that lies on a shortest path. It takes no account of load or of full tables.
+//
+// Switches count in order of NodeID, and ports in the order of [topology.Fabric.Ports].
+type OpenSM struct{}
+
+// Name implements [Planner].
+func (OpenSM) Name() string { return "opensm" }
+
+// Plan implements [Planner].
+func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
+	meter, used := effort.Unlimited(ctx), p.installed.clone()
+	l := make(layout, len(p.groups))
+	for g := range l {
+		v := view{graph: &p.graph, group: &p.groups[g], meter: meter}
+		f, _ := v.centres().first()
+		if err := ctx.Err(); err != nil {
+			return Plan{}, err
+		}
+		// A breadth-first search in order of port finds each switch by just that path.
+		l[g] = v.firstPaths(f)
+		for s := range v.transit(l[g]) {
+			if p.full(used, s) {
+				return Plan{}, p.inGroup(g, p.refusal(s))
+			}
+		}
+		used.book(v.group, l[g], 1)
+	}
+	return p.planOf(l, meter.Spent()), nil
+}
