@@ -14,6 +14,7 @@ const (
 	UsesFanout
 	UsesOffset
 	UsesFlows
+	UsesServers
 	UsesMulticast
 )
 

@@ -26,6 +26,8 @@ type Job struct {
 	Offset int
 	// Flows are the transfers of the flows pattern.
 	Flows []Flow
+	// Servers is the number of ranks, the last ones, that the io pattern writes to.
+	Servers int
 	// Seed drives random patterns.
 	Seed uint64
 	// Hosts gives each rank's host. Nil means that rank i is alone on host i.

@@ -41,7 +41,9 @@ func (s *simulation) layOutBuses() {
 		*list = append(*list, more...)
 		return len(*list) - len(more)
 	}
-	way, duplex, fastest := hardware.Limit(s.NIC.PCIRate), hardware.Limit(s.NIC.PCIDuplexRate), s.fabric.FastestRate()
+	// Transfers count their headers, which never cross the bus, so the bus gets as much more room.
+	framing := units.Rate(s.Link.WireSize(units.GiB)) / units.Rate(units.GiB)
+	way, duplex, fastest := framing*hardware.Limit(s.NIC.PCIRate), framing*hardware.Limit(s.NIC.PCIDuplexRate), s.fabric.FastestRate()
 	b.pciWays = add(&b.pci, way < fastest, bus{"PCI bus, outward", way}, bus{"PCI bus, inward", way})
 	b.pciDuplex = add(&b.pci, duplex < 2*min(way, fastest), bus{"PCI bus", duplex})
 	total := hardware.Limit(s.Host.SharedMemory.TotalRate)

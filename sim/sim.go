@@ -105,7 +105,7 @@ func newSimulation(c Config) (*simulation, error) {
 	}
 	s.layOutBuses()
 	s.prepareNICs()
-	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Delivered: s.delivered}
+	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Delivered: s.delivered}
 	if c.Engine == nil {
 		c.Engine = flow.New
 	}

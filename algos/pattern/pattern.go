@@ -21,6 +21,7 @@ func Algorithms() []algos.Algorithm {
 		allAtOnce("shift", "Rank i sends to rank i + offset", algos.UsesSize|algos.UsesOffset, shift),
 		allAtOnce("permutation", "Each rank sends to a random other, and receives from one", algos.UsesSize, permutation),
 		allAtOnce("incast", "All send to the root at once", algos.UsesSize|algos.UsesRoot, incast),
+		allAtOnce("io", "Each rank writes to one of the I/O hosts, which take turns", algos.UsesSize|algos.UsesServers, writes),
 		allAtOnce("flows", "The listed transfers, all at once", algos.UsesFlows, func(j *algos.Job) []algos.Flow { return j.Flows }),
 	}
 }
@@ -60,6 +61,14 @@ func incast(j *algos.Job) (flows []algos.Flow) {
 		if from != j.Root {
 			flows = append(flows, algos.Flow{From: from, To: j.Root, Size: j.Size})
 		}
+	}
+	return flows
+}
+
+func writes(j *algos.Job) (flows []algos.Flow) {
+	servers := max(j.Servers, 1)
+	for clients, from := j.Ranks-servers, 0; from < clients; from++ {
+		flows = append(flows, algos.Flow{From: schedule.Rank(from), To: schedule.Rank(clients + from%servers), Size: j.Size})
 	}
 	return flows
 }

@@ -69,6 +69,27 @@ func (t Tree) Get(key string) Value {
 	return at
 }
 
+// Inline writes a value on one line, in YAML's flow style.
+func Inline(value Value) string {
+	var entries []string
+	switch value := value.(type) {
+	case []Value:
+		for _, entry := range value {
+			entries = append(entries, Inline(entry))
+		}
+		return "[" + strings.Join(entries, ", ") + "]"
+	case table:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			entries = append(entries, key+": "+Inline(value[key]))
+		}
+		return "{" + strings.Join(entries, ", ") + "}"
+	case nil:
+		return "default"
+	}
+	text, _ := textOf(value, false)
+	return text
+}
+
 // Has reports whether a key has a value.
 func (t Tree) Has(key string) bool { return t.Get(key) != nil }
 

@@ -5,6 +5,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/sim/event"
 	"github.com/fabricsim/fabricsim/sim/flow/maxmin"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
@@ -38,6 +40,7 @@ type state uint8
 
 const (
 	idle   state = iota
+	latent       // waiting out its latency, until due
 	alone        // on all its channels
 	shared       // in the solver
 )
@@ -62,7 +65,8 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 	n.paths.put(id, t.Channels)
 	f := &n.flows[id]
 	f.left, f.pace = float64(t.Size), t.Rate.PicosecondsPerByte()
-	n.Kernel.Schedule(at.Plus(t.Latency), n.onArrival, int32(id))
+	f.due, f.state = at.Plus(t.Latency), latent
+	n.Kernel.Schedule(f.due, n.onArrival, int32(id))
 }
 
 func (n *fluid) Settle() {
@@ -80,6 +84,9 @@ func (n *fluid) Carried(c topology.Channel) units.Bytes { return n.channels[c].c
 
 func (n *fluid) occupy(id network.ID, now units.Time) {
 	f := &n.flows[id]
+	if f.state != latent || f.due != now { // It was stopped.
+		return
+	}
 	f.since, f.state = now, alone
 	size := units.Bytes(f.left)
 	if size == 0 {
@@ -101,10 +108,13 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 }
 
 func (n *fluid) finishIfDue(id network.ID) {
-	f := &n.flows[id]
-	if f.state == idle || f.due != n.Kernel.Now() {
-		return
+	if f := &n.flows[id]; f.state >= alone && f.due == n.Kernel.Now() {
+		n.vacate(id, f)
+		n.Delivered(id)
 	}
+}
+
+func (n *fluid) vacate(id network.ID, f *flow) {
 	if f.state == shared {
 		n.solver.RemoveFlow(maxmin.FlowID(id))
 	}
@@ -114,5 +124,33 @@ func (n *fluid) finishIfDue(id network.ID) {
 			ch.user = 0
 		}
 	}
-	n.Delivered(id)
+}
+
+func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
+	for id := range network.ID(len(n.flows)) {
+		if n.flows[id].state != idle && slices.ContainsFunc(n.paths.get(id), match) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func (n *fluid) Stop(id network.ID) units.Bytes {
+	f := &n.flows[id]
+	if f.state == latent {
+		f.state = idle
+		return units.Bytes(f.left)
+	}
+	f.advance(n.Kernel.Now())
+	left := units.Bytes(f.left + 0.5)
+	for _, c := range n.paths.get(id) {
+		n.channels[c].carried -= left
+	}
+	n.vacate(id, f)
+	return left
+}
+
+// advance takes off what the flow has moved until now.
+func (f *flow) advance(now units.Time) {
+	f.left, f.since = max(0, f.left-float64(now-f.since)/f.pace), now
 }

@@ -53,8 +53,8 @@ func (n *fluid) use(id network.ID, resource maxmin.ResourceID) {
 func (n *fluid) reshare(now units.Time) {
 	for _, id := range n.solver.Solve() {
 		f := &n.flows[id]
-		f.left = max(0, f.left-float64(now-f.since)/f.pace)
-		f.since, f.pace = now, 1/n.solver.Rate(id)
+		f.advance(now)
+		f.pace = 1 / n.solver.Rate(id)
 		f.due = now.Plus(units.Picoseconds(f.left * f.pace))
 		if resource := n.solver.Bottleneck(id); resource == maxmin.Unconstrained {
 			n.Kernel.Schedule(f.due, n.onDue, int32(id))

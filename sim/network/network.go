@@ -30,6 +30,10 @@ type Network interface {
 	Start(id ID, at units.Time, t *Transfer)
 	// Settle is called once all that happens at an instant has happened.
 	Settle()
+	// Crossing lists, in order, the transfers under way that use a channel for which match holds.
+	Crossing(match func(topology.Channel) bool) []ID
+	// Stop withdraws a transfer for good, and returns how much of its Size had yet to arrive.
+	Stop(id ID) (left units.Bytes)
 	// Carried is the bytes that a channel has carried or is carrying, headers included.
 	Carried(c topology.Channel) units.Bytes
 }
@@ -42,6 +46,8 @@ type Setting struct {
 	// HostRates are the capacities of the buses inside hosts. They are channels too, numbered on
 	// from the fabric's.
 	HostRates []units.Rate
+	// Slowed holds the links that run below their rate. Nothing is under way on a link when it changes.
+	Slowed map[topology.LinkID]units.Rate
 	// Delivered is to be called when a transfer's last byte arrives.
 	Delivered func(id ID)
 }
@@ -56,6 +62,9 @@ func (s *Setting) Channels() int { return s.Fabric.Channels() + len(s.HostRates)
 func (s *Setting) Capacity(c topology.Channel) units.Rate {
 	if bus := int(c) - s.Fabric.Channels(); bus >= 0 {
 		return s.HostRates[bus]
+	}
+	if rate, slowed := s.Slowed[c.Link()]; slowed {
+		return rate
 	}
 	return s.Fabric.Spec(c.Link()).Rate
 }

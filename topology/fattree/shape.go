@@ -28,6 +28,9 @@ const (
 	RailOptimised RailLayout = "rail_optimised"
 )
 
+// Choices lists the layouts.
+func (RailLayout) Choices() []RailLayout { return []RailLayout{Planes, OneTree, RailOptimised} }
+
 // sharedFrom is the lowest level whose switches serve all rails.
 func (l RailLayout) sharedFrom() int {
 	switch l {

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+type (
+	result  = scenarios.Result
+	summary = scenarios.RunSummary
+)
+
+// Runs presents timings.
+func Runs(answer scenarios.Answer[result]) Report {
+	return Report{
+		Blocks:  func() []Block { return runBlocks(answer.Results) },
+		Records: func() Table { return runRecords(answer.Results) },
+		Encode: func(e *json.Encoder) error {
+			summaries := scenarios.SummariseRuns(answer.Results)
+			return encodeWithSummary(e, answer, summaries)
+		},
+	}
+}
+
+// encodeWithSummary adds the summaries if they fold several trials.
+func encodeWithSummary[R, S any](e *json.Encoder, answer scenarios.Answer[R], summaries []S) error {
+	if len(summaries) == len(answer.Results) {
+		summaries = nil
+	}
+	return e.Encode(struct {
+		scenarios.Answer[R]
+		Summary []S `json:"summary,omitempty"`
+	}{answer, summaries})
+}
+
+func runBlocks(results []result) (blocks []Block) {
+	if len(results) == 1 {
+		blocks = append(blocks, runDetail(&results[0]))
+	} else {
+		blocks = append(blocks, runComparison(scenarios.SummariseRuns(results)))
+	}
+	for i := range results {
+		if r := &results[i]; r.Traffic != nil {
+			title := fmt.Sprintf("Traffic of %s %s, %v, trial %d %s", r.Operation, algorithmName(r), r.Size, r.Number, r.Sweep)
+			blocks = append(blocks, Block{Title: title, Table: trafficTable(r)})
+		}
+	}
+	return blocks
+}
+
+func trafficTable(r *result) Table {
+	table := Table{Header: []string{"source", "destination", "messages", "bytes"}}
+	for _, t := range r.Traffic {
+		table.Rows = append(table.Rows, []string{whole(t[0]), whole(t[1]), whole(t[2]), whole(t[3])})
+	}
+	return table
+}
+
+func algorithmName(r *result) string {
+	return r.Algorithm + onlyIf(r.Planner != "", " ("+r.Planner+")") + onlyIf(r.Ran != "", " -> "+r.Ran)
+}
+
+func bandwidth(bytesPerSecond float64) string {
+	switch {
+	case bytesPerSecond == 0:
+		return ""
+	case bytesPerSecond < 1e8:
+		return fmt.Sprintf("%.3gMB/s", bytesPerSecond/1e6)
+	}
+	return fmt.Sprintf("%.2fGB/s", bytesPerSecond/1e9)
+}
+
+func communicationShare(r *result) string {
+	if r.CommunicationShare == nil {
+		return ""
+	}
+	return percent(*r.CommunicationShare)
+}
+
+func runDetail(r *result) Block {
+	lines := []string{
+		"operation", r.Operation, "algorithm", algorithmName(r), "why", r.Why, "sweep", r.Sweep.String(),
+		"ranks", whole(r.Ranks), "size", onlyIf(r.Size > 0, r.Size.String()), "iterations", onlyIf(r.Iterations > 0, whole(r.Iterations)),
+	}
+	if r.Status != scenarios.OK {
+		lines = append(lines, "status", string(r.Status), "reason", r.Reason)
+	} else {
+		lines = append(lines, "time", r.Time.String(), "  of which", causes(r.Parts), "communication", communicationShare(r),
+			"lower bound", r.LowerBound.String(), "bottleneck", r.Bottleneck, "busiest link", busiest(r.Busiest),
+			"algorithm bandwidth", bandwidth(r.AlgorithmBandwidth), "bus bandwidth", bandwidth(r.BusBandwidth),
+			"messages", whole(r.Messages), "connecting before", onlyIf(r.Startup > 0, r.Startup.String()))
+	}
+	return Block{Table: facts(append(lines, damageFacts(r.Trial)...)...)}
+}
+
+func causes(p scenarios.Parts) string {
+	var named []string
+	for _, row := range facts("latency", positive(p.Latency), "transfer", positive(p.Transfer), "contention", positive(p.Contention), "host", positive(p.Host)).Rows {
+		named = append(named, strings.Join(row, " "))
+	}
+	return strings.Join(named, ", ")
+}
+
+func positive(s scenarios.Seconds) string { return onlyIf(s > 0, s.String()) }
+
+func busiest(load *scenarios.LinkLoad) string {
+	if load == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s, busy %s of the time", load.Link, percent(load.Utilisation))
+}
+
+func runComparison(summaries []summary) Block {
+	ok := func(cell func(*summary, *result) string) func(*summary) string {
+		return func(s *summary) string { return onlyIf(s.Typical.Status == scenarios.OK, cell(s, s.Typical)) }
+	}
+	overTrials := func(cell func(*summary) string) func(*summary) string {
+		return ok(func(s *summary, _ *result) string { return onlyIf(s.Trials > 1, cell(s)) })
+	}
+	columns := append(sweepColumns(summaries, func(s *summary) scenarios.Swept { return s.Sweep }), []column[summary]{
+		{"operation", func(s *summary) string { return s.Typical.Operation }},
+		{"ranks", func(s *summary) string { return whole(s.Typical.Ranks) }},
+		{"size", func(s *summary) string { return onlyIf(s.Typical.Size > 0, s.Typical.Size.String()) }},
+		{"algorithm", func(s *summary) string { return algorithmName(s.Typical) }},
+		{"time", func(s *summary) string {
+			if s.Typical.Status != scenarios.OK {
+				return string(s.Typical.Status)
+			}
+			return scenarios.Seconds(s.Time.Value).String() + onlyIf(s.Winner, " *")
+		}},
+		{"+/-", overTrials(func(s *summary) string { return scenarios.Seconds(s.Time.High - s.Time.Value).String() })},
+		{"slowest", overTrials(func(s *summary) string { return s.Slowest.String() })},
+		{"finished", func(s *summary) string { return onlyIf(s.Trials > 1 && s.Finishing.Value < 1, interval(s.Finishing)) }},
+		{"communication", ok(func(_ *summary, r *result) string { return communicationShare(r) })},
+		{"bound", ok(func(_ *summary, r *result) string { return r.LowerBound.String() })},
+		{"algbw", ok(func(_ *summary, r *result) string { return bandwidth(r.AlgorithmBandwidth) })},
+		{"busbw", ok(func(_ *summary, r *result) string { return bandwidth(r.BusBandwidth) })},
+		{"messages", ok(func(_ *summary, r *result) string { return whole(r.Messages) })},
+		{"bottleneck", func(s *summary) string { return s.Typical.Bottleneck }},
+	}...)
+	return Block{Table: tabulate(summaries, columns...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
+}
+
+func runRemarks(summaries []summary) (remarks []string) {
+	const most = 20
+	add := func(condition bool, remark string) {
+		if condition && len(remarks) < most && !slices.Contains(remarks, remark) {
+			remarks = append(remarks, remark)
+		}
+	}
+	add(slices.ContainsFunc(summaries, func(s summary) bool { return s.Winner }), "* the fastest at its size")
+	for _, s := range summaries {
+		r := s.Typical
+		add(s.Trials > 1, fmt.Sprintf("time is the mean of %d trials, +/- its 95%% interval; the columns after it are the median trial's", s.Trials))
+		add(r.Why != "", algorithmName(r)+": "+r.Why)
+		add(r.Reason != "", "failed: "+r.Reason)
+		add(r.Unreachable != "", fmt.Sprintf("unreachable hosts%s: %s", onlyIf(s.Trials > 1, " in trial "+whole(r.Number)), brief(r.Unreachable)))
+	}
+	return remarks
+}
+
+func runRecords(results []result) Table {
+	columns := slices.Concat([]column[result]{
+		{"operation", func(r *result) string { return r.Operation }},
+		{"algorithm", func(r *result) string { return r.Algorithm }},
+		{"ranks", func(r *result) string { return whole(r.Ranks) }},
+		{"size_bytes", func(r *result) string { return whole(r.Size) }},
+		{"status", func(r *result) string { return string(r.Status) }},
+		{"time_s", func(r *result) string { return exact(r.Time) }},
+		{"messages", func(r *result) string { return whole(r.Messages) }},
+		{"algorithm_bandwidth_bytes_per_s", func(r *result) string { return exact(r.AlgorithmBandwidth) }},
+		{"bus_bandwidth_bytes_per_s", func(r *result) string { return exact(r.BusBandwidth) }},
+		{"lower_bound_s", func(r *result) string { return exact(r.LowerBound) }},
+		{"bottleneck", func(r *result) string { return r.Bottleneck }},
+		{"latency_s", func(r *result) string { return exact(r.Parts.Latency) }},
+		{"transfer_s", func(r *result) string { return exact(r.Parts.Transfer) }},
+		{"contention_s", func(r *result) string { return exact(r.Parts.Contention) }},
+		{"host_s", func(r *result) string { return exact(r.Parts.Host) }},
+		{"startup_s", func(r *result) string { return exact(r.Startup) }},
+		{"communication_share", func(r *result) string { return exact(*cmp.Or(r.CommunicationShare, new(1.0))) }},
+		{"planner", func(r *result) string { return r.Planner }},
+		{"ran", func(r *result) string { return r.Ran }},
+		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
+	}, sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
+	return tabulate(results, columns...).joined("traffic_", func(i int) (Table, bool) { return trafficTable(&results[i]), results[i].Traffic != nil })
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/builtin"
+)
+
+func (a *application) listCommand() *cobra.Command {
+	kinds := []string{"scenarios", "presets", "algorithms", "planners", "routings", "engines"}
+	return &cobra.Command{
+		Use: "list [KIND...]", Short: "List built-in scenarios, presets, algorithms, planners, routings and engines",
+		Example: "  fabricsim list\n  fabricsim list presets algorithms", ValidArgs: kinds, Args: cobra.OnlyValidArgs,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(a.overrides) > 0 {
+				fmt.Fprintln(a.stderr, "note: --set has no effect on list")
+			}
+			entries, err := scenarios.StandardCatalog().Entries()
+			if err != nil {
+				return err
+			}
+			return a.write(report.List(slices.DeleteFunc(entries, func(e scenarios.Entry) bool { return len(args) > 0 && !slices.Contains(args, e.Kind+"s") })))
+		},
+	}
+}
+
+func (a *application) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show NAME", Short: "Print a built-in scenario to start from, or a preset with the source of each figure",
+		Example: "  fabricsim show allreduce > mine.yaml\n  fabricsim show edr", Args: cobra.ExactArgs(1),
+		ValidArgs: slices.Concat(builtin.Scenarios.Names(), builtin.Presets.Names()),
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("format") {
+				return invalid("show writes YAML, so it takes no --format")
+			}
+			text := builtin.Presets.Text(args[0]) + builtin.Scenarios.Text(args[0])
+			if text == "" || len(a.overrides) > 0 {
+				document, err := a.load(args)
+				if err != nil {
+					return err
+				}
+				if text, err = document.YAML(); err != nil {
+					return err
+				}
+			}
+			return a.emit(func(w io.Writer) error {
+				_, err := io.WriteString(w, text)
+				return err
+			})
+		},
+	}
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+func (a *application) runCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "run SCENARIO", Short: "How long does it take, and why?", Args: a.scenarioArgument,
+		Example: `  fabricsim run allreduce
+  fabricsim run allreduce --set job.size=8B..1MiB --set job.algorithm=all`,
+		RunE: func(command *cobra.Command, args []string) error {
+			return respond(a, command, args, scenarios.Run, report.Runs)
+		},
+	}
+	command.Flags().BoolVar(&a.options.Traffic, "traffic", false, "add the messages and bytes between each two ranks")
+	return a.addStudyFlags(command)
+}
+
+func (a *application) multicastCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "multicast SCENARIO", Short: "Which multicast tree, in how many steps?", Args: a.scenarioArgument,
+		Example: `  fabricsim multicast multicast-example
+  fabricsim multicast multicast-study --set trials=100`,
+		RunE: func(command *cobra.Command, args []string) error {
+			a.options.PlansOfLoneTrial = a.format == report.Text
+			return respond(a, command, args, scenarios.PlanMulticasts, report.Plans)
+		},
+	}
+	command.Flags().BoolVar(&a.options.Plans, "plan", false, "add every plan, step by step (a table of one trial always has it)")
+	return a.addStudyFlags(command)
+}
+
+func (a *application) fabricCommand() *cobra.Command {
+	return a.addStudyFlags(&cobra.Command{
+		Use: "fabric SCENARIO", Short: "What is this fabric?", Args: a.scenarioArgument,
+		Example: `  fabricsim fabric allreduce
+  fabricsim fabric --set 'fabric.fat_tree={radix: 64, hosts: 2048, oversubscription: 2}'`,
+		RunE: func(command *cobra.Command, args []string) error {
+			return respond(a, command, args, scenarios.Describe, report.Fabrics)
+		},
+	})
+}

@@ -1,0 +1,66 @@
+// Package builtin holds the scenarios and presets that are embedded in the binary.
+package builtin
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+)
+
+//go:embed scenarios presets
+var files embed.FS
+
+// Shelf is a set of named YAML files.
+type Shelf string
+
+// The shelves.
+const (
+	Scenarios Shelf = "scenarios"
+	Presets   Shelf = "presets"
+)
+
+// BasePreset is the default preset, and the one on which all others build.
+const BasePreset = "ideal"
+
+// Names lists the shelf's files in alphabetical order.
+func (s Shelf) Names() (names []string) {
+	entries, _ := fs.ReadDir(files, string(s)) // An embedded folder cannot fail.
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
+	}
+	return names
+}
+
+// Text is the file of the given name, comments and all, or empty if there is none.
+func (s Shelf) Text(name string) string {
+	text, _ := files.ReadFile(path.Join(string(s), name+".yaml"))
+	return string(text)
+}
+
+// parsed caches presets by name, since a sweep asks for one at every point.
+var parsed sync.Map
+
+// Preset returns a preset as layers to be decoded in order: those that it builds on, then its own.
+func Preset(name string) ([]settings.Tree, error) {
+	if layers, known := parsed.Load(name); known {
+		return layers.([]settings.Tree), nil
+	}
+	own, err := settings.Parse(Presets.Text(name), ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("preset %s: %w", name, err)
+	}
+	var layers []settings.Tree
+	if base, builds := own.Get("fabric.preset").(string); builds {
+		if layers, err = Preset(base); err != nil {
+			return nil, err
+		}
+	}
+	layers = append(layers[:len(layers):len(layers)], own)
+	parsed.Store(name, layers)
+	return layers, nil
+}

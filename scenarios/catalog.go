@@ -1,0 +1,114 @@
+package scenarios
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/collective"
+	"github.com/fabricsim/fabricsim/algos/hardware"
+	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
+	"github.com/fabricsim/fabricsim/algos/multicast/tables"
+	"github.com/fabricsim/fabricsim/algos/pattern"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/sim/flow"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology/routing"
+)
+
+// Catalog is all that a scenario can name. Append to a [StandardCatalog] to run your own.
+type Catalog struct {
+	Algorithms []algos.Algorithm
+	// RangePlanners serve the multicast rules any-root and broadcast-tree, and TablePlanners the rule table.
+	RangePlanners []ranges.Planner
+	TablePlanners []tables.Planner
+	Routings      []Routing
+	Engines       []Engine
+}
+
+// Routing is a named way to route unicasts.
+type Routing struct {
+	Name, Summary string
+	// Prepare is called once for a site, and the function that it returns once for each run there.
+	Prepare func(site *Site) (func() routing.Router, error)
+}
+
+// Engine is a named model of the network.
+type Engine struct {
+	Name, Summary string
+	New           network.Engine
+}
+
+// StandardCatalog lists what comes with fabricsim.
+func StandardCatalog() *Catalog {
+	return &Catalog{
+		Algorithms:    slices.Concat(collective.Algorithms(), hardware.Algorithms(), pattern.Algorithms()),
+		RangePlanners: ranges.Planners(),
+		TablePlanners: tables.Planners(),
+		Routings: []Routing{
+			{"dmodk", "Climb the tree in the destination's column", onTree(func(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) })},
+			{"hash", "Climb the tree in a column hashed from both ends, as ECMP does", onTree(func(s *Site) routing.Router {
+				return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
+			})},
+		},
+		Engines: []Engine{{"flow", "Transfers share links max-min fairly", flow.New}},
+	}
+}
+
+func onTree(router func(*Site) routing.Router) func(*Site) (func() routing.Router, error) {
+	return func(s *Site) (func() routing.Router, error) {
+		if s.Tree == nil {
+			return nil, errors.New("it works only on a generated tree")
+		}
+		return func() routing.Router { return router(s) }, nil
+	}
+}
+
+// Operations lists the operations of the catalog's algorithms, in order of first appearance.
+func (c *Catalog) Operations() (operations []*algos.Operation) {
+	for _, algorithm := range c.Algorithms {
+		if !slices.Contains(operations, algorithm.Operation) {
+			operations = append(operations, algorithm.Operation)
+		}
+	}
+	return operations
+}
+
+// Operation finds an operation by name.
+func (c *Catalog) Operation(name string) (*algos.Operation, error) {
+	return find("operation", name, c.Operations(), func(o *algos.Operation) string { return o.Name })
+}
+
+// AlgorithmsOf lists an operation's algorithms.
+func (c *Catalog) AlgorithmsOf(operation *algos.Operation) []algos.Algorithm {
+	return slices.DeleteFunc(slices.Clone(c.Algorithms), func(a algos.Algorithm) bool { return a.Operation != operation })
+}
+
+// Algorithm finds one of an operation's algorithms by its name or by Open MPI's number.
+func (c *Catalog) Algorithm(operation *algos.Operation, name string) (algos.Algorithm, error) {
+	known := c.AlgorithmsOf(operation)
+	if name == "0" {
+		name = defaultAlgorithm
+	}
+	for _, algorithm := range known {
+		if algorithm.Number > 0 && strconv.Itoa(algorithm.Number) == name {
+			return algorithm, nil
+		}
+	}
+	return find(operation.Name+" algorithm", name, known, func(a algos.Algorithm) string { return a.Name })
+}
+
+const defaultAlgorithm = "ompi"
+
+func find[T any](kind, name string, among []T, nameOf func(T) string) (found T, err error) {
+	names := make([]string, len(among))
+	for i, entry := range among {
+		names[i] = nameOf(entry)
+	}
+	index, err := settings.Find(kind, name, names)
+	if err != nil {
+		return found, err
+	}
+	return among[index], nil
+}

@@ -1,0 +1,128 @@
+package scenarios
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/builtin"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/fattree"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// decode lays a tree over its preset, and that over the defaults.
+func decode(tree settings.Tree) (*Scenario, error) {
+	if format, ok := tree.Get("format").(int); ok && format > Format {
+		return nil, settings.Errorf("format", "this release reads format %d; format %d needs a newer one", Format, format)
+	}
+	s := &Scenario{Format: Format, Engine: "flow", Seed: 1, Trials: 1}
+	if err := s.overlay(tree); err != nil {
+		return nil, err
+	}
+	return s, s.checkRanges(tree)
+}
+
+func (s *Scenario) overlay(tree settings.Tree) error {
+	name := builtin.BasePreset
+	if named := tree.Get("fabric.preset"); named != nil {
+		index, err := settings.Find("preset", fmt.Sprint(named), builtin.Presets.Names())
+		if err != nil {
+			return &settings.KeyError{Key: "fabric.preset", Err: err}
+		}
+		name = builtin.Presets.Names()[index]
+	}
+	layers, err := builtin.Preset(name)
+	for _, layer := range layers {
+		if err == nil {
+			err = layer.Decode(s)
+		}
+	}
+	if s.Description = ""; err == nil {
+		err = tree.Decode(s)
+	}
+	s.Fabric.Preset = name
+	return err
+}
+
+// bound is the range of a whole number, checked if the user gave it.
+type bound struct {
+	key         string
+	value       int64
+	least, most int64
+}
+
+func (s *Scenario) checkRanges(tree settings.Tree) error {
+	f := &s.Fabric
+	bounds := []bound{
+		{"format", int64(s.Format), 1, Format},
+		{"trials", int64(s.Trials), 1, MaxCases},
+		{"fabric.rails", int64(f.Rails), 1, fattree.MaxRails},
+		{"fabric.rail_window", int64(f.RailWindow), 1, int64(units.MaxBytes)},
+		{"fabric.link.mtu", int64(f.Link.MTU), 1, int64(units.GiB)},
+		{"fabric.link.header", int64(f.Link.Header), 0, 4096},
+		{"fabric.switch.multicast_groups", int64(f.Switch.MulticastGroups), 0, math.MaxInt32},
+		{"fabric.nic.concurrency", int64(f.NIC.Concurrency), 0, math.MaxInt32},
+		{"fabric.nic.message_rate", int64(max(-1, min(math.Floor(f.NIC.MessageRate), 1e13))), 0, 1e12},
+		{"fabric.host.handshakes", int64(f.Host.Handshakes), 0, 16},
+		{"fabric.gpu.count", int64(f.GPU.Count), 0, 1024},
+		{"multicast.budget", s.Multicast.Budget, 1, math.MaxInt64},
+		{"multicast.groups", int64(s.Multicast.Groups), 1, 1 << 16},
+		{"multicast.group_size", int64(s.Multicast.GroupSize), 1, topology.MaxHosts},
+	}
+	if f.Tree != nil {
+		bounds = append(bounds, bound{"fabric.tree.hosts", int64(f.Tree.Hosts), 1, topology.MaxHosts})
+	}
+	if f.FatTree != nil {
+		bounds = append(bounds, bound{"fabric.fat_tree.hosts", int64(f.FatTree.Hosts), 1, topology.MaxHosts},
+			bound{"fabric.fat_tree.levels", int64(f.FatTree.Levels), 1, fattree.MaxLevels})
+	}
+	for key, job := range s.jobs {
+		bounds = append(bounds, job.bounds(key)...)
+	}
+	for _, b := range bounds {
+		if (b.value < b.least || b.value > b.most) && tree.Has(b.key) {
+			return settings.Errorf(b.key, "%v is outside the range from %d to %d", tree.Get(b.key), b.least, b.most)
+		}
+	}
+	return f.checkNVLinks()
+}
+
+// jobs yields the job and the background jobs, each with its key.
+func (s *Scenario) jobs(yield func(key string, job *Job) bool) {
+	more := yield("job", &s.Job)
+	for i := 0; more && i < len(s.Background); i++ {
+		more = yield(fmt.Sprintf("background[%d]", i), &s.Background[i])
+	}
+}
+
+func (j *Job) bounds(key string) []bound {
+	bounds := []bound{
+		{key + ".ranks_per_host", int64(j.RanksPerHost), 1, schedule.MaxRanks},
+		{key + ".root", int64(j.Root), 0, schedule.MaxRanks - 1},
+		{key + ".element", int64(j.Element), 1, int64(units.MaxBytes)},
+		{key + ".fanout", int64(j.Fanout), 0, schedule.MaxRanks},
+		{key + ".iterations", int64(j.Iterations), 1, math.MaxInt32},
+		{key + ".io.hosts", int64(j.IO.Hosts), 1, topology.MaxHosts},
+	}
+	for _, ranks := range j.Ranks {
+		bounds = append(bounds, bound{key + ".ranks", int64(ranks), 1, schedule.MaxRanks})
+	}
+	return bounds
+}
+
+func (f *Fabric) checkNVLinks() error {
+	const key = "fabric.gpu.nvlink.matrix"
+	matrix := f.GPU.NVLink.Matrix
+	for _, row := range matrix {
+		if len(row) != len(matrix) || slices.Min(row) < 0 {
+			return settings.Errorf(key, "it needs a row for each GPU, with a count of links to each GPU")
+		}
+	}
+	if matrix != nil && (len(matrix) == 0 || f.GPU.Count > 0 && f.GPU.Count != len(matrix)) {
+		return settings.Errorf(key, "it has %d rows, but fabric.gpu.count is %d", len(matrix), f.GPU.Count)
+	}
+	return nil
+}

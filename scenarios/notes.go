@@ -1,0 +1,126 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+)
+
+// notes collects remarks on settings that have no effect, since none may be ignored in silence.
+type notes struct {
+	mutex sync.Mutex
+	texts map[string]bool
+	// matters says, of each key that was given and needs something, whether any point has it.
+	matters map[need]bool
+}
+
+// need is a key, and what it needs to have an effect.
+type need struct{ key, what string }
+
+func (n *notes) add(text string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.texts == nil {
+		n.texts = map[string]bool{}
+	}
+	n.texts[text] = true
+}
+
+// require records whether a key, if the user gave it, has what it needs at a point.
+func (n *notes) require(p *point, met bool, what string, keys ...string) {
+	if n.matters == nil {
+		n.matters = map[need]bool{}
+	}
+	for _, key := range keys {
+		if p.tree.Has(key) {
+			n.matters[need{key, what}] = n.matters[need{key, what}] || met
+		}
+	}
+}
+
+func (n *notes) list() []string {
+	for need, met := range n.matters {
+		if !met {
+			n.add(fmt.Sprintf("%s has no effect without %s", need.key, need.what))
+		}
+	}
+	return slices.Sorted(maps.Keys(n.texts))
+}
+
+var jobKeys = []struct {
+	key     string
+	setting algos.Settings
+}{
+	{"size", algos.UsesSize}, {"element", algos.UsesElement}, {"root", algos.UsesRoot}, {"segment", algos.UsesSegment},
+	{"fanout", algos.UsesFanout}, {"offset", algos.UsesOffset}, {"flows", algos.UsesFlows}, {"io", algos.UsesServers},
+}
+
+// aboutJob names the job keys that do not apply to some of a job's cases.
+func (n *notes) aboutJob(p *point, cases []workload) {
+	job, key := cases[0].Job, cases[0].key
+	unaffected := func(name string, applies func(*workload) bool) {
+		var names []string
+		for i := 0; i < len(cases) && p.tree.Has(key+"."+name); i++ {
+			if label := cases[i].label(); !applies(&cases[i]) && !slices.Contains(names, label) {
+				names = append(names, label)
+			}
+		}
+		if names != nil {
+			n.add(fmt.Sprintf("%s.%s does not apply to %s", key, name, strings.Join(names, ", ")))
+		}
+	}
+	for _, k := range jobKeys {
+		unaffected(k.key, func(w *workload) bool { return w.uses(k.setting) })
+	}
+	unaffected("algorithm", func(w *workload) bool {
+		return w.algorithm.Name != soleAlgorithm || w.optional || slices.Contains(job.Algorithm, soleAlgorithm)
+	})
+	n.require(p, job.Iterations > 1 || key != "job", "several iterations to go between", key+".compute")
+	if job.Placement == Cyclic {
+		n.require(p, job.RanksPerHost > 1, "several ranks_per_host to deal out", key+".placement")
+	}
+}
+
+func (w *workload) label() string {
+	return strings.TrimSuffix(w.algorithm.Operation.Name+" "+w.algorithm.Name, " "+soleAlgorithm)
+}
+
+// aboutRun names the keys outside the job that a run does not read.
+func (n *notes) aboutRun(r *runs) {
+	p, f := r.point, &r.point.Fabric
+	var onGPU, sharesHosts, multicasts bool
+	for _, w := range append(r.background, &r.cases[0]) {
+		onGPU, sharesHosts = onGPU || w.Buffers == OnGPU, sharesHosts || w.RanksPerHost > 1 || w.IO.Shared
+	}
+	multicasts = slices.ContainsFunc(r.cases, func(w workload) bool { return w.planner != "" }) ||
+		slices.ContainsFunc(r.background, func(w *workload) bool { return w.planner != "" })
+	rails, policy := p.blueprint.shape.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
+	n.require(p, onGPU, "buffers: gpu in a job", "fabric.gpu")
+	n.require(p, sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
+	n.require(p, multicasts, "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
+	n.require(p, false, "the multicast command", "multicast.groups", "multicast.group_size")
+	n.require(p, rails, "several rails", "fabric.rail_policy", "fabric.rail_layout")
+	n.require(p, rails && (policy == hardware.Stripe || policy == hardware.Hybrid), "several rails and the policy stripe or hybrid", "fabric.rail_window")
+	n.require(p, rails && policy == hardware.Stripe, "several rails and the policy stripe", "fabric.window_overhead")
+	n.require(p, f.Host.Transport == hardware.IPoIB, "transport: ipoib", "fabric.host.ipoib")
+	n.require(p, f.Host.ConnectTime > 0, "a connect_time", "fabric.host.connections")
+	n.require(p, f.Host.Cache > 0, "a cache", "fabric.host.cache_rate")
+	n.require(p, f.LevelRates == nil, "removing fabric.level_rates, which replaces it", "fabric.link.rate")
+}
+
+// aboutPlanning names the keys that planning multicasts does not read.
+func (n *notes) aboutPlanning(p *point) {
+	n.require(p, p.rule == multicast.Table, "multicast.rule: table", "fabric.switch.multicast_groups")
+	n.require(p, slices.ContainsFunc(p.planners(), searches), "a planner that searches, such as backtracking", "multicast.budget")
+}
+
+func searches(planner string) bool {
+	return !slices.Contains([]string{"greedy", "largest_first", "opensm"}, planner)
+}

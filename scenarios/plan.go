@@ -1,0 +1,171 @@
+package scenarios
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
+	"github.com/fabricsim/fabricsim/algos/multicast/tables"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+// Planned is one planner's answer in one trial.
+type Planned struct {
+	Planner string         `json:"planner"`
+	Rule    multicast.Rule `json:"rule"`
+	Status  Status         `json:"status"`
+	Reason  string         `json:"reason,omitempty"`
+	// Source is a host, and Members counts the job's hosts with it.
+	Source  topology.HostID `json:"source"`
+	Members int             `json:"members"`
+	// Runs is the number of ranges that a range multicast must serve.
+	Runs       int `json:"runs,omitempty"`
+	Steps      int `json:"steps"`
+	LowerBound int `json:"lower_bound"`
+	// Optimal is set if the plan is proved to be the best.
+	Optimal bool `json:"optimal"`
+	// Nodes is the effort of the search.
+	Nodes int64 `json:"nodes"`
+	// Unserved lists the members that no multicast can reach.
+	Unserved string `json:"unserved,omitempty"`
+	*TableCost
+	Sweep Swept `json:"sweep,omitempty"`
+	Case  int   `json:"case"`
+	Trial
+	// Plan holds the steps of a range multicast, and Trees the trees of table multicast.
+	Plan  [][]RangeMulticast `json:"plan,omitzero"`
+	Trees []SpanningTree     `json:"trees,omitzero"`
+
+	// problem is the same for results that differ only in planner.
+	problem string
+}
+
+// RangeMulticast takes the data from an informed host to a run of hosts.
+type RangeMulticast struct {
+	Source topology.HostID `json:"source"`
+	First  topology.HostID `json:"first"`
+	Last   topology.HostID `json:"last"`
+	// Root names the switch at which it turns. Column numbers the candidates at that Level.
+	Root   string `json:"root"`
+	Level  int    `json:"level"`
+	Column int    `json:"column"`
+}
+
+// TableCost measures the trees of table multicast.
+type TableCost struct {
+	Groups int `json:"groups"`
+	// MaxLinkGroups is the most groups on one link between switches.
+	MaxLinkGroups int `json:"max_link_groups"`
+	Depth         int `json:"depth"`
+	Links         int `json:"links"`
+	// Bound is the load, depth and links that no plan beats, compared in that order.
+	Bound [3]int `json:"cost_bound"`
+}
+
+// SpanningTree is one group's tree.
+type SpanningTree struct {
+	Members string   `json:"members"`
+	Root    string   `json:"root"`
+	Links   []string `json:"links"`
+}
+
+// PlanMulticasts answers with which tree, and in how many steps, each planner reaches the job's hosts
+// from its root. The job needs no operation.
+func PlanMulticasts(ctx context.Context, d *Document, options Options) (Answer[Planned], error) {
+	return ask(ctx, d, options, func(s *study, p *point) (question[Planned], error) {
+		if p.rule != multicast.Table && p.Multicast.Groups+p.Multicast.GroupSize > 0 {
+			return question[Planned]{}, settings.Errorf("multicast.groups", "several groups need multicast.rule: table")
+		}
+		s.notes.aboutPlanning(p)
+		s.Plans = s.Plans || s.PlansOfLoneTrial && len(s.points) == 1 && s.trials(p) == 1
+		planners, ranks := p.planners(), orElse(p.Job.Ranks, 0)
+		return question[Planned]{cases: len(ranks) * len(planners), answer: func(ctx context.Context, site *Site, index int) (Planned, error) {
+			result := Planned{Planner: planners[index%len(planners)], Rule: p.rule, Status: OK, Sweep: p.swept, Case: index, Trial: site.Trial}
+			result.problem = fmt.Sprint(p.contest, index/len(planners), site.Number)
+			err := s.plan(ctx, p, site, ranks[index/len(planners)], &result)
+			if p.killed(err) || errors.Is(err, tables.ErrTableFull) {
+				result.Status, result.Reason, err = Failed, err.Error(), nil
+			}
+			return result, err
+		}}, nil
+	})
+}
+
+func (s *study) plan(ctx context.Context, p *point, site *Site, ranks int, result *Planned) error {
+	hosts, err := site.place("job", &p.Job, ranks, nil)
+	if err != nil {
+		return err
+	}
+	if err := checkRank("job.root", p.Job.Root, len(hosts)); err != nil {
+		return err
+	}
+	network, err := s.multicastNetwork(ctx, p, site, result.Planner)
+	if err != nil {
+		return err
+	}
+	result.Source = hosts[p.Job.Root]
+	members := sortedSet(hosts)
+	result.Members = len(members)
+	if p.rule == multicast.Table {
+		return s.planTables(p, site, network, members, result)
+	}
+	problem, plan, err := network.PlanRanges(result.Source, members)
+	if err != nil {
+		return fmt.Errorf("planner %s: %w", result.Planner, err)
+	}
+	result.Runs, result.Steps, result.LowerBound = len(problem.Runs()), len(plan.Steps), plan.LowerBound
+	result.Optimal, result.Nodes, result.Unserved = plan.Optimal, plan.Nodes, site.listHosts(plan.Unreachable)
+	if s.Plans {
+		result.Plan = describeSteps(site, plan)
+	}
+	return nil
+}
+
+func describeSteps(site *Site, plan ranges.Plan) [][]RangeMulticast {
+	steps := make([][]RangeMulticast, len(plan.Steps))
+	for i, step := range plan.Steps {
+		for _, m := range step {
+			level := site.Level(m.Root)
+			column := int(m.Root - site.Tree.Vertex(0, level, m.Source, 0))
+			steps[i] = append(steps[i], RangeMulticast{m.Source, m.First, m.Last, site.NodeName(m.Root), level, column})
+		}
+	}
+	return steps
+}
+
+func (s *study) planTables(p *point, site *Site, network *multicast.Network, members []topology.HostID, result *Planned) error {
+	size := cmp.Or(p.Multicast.GroupSize, len(members))
+	if size > len(members) {
+		return settings.Errorf("multicast.group_size", "%w: it has %d hosts", errNoRoom, len(members))
+	}
+	groups, random := make([][]topology.HostID, max(p.Multicast.Groups, 1)), site.Random("multicast.groups")
+	for i := range groups {
+		groups[i] = slices.Sorted(slices.Values(sweep.Draw(random, members, size)))
+	}
+	plan, err := network.PlanTables(groups...)
+	if err != nil {
+		return fmt.Errorf("planner %s: %w", result.Planner, err)
+	}
+	bound := plan.LowerBound
+	result.TableCost = &TableCost{len(groups), plan.Load, plan.Depth, plan.Links, [3]int{bound.Load, bound.Depth, bound.Links}}
+	result.Steps, result.LowerBound, result.Optimal, result.Nodes = min(size-1, 1), min(size-1, 1), plan.Optimal, plan.Nodes
+	var unserved []topology.HostID
+	for _, nic := range slices.Concat(plan.Unreachable...) {
+		unserved = append(unserved, site.HostOf(nic))
+	}
+	result.Unserved = site.listHosts(sortedSet(unserved))
+	for i := 0; s.Plans && i < len(groups); i++ {
+		tree := SpanningTree{Members: site.listHosts(groups[i]), Links: []string{}}
+		for _, c := range plan.Trees[i].Channels {
+			tree.Root, tree.Links = site.NodeName(plan.Trees[i].Root), append(tree.Links, site.ChannelName(c))
+		}
+		result.Trees = append(result.Trees, tree)
+	}
+	return nil
+}

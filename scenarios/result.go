@@ -1,0 +1,117 @@
+package scenarios
+
+import (
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Seconds is a time in a result.
+type Seconds float64
+
+func seconds(t units.Time) Seconds { return Seconds(t.Seconds()) }
+
+func (s Seconds) String() string {
+	return units.Picoseconds(float64(s) * float64(units.Second)).String()
+}
+
+// Status says whether a job finished.
+type Status string
+
+// The statuses.
+const (
+	OK     Status = "ok"
+	Failed Status = "failed"
+)
+
+// Result is one case in one trial.
+type Result struct {
+	Operation string      `json:"operation"`
+	Algorithm string      `json:"algorithm"`
+	Planner   string      `json:"planner,omitempty"`
+	Ranks     int         `json:"ranks"`
+	Size      units.Bytes `json:"size_bytes"`
+	Status    Status      `json:"status"`
+	// Reason says why a job failed.
+	Reason   string  `json:"reason,omitempty"`
+	Time     Seconds `json:"time_s"`
+	Messages int64   `json:"messages"`
+	// Ran is the algorithm that ran in place of the one asked for, and Why the reason.
+	Ran string `json:"ran,omitempty"`
+	Why string `json:"why,omitempty"`
+	// The bandwidths are in bytes per second of communication, as nccl-tests defines them.
+	AlgorithmBandwidth float64 `json:"algorithm_bandwidth_bytes_per_s"`
+	BusBandwidth       float64 `json:"bus_bandwidth_bytes_per_s"`
+	// LowerBound, Bottleneck and Parts are explained at [sim.Result].
+	LowerBound Seconds   `json:"lower_bound_s"`
+	Bottleneck string    `json:"bottleneck,omitempty"`
+	Parts      Parts     `json:"parts"`
+	Busiest    *LinkLoad `json:"busiest,omitempty"`
+	// Iterations and CommunicationShare are given for a job of several iterations.
+	Iterations         int      `json:"iterations,omitempty"`
+	CommunicationShare *float64 `json:"communication_share,omitempty"`
+	// Startup is spent on connections before the clock starts.
+	Startup Seconds `json:"startup_s,omitempty"`
+	Sweep   Swept   `json:"sweep,omitempty"`
+	// Case numbers the combinations of the job's lists. It is the same in every trial.
+	Case int `json:"case"`
+	Trial
+	// Traffic holds source, destination, messages and bytes.
+	Traffic [][4]int64 `json:"traffic,omitzero"`
+
+	// contest is the same for cases that differ only in algorithm or planner.
+	contest string
+}
+
+// Parts is a time by cause. See [sim.Parts].
+type Parts struct {
+	Latency    Seconds `json:"latency_s"`
+	Transfer   Seconds `json:"transfer_s"`
+	Contention Seconds `json:"contention_s"`
+	Host       Seconds `json:"host_s"`
+}
+
+// LinkLoad is the use of a link direction or a bus.
+type LinkLoad struct {
+	Link  string      `json:"link"`
+	Bytes units.Bytes `json:"bytes"`
+	// Utilisation is the share of the run for which it was busy.
+	Utilisation float64 `json:"utilisation"`
+}
+
+func (r *Result) record(job staged, config sim.Config, outcome sim.Result) {
+	operation, iterations := job.call.Operation, max(job.Iterations, 1)
+	reported := func(t units.Time) Seconds {
+		if operation.RoundTrip {
+			return seconds(t) / 2
+		}
+		return seconds(t)
+	}
+	r.Status, r.Ranks, r.Messages = OK, job.call.Ranks-job.call.Servers, outcome.Messages
+	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
+	r.Time, r.LowerBound, r.Bottleneck = reported(outcome.Time), reported(outcome.LowerBound), outcome.Bottleneck()
+	parts := outcome.Parts
+	r.Parts = Parts{reported(parts.Latency), reported(parts.Transfer), reported(parts.Contention), reported(parts.Host)}
+
+	communication := outcome.Time - job.Compute.Times(iterations-1)
+	if communication > 0 {
+		algorithm, bus := operation.Volume(job.call)
+		perSecond := float64(iterations) / float64(reported(communication))
+		r.AlgorithmBandwidth, r.BusBandwidth = algorithm*perSecond, bus*perSecond
+	}
+	if iterations > 1 {
+		r.Iterations, r.CommunicationShare = iterations, new(float64(communication)/float64(max(outcome.Time, 1)))
+	}
+	if busiest := outcome.Busiest; busiest.Name != "" {
+		r.Busiest = &LinkLoad{busiest.Name, busiest.Carried, min(1, float64(busiest.Busy)/float64(max(outcome.Time, 1)))}
+	}
+	if host := config.Hardware.Host; host.Connections != hardware.OnFirstUse {
+		r.Startup = seconds(host.ConnectTime) * Seconds(max(0, job.call.Ranks-max(job.RanksPerHost, 1)))
+	}
+	if outcome.Traffic != nil {
+		r.Traffic = make([][4]int64, len(outcome.Traffic))
+		for i, t := range outcome.Traffic {
+			r.Traffic[i] = [4]int64{int64(t.From), int64(t.To), t.Messages, int64(t.Bytes)}
+		}
+	}
+}

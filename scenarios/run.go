@@ -1,0 +1,122 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/sim"
+)
+
+// Run answers how long each case of a scenario takes, and why. An error in the scenario is an
+// [*InputError]. With any other error, the answer holds the cases that were finished.
+func Run(ctx context.Context, d *Document, options Options) (Answer[Result], error) {
+	answer, err := ask(ctx, d, options, (*study).poseRun)
+	answer.Results = slices.DeleteFunc(answer.Results, func(r Result) bool { return r.Status == "" })
+	return answer, err
+}
+
+// runs is the cases of one point.
+type runs struct {
+	*study
+	point      *point
+	cases      []workload
+	background []*workload
+	engine     Engine
+}
+
+func (s *study) poseRun(p *point) (question[Result], error) {
+	r, err := s.runsAt(p)
+	if err != nil {
+		return question[Result]{}, err
+	}
+	return question[Result]{cases: len(r.cases), answer: r.answer}, nil
+}
+
+func (s *study) runsAt(p *point) (r *runs, err error) {
+	r = &runs{study: s, point: p}
+	if r.engine, err = find("engine", p.Engine, s.Catalog.Engines, func(e Engine) string { return e.Name }); err != nil {
+		return nil, &settings.KeyError{Key: "engine", Err: err}
+	}
+	for key, job := range p.jobs {
+		list, err := s.workloads(p, key, job)
+		switch {
+		case err != nil:
+			return nil, err
+		case r.cases == nil:
+			r.cases = list
+		case len(list) > 1:
+			return nil, settings.Errorf(key, "a background job takes one operation, algorithm, size and rank count; sweep tries several")
+		default:
+			r.background = append(r.background, &list[0])
+		}
+		s.notes.aboutJob(p, list)
+	}
+	s.notes.aboutRun(r)
+	return r, r.rehearse()
+}
+
+// rehearse finds faults of placement before any time is spent on running.
+func (r *runs) rehearse() error {
+	site, err := r.site(r.point, r.trial(0))
+	// A lone case finds its own faults as soon.
+	for i := 0; err == nil && i < len(r.cases) && len(r.cases)*len(r.points) > 1; i++ {
+		if w, before := &r.cases[i], &r.cases[max(i-1, 0)]; i == 0 || w.ranks != before.ranks || w.algorithm.Operation != before.algorithm.Operation {
+			if _, err = stage(site, append([]*workload{w}, r.background...)); r.point.killed(err) {
+				err = nil
+			}
+		}
+	}
+	return err
+}
+
+// killed tells a job that a trial's random failures left no room for from one that never had any.
+func (p *point) killed(err error) bool { return p.random && errors.Is(err, errNoRoom) }
+
+func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error) {
+	w := &r.cases[index]
+	result := Result{
+		Operation: w.algorithm.Operation.Name, Algorithm: w.algorithm.Name, Planner: w.planner, Ranks: w.ranks, Size: w.size,
+		Trial: site.Trial, Sweep: r.point.swept, Case: index, contest: fmt.Sprint(r.point.contest, w.algorithm.Operation.Name, w.ranks, " ", w.size),
+	}
+	config, job, err := r.configure(ctx, site, w)
+	switch {
+	case r.point.killed(err):
+		result.Status, result.Reason = Failed, err.Error()
+		return result, nil
+	case w.optional && errors.Is(err, errUnfit):
+		r.notes.add(fmt.Sprintf("all leaves out what cannot do the job, such as %s of %s", w.algorithm.Name, result.Operation))
+		return Result{}, nil
+	case err != nil:
+		return result, err
+	}
+	outcome, err := sim.Run(ctx, config)
+	if err != nil {
+		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.call.Ranks, err)
+	}
+	result.record(job, config, outcome)
+	return result, nil
+}
+
+func (r *runs) configure(ctx context.Context, site *Site, w *workload) (config sim.Config, measured staged, err error) {
+	jobs, err := stage(site, append([]*workload{w}, r.background...))
+	if err != nil {
+		return config, measured, err
+	}
+	config = sim.Config{Fabric: site.Fabric, Hardware: r.point.Fabric.Spec, Engine: r.engine.New, Traffic: r.Traffic}
+	for i, job := range jobs {
+		built, err := r.build(ctx, r.point, site, job)
+		if err != nil {
+			return config, measured, err
+		}
+		if i == 0 {
+			config.Job = built
+		} else {
+			config.Background = append(config.Background, built)
+		}
+	}
+	config.Router, err = site.Router()
+	return config, jobs[0], err
+}

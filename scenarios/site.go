@@ -1,0 +1,123 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
+)
+
+// Site is a machine as one trial finds it.
+type Site struct {
+	*Machine
+	Health *topology.Health
+	seed   uint64
+	// usable tells, by host, whether it runs and can be reached.
+	usable []bool
+	Trial
+	routers func() (func() routing.Router, error)
+}
+
+// Trial says which draw of a scenario a result belongs to.
+type Trial struct {
+	// Number counts from zero.
+	Number int `json:"trial"`
+	// Failures are those listed and those drawn.
+	Failures Damage `json:"failures,omitzero"`
+	// Unreachable lists the running hosts that the failures cut off. Jobs are placed around them.
+	Unreachable string `json:"unreachable,omitempty"`
+}
+
+// Random is the trial's stream of random numbers for a purpose.
+func (s *Site) Random(purpose string) *rand.Rand { return sweep.Random(s.seed, s.Number, purpose) }
+
+func newSite(m *Machine, scenario *Scenario, trial int) (*Site, error) {
+	s := &Site{Machine: m, Health: topology.NewHealth(m.Fabric), seed: scenario.Seed, Trial: Trial{Number: trial}}
+	var down casualties
+	for i := range scenario.Failures {
+		key := fmt.Sprintf("failures[%d]", i)
+		p := picker{Failure: &scenario.Failures[i], machine: m, health: s.Health, random: s.Random(key)}
+		if err := p.pick(key); err != nil {
+			return nil, err
+		}
+		p.apply(s.Health)
+		down.add(p.casualties)
+	}
+	unreachable := s.Health.Unreachable()
+	s.Failures, s.Unreachable = down.describe(m), m.listHosts(unreachable)
+	s.usable = make([]bool, m.Hosts())
+	for host := range s.usable {
+		s.usable[host] = s.Health.HostUp(topology.HostID(host))
+	}
+	for _, host := range unreachable {
+		s.usable[host] = false
+	}
+	return s, nil
+}
+
+// errNoRoom marks a job that does not fit the hosts that are left.
+var errNoRoom = errors.New("the job does not fit")
+
+// place gives the host of each rank. Zero ranks means as many as fit. Reserved hosts are left out.
+func (s *Site) place(key string, job *Job, ranks int, reserved []topology.HostID) ([]topology.HostID, error) {
+	hosts := hostRange(0, s.Hosts())
+	if job.Hosts != nil {
+		var err error
+		if hosts, err = s.resolveHosts(job.Hosts); err != nil {
+			return nil, &settings.KeyError{Key: key + ".hosts", Err: err}
+		}
+	}
+	listed := len(hosts)
+	hosts = slices.DeleteFunc(hosts, func(host topology.HostID) bool {
+		_, isReserved := slices.BinarySearch(reserved, host)
+		return !s.usable[host] || isReserved
+	})
+	perHost := max(job.RanksPerHost, 1)
+	if ranks == 0 {
+		ranks = max(len(hosts)*perHost, 1)
+	}
+	needed := (ranks + perHost - 1) / perHost
+	switch {
+	case ranks > schedule.MaxRanks:
+		return nil, settings.Errorf(key+".ranks_per_host", "%d ranks is over the limit of %d", ranks, schedule.MaxRanks)
+	case needed > listed:
+		return nil, settings.Errorf(key+".ranks", "%d ranks at %d per host need %d hosts, but there are %d; see ranks_per_host", ranks, perHost, needed, listed)
+	case needed > len(hosts):
+		return nil, settings.Errorf(key+".ranks", "%w: it needs %d hosts, and %d of %d are usable%s", errNoRoom, needed, len(hosts), listed, s.cutOff())
+	}
+	if job.Placement == Random {
+		sweep.Draw(s.Random(key+".placement"), hosts, needed)
+	}
+	if perHost == 1 {
+		return hosts[:ranks], nil
+	}
+	placed := make([]topology.HostID, ranks)
+	for rank := range placed {
+		if placed[rank] = hosts[rank/perHost]; job.Placement == Cyclic {
+			placed[rank] = hosts[rank%needed]
+		}
+	}
+	return placed, nil
+}
+
+func (s *Site) cutOff() string {
+	if s.Unreachable == "" {
+		return ""
+	}
+	return "; unreachable: " + s.Unreachable
+}
+
+func (s *Site) usableHosts() (count int) {
+	for _, usable := range s.usable {
+		if usable {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,94 @@
+package scenarios
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+// staged is a workload placed on a site.
+type staged struct {
+	*workload
+	call *algos.Job
+}
+
+// stage places the measured job and then the background jobs. One that lists no hosts takes those
+// that the jobs before it leave free or, if they leave none, all.
+func stage(site *Site, workloads []*workload) ([]staged, error) {
+	var reserved []topology.HostID
+	servers := make([][]topology.HostID, len(workloads))
+	for i, w := range workloads {
+		var err error
+		if servers[i], err = w.ioHosts(site); err != nil {
+			return nil, err
+		}
+		if !w.IO.Shared {
+			reserved = append(reserved, servers[i]...)
+		}
+	}
+	reserved = sortedSet(reserved)
+	taken := reserved
+	jobs := make([]staged, len(workloads))
+	for i, w := range workloads {
+		avoided := reserved
+		if w.Hosts == nil && len(taken) < site.usableHosts() {
+			avoided = taken
+		}
+		hosts, err := site.place(w.key, w.Job, w.ranks, avoided)
+		if err != nil {
+			return nil, err
+		}
+		if i+1 < len(workloads) {
+			taken = sortedSet(slices.Concat(taken, hosts))
+		}
+		jobs[i].workload = w
+		if jobs[i].call, err = w.call(site, append(hosts, servers[i]...)); err != nil {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}
+
+// ioHosts picks the hosts that an io pattern writes to.
+func (w *workload) ioHosts(site *Site) ([]topology.HostID, error) {
+	if !w.uses(algos.UsesServers) {
+		return nil, nil
+	}
+	usable, count := slices.DeleteFunc(hostRange(0, site.Hosts()), func(h topology.HostID) bool { return !site.usable[h] }), max(w.IO.Hosts, 1)
+	if count > len(usable) {
+		return nil, settings.Errorf(w.key+".io.hosts", "%w: %d hosts are usable", errNoRoom, len(usable))
+	}
+	if w.IO.Placement != Spread {
+		return usable[len(usable)-count:], nil
+	}
+	servers := make([]topology.HostID, count)
+	for i := range servers {
+		servers[i] = usable[(i+1)*len(usable)/count-1]
+	}
+	return servers, nil
+}
+
+// errUnfit marks an algorithm that cannot do its job.
+var errUnfit = errors.New("cannot do this job")
+
+func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (sim.Job, error) {
+	var err error
+	if job.planner != "" {
+		if job.call.Multicast, err = s.multicastNetwork(ctx, p, site, job.planner); err != nil {
+			return sim.Job{}, err
+		}
+	}
+	built, err := job.algorithm.Build(job.call)
+	if ctx.Err() != nil {
+		return sim.Job{}, ctx.Err()
+	}
+	if err != nil {
+		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s %w: %w", job.algorithm.Name, errUnfit, err)
+	}
+	return sim.Job{Schedule: built, Hosts: job.call.Hosts, Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU}, nil
+}
