@@ -56,7 +56,7 @@ func (s *simulation) launchGroup(id network.ID) {
 	t.Rate, _ = s.pathCost(group.Channels)
 	_, t.Latency = s.pathCost(group.Longest)
 	if len(s.buses.pci) > 0 {
-		s.crossGroupPCI(group.Channels)
+		s.crossGroupPCI(group)
 	}
 	m.when.at = s.kernel.Now()
 	m.when.travel(2 * s.NIC.Latency)
@@ -66,12 +66,14 @@ func (s *simulation) launchGroup(id network.ID) {
 
 // crossGroupPCI adds the bus of every NIC on a tree. A NIC that both sends and receives loads its
 // bus twice, which the channel's appearing twice expresses.
-func (s *simulation) crossGroupPCI(tree []topology.Channel) {
-	for _, c := range tree {
+func (s *simulation) crossGroupPCI(group *schedule.Group) {
+	for _, c := range group.Channels {
 		if from := s.fabric.Source(c); !s.fabric.IsSwitch(from) {
 			s.crossPCI(from, outward)
 		}
-		if to := s.fabric.Target(c); !s.fabric.IsSwitch(to) {
+		// A multicast to a range comes back to a sender inside it, whose NIC drops it.
+		echo := len(group.Sources) == 1 && len(group.Longest) > 0 && c == group.Longest[0].Reverse()
+		if to := s.fabric.Target(c); !s.fabric.IsSwitch(to) && !echo {
 			s.crossPCI(to, inward)
 		}
 	}
