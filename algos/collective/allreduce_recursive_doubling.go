@@ -27,5 +27,6 @@ func allreduceRecursiveDoubling(j *job) schedule.Schedule {
 			s.Copy(output.First(j.Size), sum(r))
 		}
 	})
-	return j.schedule(copyInput(buffers[0]), f.in(buffers[0], output), double, f.out(buffers[1], sum), copyOut)
+	first := everywhere(buffers[0])
+	return j.schedule(j.startSum(first), f.in(first, output), double, f.out(buffers[1], sum), copyOut)
 }

@@ -3,6 +3,10 @@
 package collective
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
@@ -38,24 +42,54 @@ type family struct {
 	recipes   []recipe
 }
 
-var families = []family{barriers, bcasts, allreduces, gathers, allgathers, alltoalls}
+var families = []family{barriers, bcasts, reduces, allreduces, reduceScatters, gathers, scatters, allgathers, alltoalls}
+
+// The libraries' own choices, which every operation has.
+var (
+	ompi  = recipe{0, "ompi", ompiChoice, 0, "Open MPI's own choice for the rank count and size"}
+	mpich = recipe{0, "mpich", mpichChoice, 0, "MPICH's classic choice for the rank count and size"}
+)
+
+// twoProc is the name of the algorithms that need exactly two ranks.
+const twoProc = "two_proc"
 
 // Algorithms lists every algorithm of this package, operation by operation.
 func Algorithms() []algos.Algorithm {
+	l := &library{families: families}
 	var all []algos.Algorithm
 	for _, f := range families {
-		for _, r := range f.recipes {
-			all = append(all, algos.Algorithm{
-				Operation: f.operation, Name: r.name, Number: r.number, Summary: r.summary, Uses: r.uses,
-				Build: func(asked *algos.Job) (schedule.Schedule, error) {
-					j := &job{Job: *asked, result: output}
-					if s, trivial := j.shortcut(); trivial {
-						return s, nil
-					}
-					return r.build(j), nil
-				},
-			})
+		for _, r := range slices.Concat([]recipe{ompi}, f.recipes, []recipe{mpich}) {
+			all = append(all, l.algorithm(f.operation, r))
 		}
 	}
 	return all
+}
+
+// library lets one collective call another.
+type library struct {
+	families []family
+	rules    Rules
+}
+
+func (l *library) algorithm(operation *algos.Operation, r recipe) algos.Algorithm {
+	build := func(asked *algos.Job) (schedule.Schedule, error) {
+		j := &job{Job: *asked, library: l, own: input, result: output}
+		j.Operation = operation
+		s := j.follow(r.build)
+		if j.Ranks > 2 && cmp.Or(s.Ran, r.name) == twoProc {
+			return schedule.Schedule{}, fmt.Errorf("%s %s needs 2 ranks, not %d", operation.Name, twoProc, j.Ranks)
+		}
+		return s, nil
+	}
+	return algos.Algorithm{Operation: operation, Name: r.name, Number: r.number, Summary: r.summary, Uses: r.uses, Build: build}
+}
+
+// find returns the first of an operation's algorithms that fits.
+func (l *library) find(operation *algos.Operation, fits func(recipe) bool) (recipe, bool) {
+	for _, f := range l.families {
+		if i := slices.IndexFunc(f.recipes, fits); i >= 0 && f.operation == operation {
+			return f.recipes[i], true
+		}
+	}
+	return recipe{}, false
 }

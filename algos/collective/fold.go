@@ -33,6 +33,14 @@ func (f fold) rankAt(place rank) rank { return min(2*place+f.player, place+f.pai
 // partner is the player whose place differs from r's in one bit.
 func (f fold) partner(r rank, bit int) rank { return f.rankAt(f.place(r) ^ 1<<bit) }
 
+// firstRank is the first of the one or two ranks that a place stands for.
+func (f fold) firstRank(place rank) rank { return min(2*place, place+f.pairs) }
+
+// mirror reverses the bits of a place.
+func (f fold) mirror(place rank) rank {
+	return rank(bits.Reverse32(uint32(place)) >> (32 - f.doublings))
+}
+
 // inPairs is a phase of one step, which only the paired ranks take.
 func (f fold) inPairs(name string, emit func(s *step, r rank)) schedule.Phase {
 	return only(f.paired, schedule.Once(name, emit))
@@ -44,12 +52,12 @@ func (f fold) rounds(name string, emit func(s *step, r rank, k int)) schedule.Ph
 }
 
 // in adds the vector of each rank that sits out to its neighbour's.
-func (f fold) in(sum span, inbox schedule.Buffer) schedule.Phase {
+func (f fold) in(sum func(rank) span, inbox schedule.Buffer) schedule.Phase {
 	return f.inPairs("fold in", func(s *step, r rank) {
 		if f.sitsOut(r) {
-			s.Send(r^1, sum)
+			s.Send(r^1, sum(r))
 		} else {
-			reduceFrom(s, r^1, sum.In(inbox), sum)
+			reduceFrom(s, r^1, sum(r).In(inbox), sum(r))
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 var gathers = family{algos.Gather, []recipe{
 	{1, "basic_linear", gatherLinear, 0, "The root receives from one rank after another"},
 	{2, "binomial", gatherBinomial, 0, "Runs of blocks double on their way up a binomial tree"},
+	{3, "linear_sync", gatherLinearSync, algos.UsesSegment, "The root calls one rank after another, and waits only for its first segment"},
 }}
 
 func gatherLinear(j *job) schedule.Schedule {
@@ -19,6 +20,34 @@ func gatherLinear(j *job) schedule.Schedule {
 			j.recvBlock(s, peer)
 		}
 	}, func(s *step, _ rank) { s.Send(j.Root, own) }))
+}
+
+// gatherLinearSync keeps the ranks from flooding the root: each sends only when it is called.
+func gatherLinearSync(j *job) schedule.Schedule {
+	first := j.segmented(input).size
+	cut := func(block span) (head, tail span) {
+		return block.Buffer.At(block.Offset, first), block.Buffer.At(block.Offset+first, block.Size-first)
+	}
+	return j.schedule(j.rootLoop("gather", func(s *step, peer rank) {
+		if peer != j.Root {
+			head, tail := cut(output.Block(peer, j.Size))
+			s.Recv(peer, head).Later(1)
+			s.Send(peer, signal)
+			s.Wait()
+			s.Recv(peer, tail).Pool()
+			s.Wait()
+		}
+		if int(peer) == j.Ranks-1 {
+			s.Copy(output.Block(j.Root, j.Size), input.First(j.Size))
+		}
+	}, func(s *step, _ rank) {
+		head, tail := cut(input.First(j.Size))
+		s.Recv(j.Root, signal)
+		s.Wait()
+		s.Send(j.Root, head)
+		s.Wait()
+		s.Send(j.Root, tail)
+	}))
 }
 
 // gatherBinomial has each rank collect its subtree's blocks, its own first, and send them up as one.

@@ -12,31 +12,38 @@ import (
 // job is a call of a collective, by the user or by another collective.
 type job struct {
 	algos.Job
-	// result is where the root of a reduce gets the sum.
-	result schedule.Buffer
+	library *library
+	// own is where a reduction finds a rank's vector, and result where a reduce leaves the sum.
+	own, result schedule.Buffer
 }
 
-// shortcut does what MPI does before it picks an algorithm: nothing for no data, and a copy for one rank.
-func (j *job) shortcut() (s schedule.Schedule, trivial bool) {
+// follow builds an algorithm, unless MPI would need none: no data takes nothing, and one rank a copy.
+func (j *job) follow(build func(*job) schedule.Schedule) schedule.Schedule {
 	switch {
-	case j.Operation == algos.Barrier:
-		return j.schedule(), j.Ranks == 1
-	case j.Size == 0:
-		return j.schedule(), true
-	case j.Operation == algos.Bcast:
-		return j.schedule(), j.Ranks == 1
+	case j.Size == 0 && j.Operation != algos.Barrier:
+		return j.schedule()
+	case j.Ranks > 1:
+		return build(j)
+	case j.Operation == algos.Barrier || j.Operation == algos.Bcast:
+		return j.schedule()
 	default:
-		return j.schedule(copyInput(output.First(j.Size))), j.Ranks == 1
+		return j.schedule(j.startSum(everywhere(output.First(j.Size))))
 	}
+}
+
+// call is another collective on the same ranks, rooted at 0, by the algorithm that Open MPI picks.
+func (j job) call(operation *algos.Operation, size units.Bytes) schedule.Schedule {
+	j.Operation, j.Size, j.Root = operation, size, 0
+	return j.follow(ompiChoice)
 }
 
 func (j *job) schedule(phases ...schedule.Phase) schedule.Schedule {
 	return schedule.New(j.Ranks, phases...)
 }
 
-// rootedAt is the same job with another root.
-func (j job) rootedAt(root rank) *job {
-	j.Root = root
+// rootedAtZero is the same job with rank 0 as its root.
+func (j job) rootedAtZero() *job {
+	j.Root = 0
 	return &j
 }
 
@@ -50,6 +57,9 @@ func (j *job) withRoot(v rank) rank { return j.Around(v, int(j.Root)) }
 func (j *job) blocks(b schedule.Buffer, first, count rank) span {
 	return b.At(units.Bytes(first)*j.Size, units.Bytes(count)*j.Size)
 }
+
+// total is the size of a buffer that has a block for each rank.
+func (j *job) total() units.Bytes { return units.Bytes(j.Ranks) * j.Size }
 
 // doublings is the number of times that 1 must double to cover all ranks.
 func (j *job) doublings() int { return bits.Len(uint(j.Ranks - 1)) }
@@ -86,13 +96,22 @@ func fallBack(name, why string, s schedule.Schedule) schedule.Schedule {
 	return s
 }
 
-// inSequence runs one schedule after another.
+// inSequence runs one schedule after another. The result is an algorithm of its own, not a fall-back.
 func inSequence(first, second schedule.Schedule) schedule.Schedule {
 	return schedule.New(first.Ranks, slices.Concat(first.Phases, second.Phases)...)
 }
 
-func copyInput(into span) schedule.Phase {
-	return schedule.Once("copy", func(s *step, _ rank) { s.Copy(into, input.First(into.Size)) })
+// sumIn is where each rank of a reduce adds up: only the root has a buffer for the result.
+func (j *job) sumIn(r rank) span {
+	if r == j.Root {
+		return j.result.First(j.Size)
+	}
+	return scratch.First(j.Size)
+}
+
+// startSum copies each rank's own vector to where it adds up.
+func (j *job) startSum(sum func(rank) span) schedule.Phase {
+	return schedule.Once("copy", func(s *step, r rank) { s.Copy(sum(r), j.own.First(sum(r).Size)) })
 }
 
 // exchange is MPI_Sendrecv with one peer.
@@ -109,10 +128,11 @@ func reduceFrom(s *step, peer rank, inbox, sum span) {
 }
 
 // exchangeAndReduce gives a peer one part of a vector, and adds the peer's share of another to it.
-func exchangeAndReduce(s *step, peer rank, give, keep span, inbox schedule.Buffer) {
-	exchange(s, peer, give, keep.In(inbox))
+func exchangeAndReduce(s *step, peer rank, give, keep span) {
+	inbox := keep.In(scratch + 1)
+	exchange(s, peer, give, inbox)
 	s.Wait()
-	s.Reduce(keep, keep.In(inbox))
+	s.Reduce(keep, inbox)
 }
 
 // Reasons for a fall-back that several algorithms share.

@@ -17,12 +17,17 @@ func splitEvenly(whole span, element units.Bytes, blocks int) split {
 	return split{whole: whole, short: count / units.Bytes(blocks) * element, element: element, long: count % units.Bytes(blocks)}
 }
 
+// start is the offset of a block, or of the end for the index after the last.
+func (s *split) start(index rank) units.Bytes {
+	return s.whole.Offset + units.Bytes(index)*s.short + min(units.Bytes(index), s.long)*s.element
+}
+
 func (s *split) block(index rank) span {
-	i, size := units.Bytes(index), s.short
-	if i < s.long {
+	size := s.short
+	if units.Bytes(index) < s.long {
 		size += s.element
 	}
-	return s.whole.Buffer.At(s.whole.Offset+i*s.short+min(i, s.long)*s.element, size)
+	return s.whole.Buffer.At(s.start(index), size)
 }
 
 // segments cuts a span into pieces of one size. The last is shorter, and any past it are empty.
@@ -49,5 +54,8 @@ func (j *job) segmented(b schedule.Buffer) segments {
 	}
 	return segments{b.First(j.Size), size}
 }
+
+// wholeElements rounds a size down to whole elements, but to at least one.
+func (j *job) wholeElements(size units.Bytes) units.Bytes { return max(size/j.Element, 1) * j.Element }
 
 func ceilDiv(a, b units.Bytes) units.Bytes { return (a + b - 1) / b }

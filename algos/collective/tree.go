@@ -1,7 +1,5 @@
 package collective
 
-import "math/bits"
-
 const noParent rank = -1
 
 // tree gives each rank a parent and an ordered list of children.
@@ -42,18 +40,23 @@ func (t *tree) children(r rank) []rank { return t.members[t.nodes[r].first:][:t.
 // vertex are dropped.
 type shape func(v, n int, child func(int))
 
+// lay adds a shape of n vertices to the tree.
+func (t *tree) lay(children shape, n int, rankAt func(v rank) rank) {
+	var v int
+	link := func(child int) {
+		if child < n {
+			t.link(rankAt(rank(v)), rankAt(rank(child)))
+		}
+	}
+	for v = range n {
+		children(v, n, link)
+	}
+}
+
 // tree lays a shape over the ranks, counting from the root.
 func (j *job) tree(children shape) *tree {
 	t := newTree(j.Ranks)
-	var v int
-	link := func(child int) {
-		if child < j.Ranks {
-			t.link(j.withRoot(rank(v)), j.withRoot(rank(child)))
-		}
-	}
-	for v = range j.Ranks {
-		children(v, j.Ranks, link)
-	}
+	t.lay(children, j.Ranks, j.withRoot)
 	return t
 }
 
@@ -66,28 +69,4 @@ func (j *job) star() *tree {
 		}
 	}
 	return t
-}
-
-// highBitBinomial is the binomial tree in which clearing the highest bit gives the parent.
-func highBitBinomial(v, n int, child func(int)) {
-	for bit := 1 << bits.Len(uint(v)); bit < n; bit *= 2 {
-		child(v + bit)
-	}
-}
-
-// lowBitBinomial is the binomial tree in which clearing the lowest bit gives the parent. Every
-// subtree is a run of vertices.
-func lowBitBinomial(v, n int, child func(int)) {
-	for bit := 1; bit < n && v&bit == 0; bit *= 2 {
-		child(v + bit)
-	}
-}
-
-// subtree is the number of ranks at and below r in the lowBitBinomial tree.
-func (j *job) subtree(r rank) rank {
-	v := j.fromRoot(r)
-	if v == 0 {
-		return rank(j.Ranks)
-	}
-	return min(v&-v, rank(j.Ranks)-v)
 }

@@ -1,6 +1,9 @@
 package collective
 
-import "github.com/fabricsim/fabricsim/algos/schedule"
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
 
 // hop is what rank r does about one of its neighbours in a tree.
 type hop func(s *step, r, neighbour rank)
@@ -57,4 +60,63 @@ func awaitSegment(s *step, from rank, data segments, k, waits int) {
 		s.Recv(from, next).Later(schedule.Patience(1 + waits))
 	}
 	s.Wait()
+}
+
+// reduce pipes segments up the tree. A rank takes one segment from one child at each step, with the
+// next receive already posted, and sends a segment on once it has heard every child.
+func (t *tree) reduce(own segments, sumIn func(rank) span) schedule.Phase {
+	count := own.count()
+	steps := func(r rank) int {
+		if children := len(t.children(r)); children > 0 {
+			return count*children + 1
+		}
+		return count
+	}
+	inbox := func(k int, size units.Bytes) span { return (scratch + 1 + schedule.Buffer(k&1)).First(size) }
+	return schedule.Phase{Name: "reduce", Steps: steps, Emit: func(s *step, r rank, k int) {
+		parent, children := t.parent(r), t.children(r)
+		if len(children) == 0 {
+			s.Send(parent, own.at(k))
+			return
+		}
+		buffer := sumIn(r).Buffer
+		segment, child := k/len(children), k%len(children)
+		sends := k > 0 && child == 0 && parent != noParent
+		if segment < count {
+			into := own.at(segment).In(buffer) // The first child's data starts the sum.
+			if child > 0 {
+				into = inbox(k, into.Size)
+			}
+			if op := s.Recv(children[child], into).Later(1); sends {
+				op.Later(2)
+			}
+		}
+		s.Wait()
+		if k == 0 {
+			return
+		}
+		if child--; child < 0 {
+			segment, child = segment-1, len(children)-1
+		}
+		sum, addend := own.at(segment).In(buffer), own.at(segment)
+		if child > 0 {
+			addend = inbox(k-1, sum.Size)
+		}
+		s.Reduce(sum, addend)
+		if sends {
+			s.Send(parent, sum)
+		}
+	}}
+}
+
+// reduceWhole sends whole vectors up the tree. A rank adds in one child's before it asks for the next.
+func (t *tree) reduceWhole(sum func(rank) span) schedule.Phase {
+	return t.up("reduce",
+		func(s *step, r, child rank) { reduceFrom(s, child, sum(r).In(scratch+1), sum(r)) },
+		func(s *step, r, parent rank) { s.Send(parent, sum(r)) })
+}
+
+// broadcastWhole sends data down the tree, to one child after another.
+func (t *tree) broadcastWhole(data span) schedule.Phase {
+	return t.down("broadcast", receiving(data), sending(data))
 }
