@@ -121,13 +121,10 @@ func TestEveryAlgorithmPassesTheChecker(t *testing.T) {
 func TestUnreachableHostsAreNamed(t *testing.T) {
 	for _, algorithm := range hardware.Algorithms() {
 		for _, rule := range multicast.Rules() {
-			if algorithm.Name == "qsnet_stock" && rule != multicast.Table {
-				continue // It falls back to unicasts.
-			}
 			n := network(t, quaternary, rule)
 			n.Health.FailLink(n.Tree.Uplink(0, 0, 5, 0, 0))
 			_, err := algorithm.Build(&algos.Job{Operation: algorithm.Operation, Ranks: 8, Element: 1, Multicast: n})
-			if err == nil || !strings.Contains(err.Error(), "reaches "+n.Tree.HostName(5)+" ") {
+			if err == nil || !strings.HasSuffix(err.Error(), "reaches "+n.Tree.HostName(5)) {
 				t.Errorf("%s under %s: %v", algorithm.Name, rule, err)
 			}
 		}
@@ -193,6 +190,28 @@ func TestEmitDoesNotAllocate(t *testing.T) {
 			if allocations > 0 {
 				t.Errorf("%s %s, phase %q: %v allocations", algorithm.Name, algorithm.Operation.Name, phase.Name, allocations)
 			}
+		}
+	}
+}
+
+// BenchmarkBuild pods every hundredth host out of the job.
+func BenchmarkBuild(b *testing.B) {
+	for operation, pods := range map[*algos.Operation]int{algos.Bcast: 256, algos.Allgather: 4} {
+		for _, rule := range multicast.Rules() {
+			n := network(b, fattree.Shape{Down: []int{16, 16, pods}, Up: []int{1, 16, 16}}, rule)
+			job := &algos.Job{Operation: operation, Size: 1 << 20, Element: 4, Multicast: n}
+			for host := range topology.HostID(n.Tree.Hosts()) {
+				if host%100 != 99 {
+					job.Hosts, job.Ranks = append(job.Hosts, host), job.Ranks+1
+				}
+			}
+			b.Run(fmt.Sprint(operation.Name, "/", n.Tree.Hosts(), "/", rule), func(b *testing.B) {
+				for b.Loop() {
+					if _, err := find(operation, "multicast").Build(job); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
 		}
 	}
 }

@@ -66,8 +66,8 @@ func (p *placement) schedule(groups []schedule.Group, phases ...[]schedule.Phase
 	return s
 }
 
-// unreachable is the error for hosts that no multicast reaches, or nil if there are none.
-func (p *placement) unreachable(hosts []topology.HostID) error {
+// unreachable is the error for hosts that some means does not reach, or nil if there are none.
+func (p *placement) unreachable(hosts []topology.HostID, means string) error {
 	if len(hosts) == 0 {
 		return nil
 	}
@@ -79,5 +79,5 @@ func (p *placement) unreachable(hosts []topology.HostID) error {
 	if len(hosts) > namedHosts {
 		list += fmt.Sprintf(" and %d more", len(hosts)-namedHosts)
 	}
-	return fmt.Errorf("no multicast reaches %s under the rule %s", list, p.Multicast.Rule)
+	return fmt.Errorf("no %s reaches %s", means, list)
 }

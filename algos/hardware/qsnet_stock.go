@@ -6,6 +6,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology"
 )
 
 // softwareFanout is the number of children in the software tree.
@@ -23,6 +24,9 @@ func stock(hardware builder, software func(p *placement) schedule.Schedule) buil
 		}
 		if why == "" {
 			return hardware(p)
+		}
+		if err := p.unreachable(p.cutOff(), "unicast"); err != nil {
+			return schedule.Schedule{}, err
 		}
 		s := software(p)
 		s.Ran, s.Why = "software_tree", why
@@ -43,6 +47,16 @@ func (p *placement) obstacle() (string, error) {
 		return "failures leave no switch that reaches all the hosts", err
 	}
 	return "", err
+}
+
+// cutOff lists the hosts that not even unicasts reach.
+func (p *placement) cutOff() []topology.HostID {
+	health := p.Multicast.Health
+	lost := health.Unreachable()
+	return slices.DeleteFunc(slices.Clone(p.hosts), func(host topology.HostID) bool {
+		_, isLost := slices.BinarySearch(lost, host)
+		return health.HostUp(host) && !isLost
+	})
 }
 
 func bcastSoftware(p *placement) schedule.Schedule {

@@ -61,7 +61,7 @@ func (p *placement) rangeBroadcast(network *multicast.Network, origin rank) ([]t
 			}})
 		}
 	}
-	return transfers, p.unreachable(plan.Unreachable)
+	return transfers, p.unreachable(plan.Unreachable, "multicast under the rule "+string(network.Rule))
 }
 
 // tree plans the spanning tree of all the job's hosts.
@@ -74,7 +74,7 @@ func (p *placement) tree() (tables.Tree, error) {
 	for _, nic := range plan.Unreachable[0] {
 		lost = append(lost, p.Multicast.Fabric().HostOf(nic))
 	}
-	return plan.Trees[0], p.unreachable(lost)
+	return plan.Trees[0], p.unreachable(lost, "spanning tree")
 }
 
 // multicastOver sends from one leader over a spanning tree to all the others.

@@ -52,17 +52,17 @@ type Network struct {
 	Budget int64
 	// Context, if not nil, can cancel planning.
 	Context context.Context
+
+	batch int
 }
 
 // Fabric is the fabric that Health describes.
 func (n *Network) Fabric() *topology.Fabric { return n.Health.Fabric() }
 
-// Sharing is the same network, with the budget shared among so many plans.
+// Sharing is the same network, with the effort of one range plan shared among so many.
 func (n *Network) Sharing(plans int) *Network {
 	shared := *n
-	if n.Budget >= 0 {
-		shared.Budget = max(1, cmp.Or(n.Budget, DefaultBudget)/int64(plans))
-	}
+	shared.batch = plans
 	return &shared
 }
 
@@ -73,7 +73,7 @@ func (n *Network) PlanRanges(source topology.HostID, members []topology.HostID) 
 	}
 	problem, err := ranges.NewProblem(ranges.Request{
 		Tree: n.Tree, Health: n.Health, BroadcastTree: n.Rule == BroadcastTree, Rail: n.Rail,
-		Source: source, Members: members, Budget: n.Budget,
+		Source: source, Members: members, Budget: n.Budget, Batch: n.batch,
 	})
 	if err != nil {
 		return nil, ranges.Plan{}, err

@@ -1,6 +1,7 @@
 package ranges
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,14 +17,20 @@ func (Backtracking) Name() string { return "backtracking" }
 
 // Plan implements [Planner].
 func (Backtracking) Plan(ctx context.Context, p *Problem) (Plan, error) {
-	g, meter := newGreedy(ctx, p), effort.New(ctx, p.Budget)
+	budget := cmp.Or(p.Budget, effort.DefaultBudget) / int64(max(p.Batch, 1))
+	g, meter := newGreedy(ctx, p), effort.New(ctx, max(budget, 1))
 	s := newSearch(p, meter)
 	// Counting links settles most problems.
 	meter.Reserve(0.25, func() {
 		for ; g.goal < len(g.best.steps); g.goal++ {
 			timetable := findTimetable(p, g.goal, meter)
-			if timetable != nil && s.follow(timetable) {
-				g.best = s.found
+			if timetable != nil {
+				// Another timetable may be far easier to route, so this one gets only a short try.
+				meter.Reserve(0.98, func() {
+					if s.follow(timetable) {
+						g.best = s.found
+					}
+				})
 			}
 			if timetable != nil || meter.Stopped() {
 				return

@@ -6,8 +6,15 @@ import (
 	"slices"
 )
 
-// lookAheadWork caps Greedy's look-ahead, in runs considered. It is some tens of milliseconds.
-const lookAheadWork = 200_000
+// Limits on Greedy's look-ahead.
+const (
+	// lookAheadWork is in runs considered, and takes some tens of milliseconds.
+	lookAheadWork = 200_000
+	// fullLookAheads is the most times that work that a whole batch of problems gets.
+	fullLookAheads = 32
+	// refinements is the number of times that it goes through the steps after each start.
+	refinements = 3
+)
 
 // Greedy fills each step with the runs that a count of senders and links admits, in one of three
 // orders. If that misses the lower bound it looks ahead: it fixes one pick after another, each time
@@ -40,7 +47,7 @@ type greedy struct {
 	pending, chosen []runID
 }
 
-// newGreedy starts with the best of the plain orders.
+// newGreedy starts with the best of the plain orders and the baseline.
 func newGreedy(ctx context.Context, p *Problem) *greedy {
 	g := &greedy{router: newRouter(p), ctx: ctx, demand: newTally(p), goal: p.lowerBound, done: make([]bool, len(p.runs))}
 	g.orders = [][]runID{p.bySize}
@@ -55,11 +62,14 @@ func newGreedy(ctx context.Context, p *Problem) *greedy {
 			g.try(nil, order)
 		}
 	}
+	if len(g.best.steps) > g.goal {
+		g.offer(g.largestFirst(ctx))
+	}
 	return g
 }
 
 func (g *greedy) over() bool {
-	return len(g.best.steps) <= g.goal || g.work > lookAheadWork || g.ctx.Err() != nil
+	return len(g.best.steps) <= g.goal || g.work > lookAheadWork/(1+g.Batch/fullLookAheads) || g.ctx.Err() != nil
 }
 
 // lookAhead tries each run as the first multicast, then refines the starts, most promising first.
@@ -86,18 +96,20 @@ func (g *greedy) lookAhead() {
 
 // refine goes through the later steps, and pulls forward each run that makes the outcome no worse.
 func (g *greedy) refine(picks [][]runID, order []runID, outcome draft) {
-	for step := 1; step < len(outcome.steps)-1; step++ {
-		picks = append(picks, nil)
-		for _, id := range slices.Concat(outcome.served[step+1:]...) {
-			if g.over() {
-				return
-			}
-			kept := picks[step]
-			picks[step] = append([]runID{id}, kept...)
-			if other := g.try(picks, order); g.compare(other, outcome) <= 0 {
-				outcome = other
-			} else {
-				picks[step] = kept
+	picks = append(picks, make([][]runID, len(outcome.steps))...)
+	for range refinements {
+		for step := 1; step < len(outcome.steps)-1; step++ {
+			for _, id := range slices.Concat(outcome.served[step+1:]...) {
+				if g.over() {
+					return
+				}
+				kept := picks[step]
+				picks[step] = append([]runID{id}, kept...)
+				if other := g.try(picks, order); g.compare(other, outcome) <= 0 {
+					outcome = other
+				} else {
+					picks[step] = kept
+				}
 			}
 		}
 	}
@@ -116,10 +128,14 @@ func (g *greedy) compare(a, b draft) int {
 
 func (g *greedy) try(picks [][]runID, order []runID) draft {
 	d := g.complete(picks, order)
+	g.offer(d)
+	return d
+}
+
+func (g *greedy) offer(d draft) {
 	if len(d.steps) < len(g.best.steps) {
 		g.best = d
 	}
-	return d
 }
 
 // complete makes a whole plan. Each step takes its picks first, then the other runs in order.
@@ -131,12 +147,13 @@ func (g *greedy) complete(picks [][]runID, order []runID) draft {
 	for pending := g.pending; len(pending) > 0 && g.ctx.Err() == nil; {
 		g.work += len(pending) + len(g.vertices)/16
 		g.begin()
-		g.demand.copyFrom(g.supply)
-		g.chosen = g.chosen[:0]
-		if len(d.steps) < len(picks) {
-			g.choose(picks[len(d.steps)])
+		if len(pending) > g.informed.total || !g.chooseAll() {
+			g.chooseNone()
+			if len(d.steps) < len(picks) {
+				g.choose(picks[len(d.steps)])
+			}
+			g.choose(pending)
 		}
-		g.choose(pending)
 		unrouted := g.sendAll(g.chosen)
 		for _, id := range unrouted {
 			g.done[id] = false
@@ -150,6 +167,29 @@ func (g *greedy) complete(picks [][]runID, order []runID) draft {
 		d.add(g.router)
 	}
 	return d
+}
+
+func (g *greedy) chooseNone() {
+	g.demand.copyFrom(g.supply)
+	g.chosen = g.chosen[:0]
+}
+
+// chooseAll reports whether this can be the last step. Then no run needs priority, and going from
+// left to right keeps the counts and links in the cache.
+func (g *greedy) chooseAll() bool {
+	g.chooseNone()
+	for id, done := range g.done {
+		if !done {
+			if !g.demand.admit(runID(id)) {
+				return false
+			}
+			g.chosen = append(g.chosen, runID(id))
+		}
+	}
+	for _, id := range g.chosen {
+		g.done[id] = true
+	}
+	return true
 }
 
 func (g *greedy) choose(runs []runID) {

@@ -15,11 +15,17 @@ func (LargestFirst) Name() string { return "largest_first" }
 // Plan implements [Planner].
 func (LargestFirst) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	r := newRouter(p)
-	var steps [][]Multicast
-	for pending := slices.Clone(p.bySize); len(pending) > 0 && ctx.Err() == nil; {
+	d := r.largestFirst(ctx)
+	return p.NewPlan(d.steps, r.tried), ctx.Err()
+}
+
+func (r *router) largestFirst(ctx context.Context) draft {
+	var d draft
+	r.informed.reset()
+	for pending := slices.Clone(r.bySize); len(pending) > 0 && ctx.Err() == nil; {
 		r.begin()
 		pending = r.fill(pending)
-		steps = append(steps, r.finish())
+		d.add(r)
 	}
-	return p.NewPlan(steps, r.tried), ctx.Err()
+	return d
 }

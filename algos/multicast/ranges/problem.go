@@ -24,6 +24,8 @@ type Request struct {
 	Members []topology.HostID
 	// Budget limits an exact planner's search nodes. Zero means a few seconds' worth.
 	Budget int64
+	// Batch, if not zero, is the number of problems that share the budget, and Greedy's look-ahead.
+	Batch int
 }
 
 // Problem is a Request prepared for planning. It is safe for concurrent use, and must not be changed.
@@ -82,8 +84,8 @@ func (r *Request) validate() error {
 		return errors.New("the health is that of another fabric")
 	case r.Rail < 0 || r.Rail >= r.Tree.Shape().Rails:
 		return fmt.Errorf("there is no rail %d among %d", r.Rail, r.Tree.Shape().Rails)
-	case r.Budget < 0:
-		return fmt.Errorf("the budget of %d nodes is negative", r.Budget)
+	case r.Budget < 0 || r.Batch < 0:
+		return fmt.Errorf("the budget of %d nodes or the batch of %d is negative", r.Budget, r.Batch)
 	case stray >= 0:
 		return fmt.Errorf("member %d is not among the %d hosts", r.Members[stray], r.Tree.Hosts())
 	case absent(r.Source):

@@ -8,7 +8,7 @@ import (
 )
 
 // basePatience is the number of lanes that a run may probe at one level, beyond a share for its size.
-// It keeps a nearly full step from taking quadratic time.
+// It shrinks as searches fail, which keeps a nearly full step from taking quadratic time.
 const basePatience = 256
 
 // router builds one step at a time, giving each run a sender and a root.
@@ -22,6 +22,8 @@ type router struct {
 	step      []Multicast
 	served    []runID // in the order of step
 	tried     int64
+	// givenUp is the number of searches in this step that ran out of patience.
+	givenUp int
 }
 
 func newRouter(p *Problem) *router {
@@ -33,7 +35,7 @@ func (r *router) begin() {
 	r.links.Clear()
 	r.supply.reset(r.informed.onLeaf)
 	clear(r.lastChild)
-	r.step, r.served = r.step[:0], r.served[:0]
+	r.step, r.served, r.givenUp = r.step[:0], r.served[:0], 0
 }
 
 // finish informs the runs of the step, and returns its multicasts.
@@ -71,7 +73,7 @@ func (r *router) sendAll(pending []runID) []runID {
 func (r *router) sendAt(id runID, level int) bool {
 	run, patience := r.runs[id], math.MaxInt
 	if len(r.step) > 0 {
-		patience = basePatience + run.Size()
+		patience = max(basePatience/(1+r.givenUp/basePatience), 2*level) + run.Size()
 	}
 	sent := false
 	r.eachSender(id, level, func(leaf subtreeID, sender topology.HostID) bool {
@@ -82,6 +84,9 @@ func (r *router) sendAt(id runID, level int) bool {
 			func(column int) bool { r.take(leaf, id, level, column); return true })
 		return sent || patience <= 0
 	})
+	if patience <= 0 {
+		r.givenUp++
+	}
 	return sent
 }
 

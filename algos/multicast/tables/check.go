@@ -24,6 +24,9 @@ func Check(p *Problem, plan Plan) error {
 		if err := c.tree(tree, p.Groups[g], plan.Unreachable[g]); err != nil {
 			return p.inGroup(g, err)
 		}
+		if len(plan.Unreachable[g]) > len(p.groups[g].unreachable) {
+			return p.inGroup(g, errors.New("the tree spans a smaller piece of the fabric than it could"))
+		}
 		c.count(tree)
 	}
 	if n := slices.IndexFunc(c.entries, func(entries int) bool { return entries > p.TableSize }); p.TableSize > 0 && n >= 0 {
