@@ -11,19 +11,23 @@ import (
 
 // launchWhenReady launches a message at the moment that it has reached, so that NICs and rails see
 // messages in order of time.
-func (s *simulation) launchWhenReady(id network.ID, m *message) {
-	s.jobs[m.sender.job].inFlight++
-	if m.when.at > s.kernel.Now() {
+func (j *job) launchWhenReady(id network.ID, m *message) {
+	j.inFlight++
+	if s := j.sim; m.when.at > s.kernel.Now() {
 		s.kernel.Schedule(m.when.at, s.on.ready, int32(id))
 	} else {
-		s.launch(id)
+		j.launch(id, m)
 	}
 }
 
+func (s *simulation) ready(id int32) {
+	j, m := s.message(network.ID(id))
+	j.launch(network.ID(id), m)
+}
+
 // launch sets a message's data on its way. It may move the messages in memory.
-func (s *simulation) launch(id network.ID) {
-	m := &s.messages.Items[id]
-	j := s.jobs[m.sender.job]
+func (j *job) launch(id network.ID, m *message) {
+	s := j.sim
 	if m.kind == grouped {
 		s.launchGroup(id)
 		return
@@ -61,7 +65,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 	if !m.streaming {
 		m.when.travel(2 * s.NIC.Latency)
 	}
-	if j.OnGPU || s.Host.Transport == hardware.IPoIB {
+	if j.OnGPU || j.sockets {
 		j.addHostLimits(m)
 	}
 	if len(s.buses.pci) > 0 {
@@ -74,7 +78,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 // addHostLimits slows the transfer being put together for GPU buffers and for sockets.
 func (j *job) addHostLimits(m *message) {
 	s := j.sim
-	if s.Host.Transport == hardware.IPoIB {
+	if j.sockets {
 		s.transfer.Rate = min(s.transfer.Rate, hardware.Limit(s.Host.IPoIB.Rate))
 	}
 	if j.OnGPU {
@@ -143,7 +147,7 @@ func (s *simulation) start(id network.ID, m *message) {
 
 // delivered is called by the network.
 func (s *simulation) delivered(id network.ID) {
-	m := &s.messages.Items[id]
+	j, m := s.message(id)
 	m.when.at = s.kernel.Now()
 	if m.kind == grouped {
 		s.groupDelivered(id)
@@ -156,5 +160,5 @@ func (s *simulation) delivered(id network.ID) {
 		s.leaveRail(id)
 		return
 	}
-	s.jobs[m.sender.job].arrive(id, m)
+	j.arrive(id, m)
 }

@@ -44,7 +44,7 @@ func (j *job) joinGroup(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 		m.when.catchUp(&s.posts.Items[part.Handle].posted)
 	}
 	s.groups.inFlight[id] = groupTransfer{group, slices.Clone(parts)}
-	s.launchWhenReady(id, m)
+	j.launchWhenReady(id, m)
 }
 
 func (s *simulation) launchGroup(id network.ID) {

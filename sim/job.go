@@ -19,6 +19,7 @@ type job struct {
 	matcher  *progress.Matcher
 	gatherer *progress.Gatherer
 	memory   *hardware.Memory
+	sockets  bool // the transport is IPoIB
 	// clocks says until when each rank's processor is busy. A rank issues all that it can at one
 	// instant, each operation stamped with its clock, so host costs need no events.
 	clocks      []moment
@@ -53,7 +54,7 @@ func newJob(s *simulation, spec Job, index int) (*job, error) {
 		}
 	}
 	j := &job{
-		Job: spec, sim: s, index: uint16(index), memory: &s.Host.Memory,
+		Job: spec, sim: s, index: uint16(index), memory: &s.Host.Memory, sockets: s.Host.Transport == hardware.IPoIB,
 		matcher: progress.NewMatcher(spec.Schedule), gatherer: progress.NewGatherer(spec.Schedule),
 		clocks: make([]moment, spec.Schedule.Ranks), otherClocks: map[processor]*moment{},
 	}
@@ -166,12 +167,13 @@ func (j *job) waiter(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket
 // complete ends an operation at a moment that is not in the future, at a cost to its processor.
 func (j *job) complete(w waiter, when *moment, cost units.Time) {
 	clock := j.clock(w.rank, w.cpu)
-	clock.catchUp(when)
-	clock.work(cost)
-	if cost > 0 && len(j.otherClocks) > 0 {
-		// What follows may run on another processor, whose clock knows nothing of this cost.
-		j.completeWhenIdle(w)
-		return
+	if clock.catchUp(when); cost > 0 {
+		clock.work(cost)
+		if len(j.otherClocks) > 0 {
+			// What follows may run on another processor, whose clock knows nothing of this cost.
+			j.completeWhenIdle(w)
+			return
+		}
 	}
 	j.machine.Complete(w.ticket)
 }

@@ -3,7 +3,6 @@ package sim
 import (
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -18,7 +17,9 @@ type message struct {
 	when             moment
 	sender, receiver waiter
 	size             units.Bytes
-	tag              schedule.Tag
+	// handshake is the latency of one trip before a rendezvous.
+	handshake units.Time
+	tag       schedule.Tag
 	// from and to are the NICs that carry it.
 	from, to topology.NodeID
 	// behind is the next message in a queue, and whole the message that a stripe is part of.
@@ -68,33 +69,58 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	if j.connected != nil {
 		j.connect(m)
 	}
-	announced := m.when.at
-	if m.eager {
-		if j.Schedule.Wildcards {
-			announced = announced.Plus(j.controlLatency(m))
-		}
-		s.launchWhenReady(id, m)
-	} else if s.Host.Handshakes > 0 {
-		m.when.travel(j.controlLatency(m))
-		announced = m.when.at
+	if !m.eager && s.Host.Handshakes > 0 {
+		m.handshake = j.controlLatency(m)
+		m.when.travel(m.handshake)
 	}
-	j.inFlight++
+	eager := m.eager
 	if j.Schedule.Wildcards {
-		s.kernel.Schedule(announced, s.on.envelope, int32(id))
+		j.announce(id, m)
 	} else {
 		// Without wildcards the order of arrival changes nothing, so matching need not wait for it.
-		s.offer(id)
+		j.offer(id, m)
 	}
+	if eager {
+		j.launchWhenReady(id, m)
+	}
+}
+
+// announce offers a message once word of it has reached the receiver.
+func (j *job) announce(id network.ID, m *message) {
+	at := m.when.at
+	if m.eager {
+		at = at.Plus(j.controlLatency(m))
+	}
+	j.inFlight++
+	j.sim.kernel.Schedule(at, j.sim.on.envelope, int32(id))
+}
+
+func (s *simulation) announced(id int32) {
+	j, m := s.message(network.ID(id))
+	j.inFlight--
+	j.offer(network.ID(id), m)
+}
+
+// message is valid until another is made.
+func (s *simulation) message(id network.ID) (*job, *message) {
+	m := &s.messages.Items[id]
+	return s.jobs[m.sender.job], m
 }
 
 // hostCost is the processor time of a message at one end.
 func (j *job) hostCost(m *message, overhead units.Time) units.Time {
-	host := &j.sim.Host
+	if m.eager || j.sockets {
+		return j.withCopies(m, overhead)
+	}
+	return overhead
+}
+
+func (j *job) withCopies(m *message, overhead units.Time) units.Time {
 	if m.eager {
 		overhead = overhead.Plus(j.memory.CopyTime(m.size))
 	}
-	if host.Transport == hardware.IPoIB && j.Hosts[m.sender.rank] != j.Hosts[m.receiver.rank] {
-		overhead = overhead.Plus(host.IPoIB.Overhead)
+	if j.sockets && j.Hosts[m.sender.rank] != j.Hosts[m.receiver.rank] {
+		overhead = overhead.Plus(j.sim.Host.IPoIB.Overhead)
 	}
 	return overhead
 }
@@ -118,40 +144,39 @@ func sendHandle(id network.ID) progress.Handle { return progress.Handle(2*id + 1
 func recvHandle(id postID) progress.Handle     { return progress.Handle(2 * id) }
 
 // offer shows a message to its receiver.
-func (s *simulation) offer(id network.ID) {
-	m := &s.messages.Items[id]
-	j := s.jobs[m.sender.job]
-	j.inFlight--
+func (j *job) offer(id network.ID, m *message) {
+	s := j.sim
 	envelope := progress.Envelope{From: m.sender.rank, To: m.receiver.rank, Tag: m.tag, Sent: true}
 	if waiting := postID(j.matcher.Post(envelope, sendHandle(id)) / 2); waiting != 0 {
 		s.posts.Give(waiting)
 		p := &s.posts.Items[waiting]
-		j.match(id, p.waiter, &p.posted)
+		j.match(id, m, p.waiter, &p.posted)
 	}
 }
 
 func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
-	w := j.waiter(rank, op, ticket)
-	if id := network.ID(j.matcher.Post(progress.EnvelopeOf(rank, op), recvHandle(j.sim.posts.Next())) / 2); id != 0 {
-		j.match(id, w, j.clock(rank, op.CPU))
+	s, clock := j.sim, j.clock(rank, op.CPU)
+	own := s.posts.Take()
+	if id := network.ID(j.matcher.Post(progress.Envelope{From: op.Peer, To: rank, Tag: op.Tag}, recvHandle(own)) / 2); id != 0 {
+		s.posts.Give(own)
+		j.match(id, &s.messages.Items[id], j.waiter(rank, op, ticket), clock)
 	} else {
-		j.newPost(w)
+		p := &s.posts.Items[own]
+		p.waiter, p.posted = j.waiter(rank, op, ticket), *clock
 	}
 }
 
-func (j *job) match(id network.ID, receiver waiter, posted *moment) {
-	s := j.sim
-	m := &s.messages.Items[id]
+func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) {
 	m.receiver, m.matched = receiver, true
 	switch {
 	case m.arrived:
 		j.hand(id, m)
 	case !m.eager:
 		m.when.catchUp(posted)
-		if s.Host.Handshakes > 1 {
-			m.when.travel(j.controlLatency(m).Times(s.Host.Handshakes - 1))
+		if trips := j.sim.Host.Handshakes; trips > 1 {
+			m.when.travel(m.handshake.Times(trips - 1))
 		}
-		s.launchWhenReady(id, m)
+		j.launchWhenReady(id, m)
 	}
 }
 

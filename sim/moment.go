@@ -23,7 +23,7 @@ func (m *moment) travel(duration units.Time) {
 
 // catchUp makes m depend on other.
 func (m *moment) catchUp(other *moment) {
-	if other.at > m.at || other.at == m.at && other.explained() > m.explained() {
+	if other.at >= m.at {
 		*m = *other
 	}
 }

@@ -92,8 +92,7 @@ func (s *simulation) leastBusy(host topology.HostID, usable []int) (pick int) {
 // reserveRail sends a message on a rail that is idle at both ends. Failing that, the message waits
 // at an end that is busy, which will look at it again.
 func (s *simulation) reserveRail(id network.ID) {
-	m := &s.messages.Items[id]
-	j := s.jobs[m.sender.job]
+	j, m := s.message(id)
 	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
 	busyEnd := from
 	for _, rail := range s.usableRails(from, to) {
@@ -120,8 +119,7 @@ func (s *simulation) takeRail(id network.ID, m *message) {
 
 // leaveRail frees the rail of a message that was delivered.
 func (s *simulation) leaveRail(id network.ID) {
-	m := &s.messages.Items[id]
-	j := s.jobs[m.sender.job]
+	j, m := s.message(id)
 	from, to, fromNIC, toNIC := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank], m.from, m.to
 	s.rails.busy[fromNIC]--
 	s.rails.busy[toNIC]--

@@ -89,8 +89,8 @@ func Run(ctx context.Context, c Config) (Result, error) {
 func newSimulation(c Config) (*simulation, error) {
 	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router}
 	s.groups = groupTransfers{inFlight: map[network.ID]groupTransfer{}, held: map[topology.Channel][]network.ID{}}
-	s.on.envelope = s.kernel.Handle(func(id int32) { s.offer(network.ID(id)) })
-	s.on.ready = s.kernel.Handle(func(id int32) { s.launch(network.ID(id)) })
+	s.on.envelope = s.kernel.Handle(s.announced)
+	s.on.ready = s.kernel.Handle(s.ready)
 	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })
 	s.on.restart = s.kernel.Handle(func(index int32) { s.jobs[index].begin() })
 	for index, spec := range append([]Job{c.Job}, c.Background...) {
@@ -100,12 +100,14 @@ func newSimulation(c Config) (*simulation, error) {
 		}
 		s.jobs = append(s.jobs, j)
 	}
+	s.messages.Reserve(len(c.Job.Hosts))
+	s.posts.Reserve(len(c.Job.Hosts))
 	if c.Traffic {
 		s.jobs[0].traffic = trafficTable{}
 	}
 	s.layOutBuses()
 	s.prepareNICs()
-	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Delivered: s.delivered}
+	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: len(c.Job.Hosts), Delivered: s.delivered}
 	if c.Engine == nil {
 		c.Engine = flow.New
 	}

@@ -69,6 +69,14 @@ func (m *Machine) runGraph(id strandID, g *graph) {
 	}
 }
 
+func (m *Machine) completeInGraph(t Ticket) {
+	m.graphs[t.strand].complete(t.slot - firstGraphSlot)
+	if s := &m.strands[t.strand]; s.state == inGraph {
+		s.state = active
+		m.woken.add(t.strand)
+	}
+}
+
 func (g *graph) complete(index int32) {
 	g.inFlight--
 	g.meetNeeds(index, false)

@@ -120,16 +120,12 @@ func (m *Machine) Finished(rank schedule.Rank) bool { return m.strands[rank].sta
 // Complete reports that an operation is over. The rank goes on at the next Advance.
 func (m *Machine) Complete(t Ticket) {
 	s := &m.strands[t.strand]
-	if t.slot >= firstGraphSlot {
-		m.graphs[t.strand].complete(t.slot - firstGraphSlot)
-		if s.state == inGraph {
-			m.wake(t.strand)
-		}
+	if uint32(t.slot) >= uint32(firstGraphSlot) {
+		m.completeInGraph(t)
 		return
 	}
-	s.pending[t.slot]--
-	if s.state != active && s.release() {
-		m.wake(t.strand)
+	if s.pending[t.slot]--; (s.pending[t.slot] == 0 || t.slot == poolSlot) && s.release() {
+		m.woken.add(t.strand)
 	}
 }
 
@@ -145,17 +141,12 @@ func (m *Machine) Awaited(t Ticket) bool {
 	}
 }
 
-func (m *Machine) wake(id strandID) {
-	m.strands[id].state = active
-	m.woken.add(id)
-}
-
 // release ends the strand's wait, if it is over.
 func (s *strand) release() bool {
 	switch {
 	case s.state == waiting && s.pending[s.turn&turnMask] == 0 && s.pending[poolSlot] <= s.poolLimit:
 		s.turn = (s.turn + 1) & turnMask
-	case s.state == draining && s.pending == [firstGraphSlot]int32{}:
+	case s.state == draining && s.pending[0]|s.pending[1]|s.pending[2]|s.pending[3]|s.pending[poolSlot] == 0:
 	default:
 		return false
 	}

@@ -43,7 +43,7 @@ func (m *Machine) runStep(id strandID, s *strand) {
 				s.resume = int32(i + 1)
 				return
 			}
-		case !m.valid(s, op):
+		case !m.usual(op) && !m.valid(s, op):
 			return
 		case op.Kind > schedule.Compute:
 			m.executor.Perform(s.rank, op)
@@ -69,14 +69,12 @@ func (s *strand) wait(poolLimit int32) bool {
 	return s.release()
 }
 
-func (m *Machine) valid(s *strand, op *schedule.Op) bool {
-	if uint(op.Peer) < uint(m.schedule.Ranks) && op.Kind <= schedule.Recv && op.Size() >= 0 && op.Tag >= 0 && op.Patience <= schedule.Pooled {
-		return true
-	}
-	return m.validUnusual(s, op)
+// usual is a quick test that passes nearly every valid operation, and no other.
+func (m *Machine) usual(op *schedule.Op) bool {
+	return uint(op.Peer) < uint(m.schedule.Ranks) && op.Kind <= schedule.Recv && int64(op.Size())|int64(op.Tag) >= 0 && op.Patience <= schedule.Pooled
 }
 
-func (m *Machine) validUnusual(s *strand, op *schedule.Op) bool {
+func (m *Machine) valid(s *strand, op *schedule.Op) bool {
 	wildcard := op.Kind == schedule.Recv && (op.Peer == schedule.AnyRank || op.Tag == schedule.AnyTag)
 	inGroup := op.Kind == schedule.GroupSend || op.Kind == schedule.GroupRecv
 	switch {

@@ -1,16 +1,15 @@
 package progress
 
 import (
+	"math/bits"
 	"slices"
-
-	"github.com/bits-and-blooms/bitset"
 )
 
 // wakeList hands out the strands that can go on, in ascending order. Besides fixing the order of
 // simultaneous events, that keeps a million ranks walking through memory in sequence.
 type wakeList struct {
 	next, taken []strandID
-	marks       bitset.BitSet
+	marks       []uint64
 }
 
 func (w *wakeList) add(id strandID) { w.next = append(w.next, id) }
@@ -23,14 +22,22 @@ func (w *wakeList) take(strands int) []strandID {
 	case len(w.taken) < strands/256:
 		slices.Sort(w.taken)
 	default:
-		for _, id := range w.taken {
-			w.marks.Set(uint(id))
-		}
-		w.taken = w.taken[:0]
-		for id := range w.marks.EachSet() {
-			w.taken = append(w.taken, strandID(id))
-		}
-		w.marks.ClearAll()
+		w.sortByMarking(strands)
 	}
 	return w.taken
+}
+
+func (w *wakeList) sortByMarking(strands int) {
+	if len(w.marks) <= strands/64 {
+		w.marks = make([]uint64, strands/32+1)
+	}
+	marks, sorted := w.marks, w.taken[:0]
+	for _, id := range w.taken {
+		marks[uint32(id)/64] |= 1 << (uint32(id) % 64)
+	}
+	for i, word := range marks {
+		for marks[i] = 0; word != 0; word &= word - 1 {
+			sorted = append(sorted, strandID(64*i+bits.TrailingZeros64(word)))
+		}
+	}
 }

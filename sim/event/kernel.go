@@ -17,6 +17,7 @@ type Kind int32
 const (
 	digitBits = 6
 	digits    = (63 + digitBits - 1) / digitBits
+	blockSize = 31
 )
 
 // Kernel is a clock with its pending events. The zero value is ready to use.
@@ -29,6 +30,9 @@ type Kernel struct {
 	// digitsInUse has a bit for each entry of occupied that is not zero.
 	digitsInUse uint32
 	spare       *block
+	// recent is the block of the last event scheduled, which most often takes the next too.
+	recent   *block
+	recentAt units.Time
 }
 
 type entry struct {
@@ -40,8 +44,8 @@ type entry struct {
 // Buckets are chains of blocks, so that memory follows the events pending and not the busiest past.
 type block struct {
 	next    *block
-	used    int
-	entries [31]entry
+	used    uint
+	entries [blockSize]entry
 }
 
 type bucket struct {
@@ -61,6 +65,16 @@ func (k *Kernel) Now() units.Time { return k.now }
 // Schedule adds an event, which must not lie in the past. Events cannot be cancelled; a handler
 // ignores those that it finds outdated.
 func (k *Kernel) Schedule(at units.Time, kind Kind, subject int32) {
+	b := k.recent
+	if b == nil || at != k.recentAt || b.used >= blockSize {
+		b = k.blockFor(at)
+	}
+	b.entries[b.used] = entry{at, kind, subject}
+	b.used++
+}
+
+// blockFor finds the block in which the next event of the given time belongs.
+func (k *Kernel) blockFor(at units.Time) *block {
 	b := &k.due
 	if at != k.now {
 		digit := uint(bits.Len64(uint64(at^k.now))-1) / digitBits
@@ -74,11 +88,11 @@ func (k *Kernel) Schedule(at units.Time, kind Kind, subject int32) {
 		b.earliest, b.latest = min(b.earliest, at), max(b.latest, at)
 	}
 	last := b.last
-	if last == nil || last.used == len(last.entries) {
+	if last == nil || last.used == blockSize {
 		last = k.extend(b)
 	}
-	last.entries[last.used] = entry{at, kind, subject}
-	last.used++
+	k.recent, k.recentAt = last, at
+	return last
 }
 
 func (k *Kernel) extend(b *bucket) *block {
@@ -108,12 +122,12 @@ func (k *Kernel) recycle(b *block) *block {
 func (k *Kernel) Fire() (fired int) {
 	for k.due.first != nil {
 		b := k.due.first
-		k.due = bucket{}
+		k.due, k.recent = bucket{}, nil
 		for ; b != nil; b = k.recycle(b) {
 			for _, e := range b.entries[:b.used] {
 				k.handlers[e.kind](e.subject)
 			}
-			fired += b.used
+			fired += int(b.used)
 		}
 	}
 	return fired
@@ -134,7 +148,7 @@ func (k *Kernel) Advance() bool {
 	}
 	nearest := k.buckets[digit][value]
 	k.buckets[digit][value] = bucket{}
-	k.now = nearest.earliest
+	k.now, k.recent = nearest.earliest, nil
 	if nearest.latest == k.now {
 		k.due = nearest
 		return true

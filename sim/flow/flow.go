@@ -54,6 +54,8 @@ type channel struct {
 // New is the flow engine, a [network.Engine].
 func New(setting network.Setting) network.Network {
 	n := &fluid{Setting: setting, channels: make([]channel, setting.Channels())}
+	room := setting.Transfers + setting.Transfers/16 + 64
+	n.flows, n.paths.slots = pool.Reach(n.flows, room), pool.Reach(n.paths.slots, room)
 	n.onArrival = n.Kernel.Handle(func(id int32) { n.arriving = append(n.arriving, network.ID(id)) })
 	n.onDue = n.Kernel.Handle(func(id int32) { n.finishIfDue(network.ID(id)) })
 	n.onAlarm = n.Kernel.Handle(func(id int32) { n.ring(maxmin.ResourceID(id)) })
@@ -61,7 +63,9 @@ func New(setting network.Setting) network.Network {
 }
 
 func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
-	n.flows = pool.Reach(n.flows, int(id))
+	if int(id) >= len(n.flows) {
+		n.flows, n.paths.slots = pool.Reach(n.flows, int(id)), pool.Reach(n.paths.slots, int(id))
+	}
 	n.paths.put(id, t.Channels)
 	f := &n.flows[id]
 	f.left, f.pace = float64(t.Size), t.Rate.PicosecondsPerByte()
@@ -92,19 +96,22 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 	if size == 0 {
 		n.paths.put(id, nil)
 	}
-	for _, c := range n.paths.get(id) {
-		ch := &n.channels[c]
+	path, channels, contended := n.paths.get(id), n.channels, false
+	for _, c := range path {
+		ch := &channels[c]
 		ch.carried += size
 		if ch.user == 0 {
 			ch.user = int32(id)
 		} else {
-			n.share(id, c)
+			contended = true
 		}
 	}
-	if f.state == alone {
-		f.due = now.Plus(units.Picoseconds(f.left * f.pace))
-		n.Kernel.Schedule(f.due, n.onDue, int32(id))
+	if contended {
+		n.share(id, path)
+		return
 	}
+	f.due = now.Plus(units.Picoseconds(f.left * f.pace))
+	n.Kernel.Schedule(f.due, n.onDue, int32(id))
 }
 
 func (n *fluid) finishIfDue(id network.ID) {
@@ -116,14 +123,14 @@ func (n *fluid) finishIfDue(id network.ID) {
 
 func (n *fluid) vacate(id network.ID, f *flow) {
 	if f.state == shared {
-		n.solver.RemoveFlow(maxmin.FlowID(id))
-	}
-	f.state = idle
-	for _, c := range n.paths.get(id) {
-		if ch := &n.channels[c]; ch.user > 0 || len(n.solver.Users(maxmin.ResourceID(-ch.user))) == 0 {
-			ch.user = 0
+		n.unshare(id)
+	} else {
+		channels := n.channels
+		for _, c := range n.paths.get(id) {
+			channels[c].user = 0
 		}
 	}
+	f.state = idle
 }
 
 func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {

@@ -19,7 +19,6 @@ type pathSlot struct {
 }
 
 func (p *pathStore) put(id network.ID, channels []topology.Channel) {
-	p.slots = pool.Reach(p.slots, int(id))
 	slot := &p.slots[id]
 	slot.length = int32(len(channels))
 	if copy(slot.channels[:], channels) < len(channels) {

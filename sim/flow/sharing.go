@@ -26,17 +26,38 @@ type alarm struct {
 	reset bool // listed in sharing.reset
 }
 
-// share puts a flow on a channel that is in use.
-func (n *fluid) share(id network.ID, c topology.Channel) {
-	ch := &n.channels[c]
-	if ch.user > 0 {
-		resource := n.solver.AddResource(1 / n.Capacity(c).PicosecondsPerByte())
-		n.alarms = pool.Reach(n.alarms, int(resource))
-		n.alarms[resource].at = never
-		n.use(network.ID(ch.user), resource)
-		ch.user = -int32(resource)
+// share puts a flow on the channels of its path that it found in use.
+func (n *fluid) share(id network.ID, path []topology.Channel) {
+	// Giving back those that it took lets a channel that the path has twice count twice.
+	for _, c := range path {
+		if ch := &n.channels[c]; ch.user == int32(id) {
+			ch.user = 0
+		}
 	}
-	n.use(id, maxmin.ResourceID(-ch.user))
+	for _, c := range path {
+		ch := &n.channels[c]
+		if ch.user == 0 {
+			ch.user = int32(id)
+			continue
+		}
+		if ch.user > 0 {
+			resource := n.solver.AddResource(1 / n.Capacity(c).PicosecondsPerByte())
+			n.alarms = pool.Reach(n.alarms, int(resource))
+			n.alarms[resource].at = never
+			n.use(network.ID(ch.user), resource)
+			ch.user = -int32(resource)
+		}
+		n.use(id, maxmin.ResourceID(-ch.user))
+	}
+}
+
+func (n *fluid) unshare(id network.ID) {
+	n.solver.RemoveFlow(maxmin.FlowID(id))
+	for _, c := range n.paths.get(id) {
+		if ch := &n.channels[c]; ch.user > 0 || len(n.solver.Users(maxmin.ResourceID(-ch.user))) == 0 {
+			ch.user = 0
+		}
+	}
 }
 
 const never units.Time = -1

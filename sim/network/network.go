@@ -48,6 +48,8 @@ type Setting struct {
 	HostRates []units.Rate
 	// Slowed holds the links that run below their rate. Nothing is under way on a link when it changes.
 	Slowed map[topology.LinkID]units.Rate
+	// Transfers is a guess at how many will be under way at once.
+	Transfers int
 	// Delivered is to be called when a transfer's last byte arrives.
 	Delivered func(id ID)
 }

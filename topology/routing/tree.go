@@ -23,63 +23,72 @@ func Hash(tree *fattree.Tree, health *topology.Health, salt uint64) Router {
 	return avoiding(health, r)
 }
 
-// treeRouter computes paths on a healthy tree, and stores nothing per pair.
+// treeRouter computes paths on a healthy tree. It stores a few numbers per leaf, and nothing per pair.
 type treeRouter struct {
-	tree   *fattree.Tree
-	tiers  []tier
-	rails  divisor
+	tree            *fattree.Tree
+	rails, leafSpan divisor
+	// uplinks is the number of links that leave a subtree on one rail, for each level from 1 up.
+	uplinks []divisor
+	// above holds, for each rail, leaf and such level, the first of the links that leave its subtree.
+	above  []topology.LinkID
+	leaves uint32
 	hashed bool
 	salt   uint64
 }
 
-// tier is a fattree.Tier prepared for fast division.
-type tier struct {
-	span, uplinks  divisor
-	first, perRail uint32
-}
-
 func newTreeRouter(tree *fattree.Tree) *treeRouter {
-	r := &treeRouter{tree: tree, rails: newDivisor(tree.Shape().Rails)}
-	for level := range tree.Height() {
-		t := tree.Tier(level)
-		r.tiers = append(r.tiers, tier{newDivisor(t.Span), newDivisor(t.Lanes * t.Cables), uint32(t.First), uint32(t.PerRail)})
+	r := &treeRouter{tree: tree, rails: newDivisor(tree.Shape().Rails), leafSpan: newDivisor(tree.Span(1))}
+	r.leaves = uint32((tree.Hosts()-1)/tree.Span(1) + 1)
+	for level := 1; level < tree.Height(); level++ {
+		r.uplinks = append(r.uplinks, newDivisor(tree.Lanes(level)*tree.Tier(level).Cables))
+	}
+	for rail := range tree.Shape().Rails {
+		for host := 0; host < tree.Hosts(); host += tree.Span(1) {
+			for level := 1; level < tree.Height(); level++ {
+				r.above = append(r.above, tree.Uplink(rail, level, topology.HostID(host), 0, 0))
+			}
+		}
 	}
 	return r
 }
 
 func (r *treeRouter) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
-	source, sourceRail := r.rails.divide(uint32(from))
-	target, targetRail := r.rails.divide(uint32(to))
+	source, target, sourceRail, targetRail := uint32(from), uint32(to), uint32(0), uint32(0)
+	if r.rails.value > 1 {
+		source, sourceRail = r.rails.divide(source)
+		target, targetRail = r.rails.divide(target)
+	}
 	column := target
 	if r.hashed {
 		column = hashPair(r.salt, from, to)
 	}
-	lowest := 1
-	if sourceRail != targetRail {
-		if lowest = r.tree.RailsMeetAt(); lowest > len(r.tiers) {
-			return path
+	ascent, descent := r.linksAbove(source, sourceRail), r.linksAbove(target, targetRail)
+	climbs := len(ascent)
+	if sourceRail == targetRail {
+		for climbs > 0 && ascent[climbs-1] == descent[climbs-1] {
+			climbs--
 		}
+	} else if climbs = r.climbsAcrossRails(source, target); climbs > len(ascent) {
+		return path
 	}
 	start := len(path)
-	path = slices.Grow(path, 2*len(r.tiers))
-	hops := path[start : start+2*len(r.tiers)]
-	var descent [fattree.MaxLevels]topology.Channel
-	level := 0
-	for ; level < len(r.tiers); level++ {
-		t := &r.tiers[level]
-		sourceSubtree, _ := t.span.divide(source)
-		targetSubtree, _ := t.span.divide(target)
-		if sourceSubtree == targetSubtree && level >= lowest {
-			break
-		}
-		_, uplink := t.uplinks.divide(column)
-		hops[level] = topology.LinkID(t.first + sourceRail*t.perRail + sourceSubtree*t.uplinks.value + uplink).Up()
-		descent[level] = topology.LinkID(t.first + targetRail*t.perRail + targetSubtree*t.uplinks.value + uplink).Down()
+	path = slices.Grow(path, 2*climbs+2)[:start+2*climbs+2]
+	hops, hosts := path[start:], uint32(r.tree.Hosts())
+	hops[0], hops[len(hops)-1] = topology.LinkID(sourceRail*hosts+source).Up(), topology.LinkID(targetRail*hosts+target).Down()
+	for i, uplinks := range r.uplinks[:climbs] {
+		_, uplink := uplinks.divide(column)
+		hops[i+1], hops[len(hops)-2-i] = (ascent[i] + topology.LinkID(uplink)).Up(), (descent[i] + topology.LinkID(uplink)).Down()
 	}
-	for i := range level {
-		hops[level+i] = descent[level-1-i]
-	}
-	return path[:start+2*level]
+	return path
+}
+
+func (r *treeRouter) linksAbove(host, rail uint32) []topology.LinkID {
+	leaf, _ := r.leafSpan.divide(host)
+	return r.above[int(rail*r.leaves+leaf)*len(r.uplinks):][:len(r.uplinks)]
+}
+
+func (r *treeRouter) climbsAcrossRails(source, target uint32) int {
+	return max(r.tree.CommonLevel(topology.HostID(source), topology.HostID(target)), r.tree.RailsMeetAt()) - 1
 }
 
 // divisor divides 31-bit numbers by multiplying with a reciprocal.

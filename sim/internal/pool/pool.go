@@ -2,41 +2,66 @@
 // allocates nothing per message.
 package pool
 
+import "math/bits"
+
 // Pool hands out slots numbered from 1. A slot keeps what its last user left in it.
+//
+// It sweeps the array for free slots, so those taken together lie together. A free list would
+// shuffle them a little more in each round, until every access among a million missed the cache.
 type Pool[ID ~int32, T any] struct {
 	// Items may move when a slot is taken.
 	Items []T
-	free  []ID
+	free  []uint64 // a bit for each slot
+	count int      // of the bits in free
+	// hand holds the bits that were moved out of free[word], to be taken next.
+	hand uint64
+	word int
 }
 
-// Next is the slot that Take would return.
-func (p *Pool[ID, T]) Next() ID {
-	if len(p.free) == 0 {
-		p.grow()
-	}
-	return p.free[len(p.free)-1]
-}
+const wordSize = 64
+
+// Reserve makes room for so many slots in an empty pool, which spares it the copies of growing.
+func (p *Pool[ID, T]) Reserve(slots int) { p.Items = make([]T, 0, slots+slots/16+2*wordSize) }
 
 // Take claims a slot.
 func (p *Pool[ID, T]) Take() ID {
-	id := p.Next()
-	p.free = p.free[:len(p.free)-1]
+	if p.hand == 0 {
+		p.refill()
+	}
+	id := ID(p.word*wordSize + bits.TrailingZeros64(p.hand))
+	p.hand &= p.hand - 1
 	return id
 }
 
 // Give returns a slot.
-func (p *Pool[ID, T]) Give(id ID) { p.free = append(p.free, id) }
+func (p *Pool[ID, T]) Give(id ID) {
+	p.free[uint32(id)/wordSize] |= 1 << (uint32(id) % wordSize)
+	p.count++
+}
 
-// grow frees a few more slots at a time, so that memory is not touched before it is needed.
-func (p *Pool[ID, T]) grow() {
-	const batch = 64
-	first := max(len(p.Items), 1)
-	if first+batch > cap(p.Items) {
-		p.Items = append(make([]T, 0, 2*first+batch), p.Items...)
+func (p *Pool[ID, T]) refill() {
+	// With fewer free slots than words, the sweep would be slow to find one.
+	if p.count <= len(p.free) {
+		p.grow()
+		return
 	}
-	p.Items = p.Items[:first+batch]
-	for id := first + batch - 1; id >= first; id-- {
-		p.free = append(p.free, ID(id))
+	for p.hand == 0 {
+		if p.word++; p.word == len(p.free) {
+			p.word = 0
+		}
+		p.hand, p.free[p.word] = p.free[p.word], 0
+	}
+	p.count -= bits.OnesCount64(p.hand)
+}
+
+func (p *Pool[ID, T]) grow() {
+	size := len(p.Items) + wordSize
+	if size > cap(p.Items) {
+		p.Items = append(make([]T, 0, 2*size), p.Items...)
+	}
+	p.Items, p.free, p.word, p.hand = p.Items[:size], append(p.free, 0), len(p.free), 1<<wordSize-1
+	if p.word == 0 {
+		p.hand &^= 1
 	}
 }
 

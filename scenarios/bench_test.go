@@ -1,0 +1,47 @@
+package scenarios_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+func benchmarkRun(b *testing.B, text string) {
+	document, messages := parse(b, text), int64(0)
+	for b.Loop() {
+		answer, err := scenarios.Run(b.Context(), document, scenarios.Options{Workers: 1})
+		if err != nil {
+			b.Skip(err)
+		}
+		messages += answer.Results[0].Messages
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(messages), "ns/message")
+}
+
+func BenchmarkRun(b *testing.B) {
+	for _, c := range []struct{ name, down, up, job string }{
+		{"ring", "8,8,16", "1,8,8", "operation: allreduce, algorithm: ring"},
+		{"pairwise", "8,8,16", "1,8,8", "operation: alltoall, algorithm: mpich_pairwise, size: 4KiB"},
+		{"linear", "8,8,4", "1,4,4", "operation: alltoall, algorithm: linear, size: 64KiB"},
+		{"doubling", "32,32,64", "1,32,32", "operation: allreduce, algorithm: recursive_doubling"},
+		{"million", "32,32,32,32", "1,32,32,32", "operation: allreduce, algorithm: recursive_doubling"},
+		{"scattered", "8,8,16", "1,4,4", "operation: allreduce, algorithm: ring, size: 64MiB, ranks: 999, placement: random"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			benchmarkRun(b, fmt.Sprintf("fabric: {tree: {down: [%s], up: [%s]}, link: {latency: 1us}}\njob: {%s}", c.down, c.up, c.job))
+		})
+	}
+}
+
+// BenchmarkEveryAlgorithm compares the cost per message of all algorithms under a real preset.
+func BenchmarkEveryAlgorithm(b *testing.B) {
+	for _, algorithm := range scenarios.StandardCatalog().Algorithms {
+		for _, size := range []string{"4KiB", "1MiB"} {
+			b.Run(algorithm.Operation.Name+"/"+algorithm.Name+"/"+size, func(b *testing.B) {
+				benchmarkRun(b, fmt.Sprintf("fabric: {preset: edr, tree: {down: [8,8,16], up: [1,8,8]}}\njob: {operation: %s, algorithm: %s, size: %s}",
+					algorithm.Operation.Name, algorithm.Name, size))
+			})
+		}
+	}
+}
