@@ -7,9 +7,9 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/collective"
-	"github.com/fabricsim/fabricsim/algos/hardware"
 	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
+	"github.com/fabricsim/fabricsim/algos/offload"
 	"github.com/fabricsim/fabricsim/algos/pattern"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/sim/flow"
@@ -43,7 +43,7 @@ type Engine struct {
 // StandardCatalog lists what comes with fabricsim.
 func StandardCatalog() *Catalog {
 	return &Catalog{
-		Algorithms:    slices.Concat(collective.Algorithms(), hardware.Algorithms(), pattern.Algorithms()),
+		Algorithms:    slices.Concat(collective.Algorithms(), offload.Algorithms(), pattern.Algorithms()),
 		RangePlanners: ranges.Planners(),
 		TablePlanners: tables.Planners(),
 		Routings: []Routing{

@@ -1,4 +1,4 @@
-package hardware_test
+package offload_test
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/check"
-	"github.com/fabricsim/fabricsim/algos/hardware"
 	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/offload"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/fattree"
@@ -28,7 +28,7 @@ func network(t testing.TB, shape fattree.Shape, rule multicast.Rule) *multicast.
 }
 
 func find(operation *algos.Operation, name string) algos.Algorithm {
-	all := hardware.Algorithms()
+	all := offload.Algorithms()
 	return all[slices.IndexFunc(all, func(a algos.Algorithm) bool { return a.Operation == operation && a.Name == name })]
 }
 
@@ -105,7 +105,7 @@ func randomJob(t *testing.T, operation *algos.Operation, rule multicast.Rule, ra
 }
 
 func TestEveryAlgorithmPassesTheChecker(t *testing.T) {
-	for _, algorithm := range hardware.Algorithms() {
+	for _, algorithm := range offload.Algorithms() {
 		for _, rule := range multicast.Rules() {
 			t.Run(fmt.Sprint(algorithm.Operation.Name, "/", algorithm.Name, "/", rule), func(t *testing.T) {
 				for ranks := 1; ranks <= 33; ranks++ {
@@ -119,7 +119,7 @@ func TestEveryAlgorithmPassesTheChecker(t *testing.T) {
 }
 
 func TestUnreachableHostsAreNamed(t *testing.T) {
-	for _, algorithm := range hardware.Algorithms() {
+	for _, algorithm := range offload.Algorithms() {
 		for _, rule := range multicast.Rules() {
 			n := network(t, quaternary, rule)
 			n.Health.FailLink(n.Tree.Uplink(0, 0, 5, 0, 0))
@@ -174,7 +174,7 @@ func TestLargeBroadcastsArePipelinedOverDistinctLinks(t *testing.T) {
 }
 
 func TestEmitDoesNotAllocate(t *testing.T) {
-	for _, algorithm := range hardware.Algorithms() {
+	for _, algorithm := range offload.Algorithms() {
 		job := fragmented(t, algorithm.Operation)
 		job.Hosts[5] = 2
 		var step schedule.Step
@@ -222,7 +222,7 @@ func Example() {
 		Operation: algos.Bcast, Ranks: 5, Hosts: []topology.HostID{0, 2, 3, 4, 9}, Size: 1024, Element: 4,
 		Multicast: &multicast.Network{Tree: tree, Health: topology.NewHealth(tree.Fabric), Rule: multicast.AnyRoot},
 	}
-	s, _ := hardware.Algorithms()[0].Build(job)
+	s, _ := offload.Algorithms()[0].Build(job)
 	for _, g := range s.Groups {
 		fmt.Println("ranks", g.Sources, "to", g.Sinks, "over", len(g.Channels), "links")
 	}

@@ -1,6 +1,6 @@
-// Package hardware holds the algorithms in which switches copy or combine data. They plan for the
+// Package offload holds the algorithms in which switches copy or combine data. They plan for the
 // network in Job.Multicast. One rank of each host takes part, and serves the host's other ranks.
-package hardware
+package offload
 
 import (
 	"errors"

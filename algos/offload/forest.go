@@ -1,4 +1,4 @@
-package hardware
+package offload
 
 import "github.com/fabricsim/fabricsim/algos/schedule"
 
