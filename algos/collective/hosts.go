@@ -4,22 +4,28 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/topology"
 )
 
 // hosts lists the ranks of each host in ascending order, and the hosts in order of their first rank.
 type hosts [][]rank
 
 func (j *job) hosts() hosts {
-	var all hosts
-	index := make(map[topology.HostID]int)
+	limit := j.Ranks
+	if j.Hosts != nil {
+		limit = int(slices.Max(j.Hosts)) + 1
+	}
+	size, index := make([]int32, limit), make([]int32, limit) // by host id
 	for r := range rank(j.Ranks) {
-		h, known := index[j.Host(r)]
-		if !known {
-			h, index[j.Host(r)] = len(all), len(all)
-			all = append(all, nil)
+		size[j.Host(r)]++
+	}
+	all, room := make(hosts, 0, min(limit, j.Ranks)), make([]rank, j.Ranks)
+	for r := range rank(j.Ranks) {
+		id := j.Host(r)
+		if n := size[id]; n > 0 { // This is the host's first rank.
+			index[id], size[id] = int32(len(all)), 0
+			all, room = append(all, room[:0:n]), room[n:]
 		}
-		all[h] = append(all[h], r)
+		all[index[id]] = append(all[index[id]], r)
 	}
 	return all
 }

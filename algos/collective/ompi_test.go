@@ -31,7 +31,7 @@ func TestTrafficMatchesOpenMPI(t *testing.T) {
 		for line := range bytes.Lines(text) {
 			var run struct {
 				Collective, Algorithm string
-				Number, Ranks         int
+				Number, Ranks, Fanout int
 				Root                  schedule.Rank
 				Bytes, Segment        int64
 				Traffic               [][4]int64
@@ -40,7 +40,10 @@ func TestTrafficMatchesOpenMPI(t *testing.T) {
 				t.Fatal(err)
 			}
 			a := find(t, run.Collective, func(a algos.Algorithm) bool { return a.Number == run.Number })
-			job := algos.Job{Operation: a.Operation, Ranks: run.Ranks, Size: units.Bytes(run.Bytes), Root: run.Root, Segment: units.Bytes(run.Segment)}
+			job := algos.Job{
+				Operation: a.Operation, Ranks: run.Ranks, Size: units.Bytes(run.Bytes),
+				Root: run.Root, Segment: units.Bytes(run.Segment), Fanout: run.Fanout,
+			}
 			if got := traffic(build(t, cmp.Or(run.Algorithm, a.Name), job)); !slices.Equal(got, run.Traffic) {
 				t.Errorf("%s%s sends %v", line, a.Name, got)
 			}

@@ -54,11 +54,13 @@ func Parse(text string) (*Rules, error) {
 	return r, nil
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // words yields each word outside the comments, with its line.
 func words(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		number := 0
-		for line := range strings.Lines(text) {
+		for line := range strings.Lines(lineEnds.Replace(text)) {
 			number++
 			line, _, _ = strings.Cut(line, "#")
 			for word := range strings.FieldsSeq(line) {

@@ -74,7 +74,7 @@ func TestBadFilesGetALineAndACause(t *testing.T) {
 }
 
 func TestNumbersReadAsInC(t *testing.T) {
-	rules, err := ompirules.Parse("1 7 1 2 1\r\n0 2 010 0x400#no space\r\n")
+	rules, err := ompirules.Parse("1 7 1 2 1 # comment\r0 2 010 0x400#no space\r\n")
 	if err != nil {
 		t.Fatal(err)
 	}

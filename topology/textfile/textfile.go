@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,19 +22,19 @@ func Read(path string, limit units.Bytes) (string, error) {
 	}
 	defer file.Close()
 	tooLarge := fmt.Errorf("%s is over the limit of %v", path, limit)
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() > int64(limit) {
-		return "", tooLarge
+	var text strings.Builder
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		if info.Size() > int64(limit) {
+			return "", tooLarge
+		}
+		text.Grow(int(info.Size()))
 	}
-	raw, err := io.ReadAll(io.LimitReader(file, int64(limit)+1)) // A pipe has no size to ask for.
-	if err != nil {
+	raw := &io.LimitedReader{R: file, N: int64(limit) + 1} // A pipe has no size to ask for.
+	if _, err := io.Copy(&text, transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))); err != nil {
 		return "", err
 	}
-	if len(raw) > int(limit) {
+	if raw.N == 0 {
 		return "", tooLarge
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", path, err)
-	}
-	return string(text), nil
+	return text.String(), nil
 }
