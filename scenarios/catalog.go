@@ -37,7 +37,8 @@ type Routing struct {
 // Engine is a named model of the network.
 type Engine struct {
 	Name, Summary string
-	New           network.Engine
+	// Prepare is called for each run.
+	Prepare func(*Scenario, *Site) (network.Engine, error)
 }
 
 // StandardCatalog lists what comes with fabricsim.
@@ -51,8 +52,12 @@ func StandardCatalog() *Catalog {
 			{"hash", "Climb the tree in a column hashed from both ends, as ECMP does", onTree(func(s *Site) routing.Router {
 				return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
 			})},
+			{adaptiveRouting, "Each switch picks the least loaded shortest way for each packet (packet engine)", onTree(func(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) })},
 		},
-		Engines: []Engine{{"flow", "Transfers share links max-min fairly", flow.New}},
+		Engines: []Engine{
+			{"flow", "Transfers share links max-min fairly", func(*Scenario, *Site) (network.Engine, error) { return flow.New, nil }},
+			{packetEngine, "Packets cross switches with finite buffers, under credit flow control", preparePackets},
+		},
 	}
 }
 

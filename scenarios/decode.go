@@ -8,6 +8,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/builtin"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/sim/packet"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/fattree"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -68,6 +69,8 @@ func (s *Scenario) checkRanges(tree settings.Tree) error {
 		{"fabric.nic.message_rate", int64(max(-1, min(math.Floor(f.NIC.MessageRate), 1e13))), 0, 1e12},
 		{"fabric.host.handshakes", int64(f.Host.Handshakes), 0, 16},
 		{"fabric.gpu.count", int64(f.GPU.Count), 0, 1024},
+		{"packet.buffer", int64(s.Packet.Buffer), int64(f.Link.MTU + f.Link.Header), int64(units.MaxBytes)},
+		{"packet.retries", int64(s.Packet.Retries), 0, 1000},
 		{"multicast.budget", s.Multicast.Budget, 1, math.MaxInt64},
 		{"multicast.groups", int64(s.Multicast.Groups), 1, 1 << 16},
 		{"multicast.group_size", int64(s.Multicast.GroupSize), 1, topology.MaxHosts},
@@ -105,6 +108,7 @@ func (j *Job) bounds(key string) []bound {
 		{key + ".element", int64(j.Element), 1, int64(units.MaxBytes)},
 		{key + ".fanout", int64(j.Fanout), 0, schedule.MaxRanks},
 		{key + ".iterations", int64(j.Iterations), 1, math.MaxInt32},
+		{key + ".lane", int64(j.Lane), 0, packet.MaxLanes - 1},
 		{key + ".io.hosts", int64(j.IO.Hosts), 1, topology.MaxHosts},
 	}
 	for _, ranks := range j.Ranks {

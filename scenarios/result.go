@@ -47,6 +47,7 @@ type Result struct {
 	Bottleneck string    `json:"bottleneck,omitempty"`
 	Parts      Parts     `json:"parts"`
 	Busiest    *LinkLoad `json:"busiest,omitempty"`
+	Packets    *Packets  `json:"packets,omitempty"`
 	// Iterations and CommunicationShare are given for a job of several iterations.
 	Iterations         int      `json:"iterations,omitempty"`
 	CommunicationShare *float64 `json:"communication_share,omitempty"`

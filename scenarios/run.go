@@ -55,6 +55,9 @@ func (s *study) runsAt(p *point) (r *runs, err error) {
 		s.notes.aboutJob(p, list)
 	}
 	s.notes.aboutRun(r)
+	if err := r.checkEngine(); err != nil {
+		return nil, err
+	}
 	return r, r.rehearse()
 }
 
@@ -93,10 +96,15 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 		return result, err
 	}
 	outcome, err := sim.Run(ctx, config)
+	if gaveUp(err) {
+		result.Status, result.Reason, result.Ranks = Failed, err.Error(), job.call.Ranks-job.call.Servers
+		return result, nil
+	}
 	if err != nil {
 		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.call.Ranks, err)
 	}
 	result.record(job, config, outcome)
+	result.Packets = describePackets(site.Fabric, outcome, r.Links)
 	return result, nil
 }
 
@@ -105,13 +113,16 @@ func (r *runs) configure(ctx context.Context, site *Site, w *workload) (config s
 	if err != nil {
 		return config, measured, err
 	}
-	config = sim.Config{Fabric: site.Fabric, Hardware: r.point.Fabric.Spec, Engine: r.engine.New, Traffic: r.Traffic}
+	config = sim.Config{Fabric: site.Fabric, Hardware: r.point.Fabric.Spec, Health: site.Health, Traffic: r.Traffic}
+	if config.Engine, err = r.engine.Prepare(r.point.Scenario, site); err != nil {
+		return config, measured, err
+	}
 	for i, job := range jobs {
 		built, err := r.build(ctx, r.point, site, job)
 		if err != nil {
 			return config, measured, err
 		}
-		if i == 0 {
+		if r.unplan(&built.Schedule); i == 0 {
 			config.Job = built
 		} else {
 			config.Background = append(config.Background, built)

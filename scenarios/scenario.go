@@ -23,6 +23,7 @@ type Scenario struct {
 	Multicast   Multicast `key:"multicast"`
 	Failures    []Failure `key:"failures"`
 	Engine      string    `key:"engine"`
+	Packet      Packet    `key:"packet"`
 	Seed        uint64    `key:"seed"`
 	Trials      int       `key:"trials"`
 	Sweep       []Axis    `key:"sweep"`
@@ -75,6 +76,8 @@ type Job struct {
 	Iterations   int           `key:"iterations"`
 	Compute      units.Time    `key:"compute"`
 	Buffers      Buffers       `key:"buffers"`
+	// Lane is the virtual lane of its packets.
+	Lane int `key:"lane"`
 	// Rules and Goal name files, relative to the scenario's.
 	Rules string `key:"rules"`
 	Goal  string `key:"goal"`

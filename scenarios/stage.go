@@ -90,5 +90,5 @@ func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (si
 	if err != nil {
 		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s %w: %w", job.algorithm.Name, errUnfit, err)
 	}
-	return sim.Job{Schedule: built, Hosts: job.call.Hosts, Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU}, nil
+	return sim.Job{Schedule: built, Hosts: job.call.Hosts, Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU, Lane: uint8(job.Lane)}, nil
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Trial *int
 	// Traffic adds who sent how much to whom to each result.
 	Traffic bool
+	// Links has each result of the packet engine list all links that were used, and not only the worst.
+	Links bool
 	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
 	Plans, PlansOfLoneTrial bool
 	// Progress, if not nil, is told at the start, and from any goroutine as more cases have finished.

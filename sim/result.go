@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -20,6 +21,8 @@ type Result struct {
 	LowerBound units.Time
 	// Traffic is sorted by source and destination. It is nil unless Config.Traffic is set.
 	Traffic []Traffic
+	// Packets is nil unless the engine moves packets.
+	Packets *network.Packets
 }
 
 // Parts is a time by cause.
@@ -60,7 +63,7 @@ func (r Result) Bottleneck() string {
 func (s *simulation) result() Result {
 	j := s.jobs[0]
 	end := j.end
-	r := Result{Time: end.at, Messages: j.messages, Busiest: s.busiest(), Traffic: j.traffic.sorted()}
+	r := Result{Time: end.at, Messages: j.messages, Busiest: s.busiest(), Traffic: j.traffic.sorted(), Packets: s.packets()}
 	r.Parts = Parts{Latency: end.latency, Host: end.host, Transfer: min(end.transfer, max(0, end.at-end.latency-end.host))}
 	r.LowerBound = min(end.explained(), r.Time)
 	r.Parts.Contention = r.Time - r.LowerBound

@@ -27,6 +27,8 @@ type Config struct {
 	Fabric   *topology.Fabric
 	Router   routing.Router
 	Hardware hardware.Spec
+	// Health is for engines that route by themselves. Nil means that all links work.
+	Health *topology.Health
 	// Engine carries the transfers. Nil means the flow engine.
 	Engine network.Engine
 	Job    Job
@@ -47,6 +49,8 @@ type Job struct {
 	Compute units.Time
 	// OnGPU puts the buffers in GPU memory.
 	OnGPU bool
+	// Lane is the virtual lane of its packets.
+	Lane uint8
 }
 
 // ErrTooLong is returned when simulated time runs out.
@@ -108,6 +112,7 @@ func newSimulation(c Config) (*simulation, error) {
 	s.layOutBuses()
 	s.prepareNICs()
 	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: len(c.Job.Hosts), Delivered: s.delivered}
+	s.setting.PCI, s.setting.Health, s.setting.Fail, s.setting.Lanes, s.setting.Owner = s.buses.layout(), c.Health, s.fail, s.lanes(), s.owner
 	if c.Engine == nil {
 		c.Engine = flow.New
 	}

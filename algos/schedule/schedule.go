@@ -62,7 +62,8 @@ type GroupID int32
 // in-switch allreduce. It starts once every source and sink has posted its part.
 type Group struct {
 	Sources, Sinks []Rank
-	// Channels holds every link direction that the transfer crosses, once each.
+	// Channels holds every link direction that the transfer crosses, once each, and each after
+	// those that feed it.
 	Channels []topology.Channel
 	// Longest is the longest path through Channels from a source to a sink. It sets the latency.
 	Longest []topology.Channel

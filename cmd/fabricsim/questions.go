@@ -13,10 +13,14 @@ func (a *application) runCommand() *cobra.Command {
 		Example: `  fabricsim run allreduce
   fabricsim run allreduce --set job.size=8B..1MiB --set job.algorithm=all`,
 		RunE: func(command *cobra.Command, args []string) error {
+			if a.options.Traffic && a.options.Links && a.format == report.CSV {
+				return invalid("a CSV has rows for either --traffic or --links; JSON holds both")
+			}
 			return respond(a, command, args, scenarios.Run, report.Runs)
 		},
 	}
 	command.Flags().BoolVar(&a.options.Traffic, "traffic", false, "add the messages and bytes between each two ranks")
+	command.Flags().BoolVar(&a.options.Links, "links", false, "list every link that packets used, and not only the worst")
 	return a.addStudyFlags(command)
 }
 

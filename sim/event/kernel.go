@@ -136,6 +136,18 @@ func (k *Kernel) Fire() (fired int) {
 // Due reports whether events of the present instant have yet to fire.
 func (k *Kernel) Due() bool { return k.due.first != nil }
 
+// Next is the time of the earliest pending event, or Forever if there is none.
+func (k *Kernel) Next() units.Time {
+	switch {
+	case k.Due():
+		return k.now
+	case k.digitsInUse == 0:
+		return units.Forever
+	}
+	digit := bits.TrailingZeros32(k.digitsInUse)
+	return k.buckets[digit][bits.TrailingZeros64(k.occupied[digit])].earliest
+}
+
 // Advance moves the clock to the earliest pending event. It returns false if there is none.
 func (k *Kernel) Advance() bool {
 	if k.Due() || k.digitsInUse == 0 {

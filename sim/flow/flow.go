@@ -84,6 +84,9 @@ func (n *fluid) Settle() {
 	}
 }
 
+// LinkChanged has nothing to do, since a link's rate is read each time that flows meet on it.
+func (n *fluid) LinkChanged(topology.LinkID) {}
+
 func (n *fluid) Carried(c topology.Channel) units.Bytes { return n.channels[c].carried }
 
 func (n *fluid) occupy(id network.ID, now units.Time) {

@@ -15,10 +15,12 @@ type ID int32
 // Transfer is data to be carried.
 type Transfer struct {
 	// Channels is everything that the data crosses: a path or a whole tree, then buses inside hosts.
+	// Each link comes after those that feed it.
 	Channels []topology.Channel
 	// Size includes packet headers.
 	Size units.Bytes
-	// Latency is the delay of the links and switches on the way.
+	// Latency is the delay of the links and switches on the way. It is zero if the transfer follows
+	// on the heels of another, which has paid that delay.
 	Latency units.Time
 	// Rate is the most that the transfer can reach alone. It is finite, and no channel is slower.
 	Rate units.Rate
@@ -34,6 +36,8 @@ type Network interface {
 	Crossing(match func(topology.Channel) bool) []ID
 	// Stop withdraws a transfer for good, and returns how much of its Size had yet to arrive.
 	Stop(id ID) (left units.Bytes)
+	// LinkChanged is called after a link's rate or health has changed.
+	LinkChanged(l topology.LinkID)
 	// Carried is the bytes that a channel has carried or is carrying, headers included.
 	Carried(c topology.Channel) units.Bytes
 }
@@ -46,12 +50,33 @@ type Setting struct {
 	// HostRates are the capacities of the buses inside hosts. They are channels too, numbered on
 	// from the fabric's.
 	HostRates []units.Rate
+	PCI       PCI
+	// Health says which links work. Nil means all. It may change during the run: see LinkChanged.
+	Health *topology.Health
 	// Slowed holds the links that run below their rate. Nothing is under way on a link when it changes.
 	Slowed map[topology.LinkID]units.Rate
 	// Transfers is a guess at how many will be under way at once.
 	Transfers int
 	// Delivered is to be called when a transfer's last byte arrives.
 	Delivered func(id ID)
+	// Fail is to be called, from an event, to end the run with an error.
+	Fail func(err error)
+	// Lanes is the number of virtual lanes in use, and Owner tells whose a transfer is.
+	Lanes int
+	Owner func(id ID) Owner
+}
+
+// Owner is what an engine may want to know of a transfer's job.
+type Owner struct {
+	Lane       uint8
+	Background bool
+}
+
+// PCI locates the NICs' buses, which come first among those inside hosts, NIC by NIC.
+type PCI struct {
+	PerNIC int
+	// Outward and Inward say which of a NIC's buses data crosses as it leaves and as it arrives.
+	Outward, Inward []int
 }
 
 // Engine makes a Network.

@@ -32,4 +32,6 @@ fabric:
     reduce_rate: 200GB/s
     direct: {read_rate: 9GB/s}
     staging: {latency: 5us, rate: 11GB/s, chunk: 256KiB}
+packet:
+  timeout: 1.073741824s   # assumed: 4.096 us x 2^18
 multicast: {rule: table}

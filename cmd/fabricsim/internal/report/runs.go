@@ -46,11 +46,14 @@ func runBlocks(results []result) (blocks []Block) {
 	}
 	for i := range results {
 		if r := &results[i]; r.Traffic != nil {
-			title := fmt.Sprintf("Traffic of %s %s, %v, trial %d %s", r.Operation, algorithmName(r), r.Size, r.Number, r.Sweep)
-			blocks = append(blocks, Block{Title: title, Table: trafficTable(r)})
+			blocks = append(blocks, Block{Title: "Traffic of " + caseName(r), Table: trafficTable(r)})
 		}
 	}
-	return blocks
+	return append(blocks, linkBlocks(results)...)
+}
+
+func caseName(r *result) string {
+	return fmt.Sprintf("%s %s, %v, trial %d %s", r.Operation, algorithmName(r), r.Size, r.Number, r.Sweep)
 }
 
 func trafficTable(r *result) Table {
@@ -95,7 +98,7 @@ func runDetail(r *result) Block {
 			"algorithm bandwidth", bandwidth(r.AlgorithmBandwidth), "bus bandwidth", bandwidth(r.BusBandwidth),
 			"messages", whole(r.Messages), "connecting before", onlyIf(r.Startup > 0, r.Startup.String()))
 	}
-	return Block{Table: facts(append(lines, damageFacts(r.Trial)...)...)}
+	return Block{Table: facts(slices.Concat(lines, packetFacts(r.Packets), damageFacts(r.Trial))...)}
 }
 
 func causes(p scenarios.Parts) string {
@@ -143,7 +146,7 @@ func runComparison(summaries []summary) Block {
 		{"messages", ok(func(_ *summary, r *result) string { return whole(r.Messages) })},
 		{"bottleneck", func(s *summary) string { return s.Typical.Bottleneck }},
 	}...)
-	return Block{Table: tabulate(summaries, columns...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
+	return Block{Table: tabulate(summaries, append(columns, packetColumns()...)...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
 }
 
 func runRemarks(summaries []summary) (remarks []string) {
@@ -186,6 +189,10 @@ func runRecords(results []result) Table {
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
-	}, sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
-	return tabulate(results, columns...).joined("traffic_", func(i int) (Table, bool) { return trafficTable(&results[i]), results[i].Traffic != nil })
+	}, packetRecords(results), sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
+	table := tabulate(results, columns...)
+	if slices.ContainsFunc(results, func(r result) bool { return r.Packets != nil && r.Packets.AllLinks }) {
+		return table.joined("link_", func(i int) (Table, bool) { return linkRecords(results[i].Packets) })
+	}
+	return table.joined("traffic_", func(i int) (Table, bool) { return trafficTable(&results[i]), results[i].Traffic != nil })
 }

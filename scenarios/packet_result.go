@@ -1,0 +1,76 @@
+package scenarios
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// worstLinks is the number of links in a result, unless all are asked for.
+const worstLinks = 5
+
+// Packets is what the packet engine adds to a result. See [network.Packets].
+type Packets struct {
+	Sent    int64     `json:"sent"`
+	Hops    int64     `json:"hops"`
+	Lost    int64     `json:"lost"`
+	Latency Latencies `json:"message_latency"`
+	// Stalled is summed over all links, and PeakQueue is the highest of any.
+	Stalled   Seconds     `json:"stalled_s"`
+	PeakQueue units.Bytes `json:"peak_queue_bytes"`
+	// Links has the longest stalled first, then the busiest. It is cut short unless AllLinks is set.
+	Links    []LinkUse `json:"links"`
+	AllLinks bool      `json:"all_links"`
+}
+
+// Latencies sums up the times that the measured job's messages spent in the fabric.
+type Latencies struct {
+	P50 Seconds `json:"p50_s"`
+	P90 Seconds `json:"p90_s"`
+	P99 Seconds `json:"p99_s"`
+	Max Seconds `json:"max_s"`
+}
+
+// LinkUse is what packets met with on one link direction. See [network.ChannelUse].
+type LinkUse struct {
+	LinkLoad
+	Stalled   Seconds     `json:"stalled_s"`
+	PeakQueue units.Bytes `json:"peak_queue_bytes"`
+}
+
+func describePackets(f *topology.Fabric, outcome sim.Result, allLinks bool) *Packets {
+	counted := outcome.Packets
+	if counted == nil {
+		return nil
+	}
+	l := counted.Latency
+	p := &Packets{
+		Sent: counted.Sent, Hops: counted.Hops, Lost: counted.Lost, Links: []LinkUse{}, AllLinks: allLinks,
+		Latency: Latencies{seconds(l.P50), seconds(l.P90), seconds(l.P99), seconds(l.Max)},
+	}
+	var worst []network.ChannelUse
+	rank := func() {
+		slices.SortFunc(worst, func(a, b network.ChannelUse) int {
+			return cmp.Or(cmp.Compare(b.Stalled, a.Stalled), cmp.Compare(b.Busy, a.Busy), cmp.Compare(a.Channel, b.Channel))
+		})
+		if !allLinks {
+			worst = worst[:min(len(worst), worstLinks)]
+		}
+	}
+	for use := range counted.Channels {
+		p.Stalled, p.PeakQueue = p.Stalled+seconds(use.Stalled), max(p.PeakQueue, use.PeakQueue)
+		if worst = append(worst, use); !allLinks && len(worst) == 2*worstLinks {
+			rank()
+		}
+	}
+	rank()
+	for _, use := range worst {
+		load := LinkLoad{f.ChannelName(use.Channel), use.Carried, min(1, float64(use.Busy)/float64(max(outcome.Time, 1)))}
+		p.Links = append(p.Links, LinkUse{load, seconds(use.Stalled), use.PeakQueue})
+	}
+	return p
+}

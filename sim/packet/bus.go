@@ -1,0 +1,49 @@
+package packet
+
+import (
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// bus is a NIC's way to memory. It takes packets in the order in which they come.
+type bus struct {
+	pace    float64
+	free    units.Time
+	carried units.Bytes
+}
+
+type direction bool
+
+const (
+	outward direction = false
+	inward  direction = true
+)
+
+func (e *engine) layOutBuses() {
+	e.buses = make([]bus, e.Fabric.NICs()*e.PCI.PerNIC)
+	for i := range e.buses {
+		e.buses[i].pace = e.HostRates[i].PicosecondsPerByte()
+	}
+}
+
+// crossBuses takes a packet over the buses of the NIC at one end of a channel, and returns when it
+// is across, which is no sooner than done.
+func (e *engine) crossBuses(c topology.Channel, way direction, size int32, done units.Time) units.Time {
+	if len(e.buses) == 0 {
+		return done
+	}
+	nic, crossed := e.Fabric.Source(c), e.PCI.Outward
+	if way == inward {
+		nic, crossed = e.Fabric.Target(c), e.PCI.Inward
+	}
+	if e.Fabric.IsSwitch(nic) {
+		return done
+	}
+	for _, offset := range crossed {
+		b := &e.buses[int(nic)*e.PCI.PerNIC+offset]
+		b.free = max(b.free, e.now).Plus(units.Picoseconds(float64(size) * b.pace))
+		b.carried += units.Bytes(size)
+		done = max(done, b.free)
+	}
+	return done
+}

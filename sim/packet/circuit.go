@@ -1,0 +1,42 @@
+package packet
+
+import "github.com/fabricsim/fabricsim/sim/internal/pool"
+
+// circuit is the lanes that a stream's packet holds, under Config.HoldLinks. A receiver acknowledges
+// a packet's head, so a round trip that is shorter than the packet costs nothing.
+type circuit struct {
+	held []laneID
+	// heads counts the copies that have yet to reach an end.
+	heads int32
+}
+
+func (e *engine) hold(id streamID, l laneID, atSource bool) {
+	e.circuits = pool.Reach(e.circuits, int(id))
+	c := &e.circuits[id]
+	if atSource {
+		c.heads = 1
+	}
+	c.held, e.lanes[l].holder = append(c.held, l), id
+}
+
+func (e *engine) reachEnd(id streamID) {
+	c, s := &e.circuits[id], &e.streams.Items[id]
+	if c.heads--; c.heads == 0 {
+		s.users++
+		e.after(s.wayBack, acked, int32(id), 0)
+	}
+}
+
+// breakCircuit frees the source's lane last, since the stream's next packet may take it at once.
+func (e *engine) breakCircuit(id streamID) {
+	e.circuits = pool.Reach(e.circuits, int(id))
+	for len(e.circuits[id].held) > 0 {
+		c := &e.circuits[id]
+		last := len(c.held) - 1
+		l := c.held[last]
+		c.held, e.lanes[l].holder = c.held[:last], 0
+		if e.serve(e.channelOf(l)); last == 0 {
+			return
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package packet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// DeadlockError says that packets wait for each other for ever.
+type DeadlockError struct {
+	// Cycle names links, each of which cannot go on before the next does.
+	Cycle []string
+	// Held is set if packets hold links in the cycle. Otherwise it is a loop of full buffers.
+	Held bool
+}
+
+func (e *DeadlockError) Error() string {
+	cause := "a credit loop: the buffer of each of these links is full of packets that wait for the next"
+	if e.Held {
+		cause = "packets block each other: each of these links is held by one that waits for the next"
+	}
+	return fmt.Sprintf("deadlock: %s: %s, and back to %s", cause, strings.Join(e.Cycle, ", "), e.Cycle[0])
+}
+
+// waits says for which lanes the packets at the heads of buffers wait.
+type waits struct {
+	byBuffer map[laneID][]laneID
+	byStream map[streamID][]laneID
+}
+
+// findDeadlock looks for a cycle of lanes, each blocked until the next one moves. Traffic elsewhere
+// cannot free such a cycle, so it is found whether or not the clock still runs.
+func (e *engine) findDeadlock() error {
+	var blocked []laneID
+	w := waits{map[laneID][]laneID{}, map[streamID][]laneID{}}
+	for i := range e.lanes {
+		l := laneID(i)
+		if !e.isBlocked(l) {
+			continue
+		}
+		blocked = append(blocked, l)
+		for id := range e.each(e.lanes[l].waiting) {
+			if p := &e.packets.Items[id]; p.on != noLane {
+				w.byBuffer[p.on] = append(w.byBuffer[p.on], l)
+				if e.HoldLinks {
+					w.byStream[p.stream] = append(w.byStream[p.stream], l)
+				}
+			}
+		}
+	}
+	cycle := findCycle(blocked, func(l laneID) []laneID {
+		if holder := e.lanes[l].holder; holder != 0 {
+			return w.byStream[holder]
+		}
+		return w.byBuffer[l]
+	})
+	if cycle == nil {
+		return nil
+	}
+	err := &DeadlockError{}
+	for _, l := range cycle {
+		err.Cycle, err.Held = append(err.Cycle, e.Fabric.ChannelName(e.channelOf(l))), err.Held || e.lanes[l].holder != 0
+	}
+	return err
+}
+
+// isBlocked reports whether a lane has a packet that cannot go, whatever credit is on its way back.
+func (e *engine) isBlocked(id laneID) bool {
+	l := &e.lanes[id]
+	if l.waiting.first == 0 {
+		return false
+	}
+	room := e.bufferSize(e.channelOf(id)) - l.buffered
+	return l.holder != 0 || room < units.Bytes(e.packets.Items[l.waiting.first].size)
+}
+
+// findCycle searches depth first, and returns the first cycle that it meets.
+func findCycle(starts []laneID, next func(laneID) []laneID) []laneID {
+	var path []laneID
+	onPath := map[laneID]bool{} // A lane that has been left stays as false.
+	var search func(lanes []laneID) []laneID
+	search = func(lanes []laneID) []laneID {
+		for _, l := range lanes {
+			if open, seen := onPath[l]; open {
+				return path[slices.Index(path, l):]
+			} else if seen {
+				continue
+			}
+			onPath[l], path = true, append(path, l)
+			if cycle := search(next(l)); cycle != nil {
+				return cycle
+			}
+			onPath[l], path = false, path[:len(path)-1]
+		}
+		return nil
+	}
+	return search(starts)
+}

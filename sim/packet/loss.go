@@ -1,0 +1,170 @@
+package packet
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Recovery is a way to make up for lost packets.
+type Recovery string
+
+// The ways to recover.
+const (
+	// GoBackN drops what follows a lost packet, and sends all of it again. It is the default.
+	GoBackN Recovery = "go_back_n"
+	// SelectiveRepeat sends only the lost packet again.
+	SelectiveRepeat Recovery = "selective_repeat"
+)
+
+// Choices lists the ways to recover.
+func (Recovery) Choices() []Recovery { return []Recovery{GoBackN, SelectiveRepeat} }
+
+// RetryError says that a transfer gave up. It is an outcome of the job, and no fault of the run.
+type RetryError struct {
+	// Link is where the packet was last lost.
+	Link    string
+	Retries int
+	At      units.Time
+}
+
+func (e *RetryError) Error() string {
+	return fmt.Sprintf("a packet was still lost after %d retries, last on %s; its sender gave up at %v", e.Retries, e.Link, e.At)
+}
+
+// sequence is what a packet carries for the sake of recovery.
+type sequence struct {
+	// number is its place in the stream. A repeat has that of the first new packet after it, less one.
+	number int32
+	// round counts the times that it was repeated or, under go-back-N, that its stream went back.
+	round int32
+	// only, if not zero, is one more than the one end of a tree that a repeat is for.
+	only int32
+}
+
+// repairs is the state of a stream that has lost a packet.
+type repairs struct {
+	// gaps holds, by end, the losses that the receiver has yet to notice.
+	gaps    map[int32][]*gap
+	repeats []packet
+
+	// The rest serves go-back-N. The stream last went back to start, for the tries-th time.
+	round, start, tries int32
+	// complained is set once the receiver has asked it to go back from this round.
+	complained bool
+	lostOn     laneID
+}
+
+// gap is a packet that one receiver misses.
+type gap struct {
+	packet
+	repeated bool
+}
+
+func (e *engine) loses(l laneID) bool {
+	share := e.Loss(e.channelOf(l).Link())
+	return share > 0 && e.random.Float64() < share
+}
+
+func (e *engine) goesBack(s *stream) bool {
+	return e.Recovery != SelectiveRepeat && !e.Adaptive && s.tree == nil
+}
+
+// next stamps a stream's next packet, and reports whether it made it a repeat.
+func (r *repairs) next(p *packet, made int32) bool {
+	if len(r.repeats) == 0 {
+		p.round = r.round
+		return false
+	}
+	p.size, p.sequence = r.repeats[0].size, r.repeats[0].sequence
+	p.number, r.repeats = made-1, r.repeats[1:]
+	return true
+}
+
+// lose starts the timeout of a packet that a link has spoilt. Each receiver that misses a multicast
+// packet gets a repeat of its own.
+func (e *engine) lose(p packet) {
+	e.lost++
+	s := &e.streams.Items[p.stream]
+	if s.repairs == nil {
+		s.repairs = &repairs{gaps: map[int32][]*gap{}}
+	}
+	r, timeout := s.repairs, p.tail.Plus(max(e.Timeout, s.wayBack.Times(2)))
+	miss := func(only int32) {
+		g := &gap{packet: p}
+		g.only, r.gaps[only] = only, append(r.gaps[only], g)
+		e.setTimer(timeout, p.stream, func() { e.repeat(g) })
+	}
+	switch {
+	case e.goesBack(s):
+		r.lostOn = p.on
+		e.setTimer(timeout, p.stream, func() { e.goBack(p.stream, p.round, p.number) })
+	case s.tree == nil || p.only != 0:
+		miss(p.only)
+	default:
+		s.tree.eachEnd(p.hop, func(end int32) { miss(end + 1) })
+	}
+}
+
+// accepts reports whether a receiver keeps a packet. One that reveals a loss sets off a complaint.
+func (e *engine) accepts(p *packet) bool {
+	s := &e.streams.Items[p.stream]
+	r, heard, id := s.repairs, p.tail.Plus(s.wayBack), p.stream
+	if e.goesBack(s) {
+		expected, round := int32((s.received+e.full-1)/e.full), p.round
+		if p.number > expected && round == r.round && !r.complained {
+			r.complained = true
+			e.setTimer(heard, id, func() { e.goBack(id, round, expected) })
+		}
+		return p.number == expected
+	}
+	end := int32(0)
+	if s.tree != nil {
+		end = p.hop + 1
+	}
+	if gaps := r.gaps[end]; len(gaps) > 0 {
+		r.gaps[end] = slices.DeleteFunc(gaps, func(g *gap) bool {
+			if g.number < p.number {
+				e.setTimer(heard, id, func() { e.repeat(g) })
+			}
+			return g.number < p.number || g.repeated
+		})
+	}
+	return true
+}
+
+func (e *engine) repeat(g *gap) {
+	if g.repeated {
+		return
+	}
+	g.repeated = true
+	if g.round++; e.mayRetry(g.round, g.on) {
+		r := e.streams.Items[g.stream].repairs
+		r.repeats = append(r.repeats, g.packet)
+		e.offer(g.stream)
+	}
+}
+
+// goBack has a stream start over from a packet, unless it has gone back since the given round.
+func (e *engine) goBack(id streamID, round, number int32) {
+	s := &e.streams.Items[id]
+	r := s.repairs
+	if round != r.round {
+		return
+	}
+	if number != r.start {
+		r.start, r.tries = number, 0
+	}
+	if r.tries++; e.mayRetry(r.tries, r.lostOn) {
+		r.round, r.complained, s.made = round+1, false, number
+		e.offer(id)
+	}
+}
+
+func (e *engine) mayRetry(retry int32, lostOn laneID) bool {
+	if int(retry) > e.Retries {
+		e.fail(&RetryError{Link: e.Fabric.ChannelName(e.channelOf(lostOn)), Retries: e.Retries, At: e.now})
+	}
+	return int(retry) <= e.Retries
+}

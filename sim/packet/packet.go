@@ -1,0 +1,97 @@
+// Package packet is the packet engine. Transfers are cut into packets, which cross cut-through
+// switches with a FIFO input buffer for each virtual lane. A link sends only what the buffer at its
+// far end has given credit for, and serves those who wait for it in turn.
+//
+// A hop costs three events: the packet's head arrives, its tail leaves, and its credit returns.
+// Packets are made as the link takes them, so memory follows those in flight.
+package packet
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// MaxLanes is the number of virtual lanes that InfiniBand has for data.
+const MaxLanes = 15
+
+// defaultMTU serves hardware that names none.
+const defaultMTU = 4 * units.KiB
+
+// Config is what only this engine reads. The zero value is a lossless fabric with one lane. The
+// `key` tags name the fields in scenario files.
+type Config struct {
+	// Buffer is the input buffer of each lane of each link, raised to one packet if it is less. Zero
+	// means the link's round trip plus two packets.
+	Buffer units.Bytes `key:"buffer"`
+	// HoldLinks has a packet keep every link that it takes until its acknowledgement has returned.
+	HoldLinks bool `key:"hold_links"`
+	// CombineLatency is what a switch adds where branches meet: in a reduction, and for the
+	// acknowledgements of a multicast.
+	CombineLatency units.Time `key:"combine_latency"`
+	// Recovery is how a unicast makes up for loss. Adaptive routing always uses SelectiveRepeat.
+	Recovery Recovery `key:"recovery"`
+	// Retries is how often one packet may be sent again.
+	Retries int `key:"retries"`
+	// Timeout is how long a loss that no later packet reveals goes unnoticed. It is at least a round trip.
+	Timeout units.Time `key:"timeout"`
+
+	// Adaptive has each switch pick the least loaded of the shortest ways for each unicast packet.
+	Adaptive bool
+	// Loss gives the share of data packets that a link loses. It is nil if none loses any.
+	Loss func(topology.LinkID) float64
+	// Random makes a run's stream of random numbers, which decides what is lost. Loss needs it.
+	Random func() *rand.Rand
+}
+
+type engine struct {
+	network.Setting
+	Config
+	agenda
+	// full is the size of a packet that has a whole MTU and its header.
+	full units.Bytes
+	// laneBits is the number of low bits of a laneID that tell the lanes of one channel apart.
+	laneBits uint8
+	ports    []port // by channel
+	lanes    []lane
+	buses    []bus
+	packets  pool.Pool[packetID, packet]
+	streams  pool.Pool[streamID, stream]
+	timers   pool.Pool[timerID, timer]
+	// transfers holds the first stream of each transfer under way, by ID.
+	transfers []streamID
+	// inHosts carries the transfers that never reach a NIC. It is made on first use.
+	inHosts  network.Network
+	circuits []circuit // by stream
+	// junctionAt is scratch space for building trees, by node.
+	junctionAt []int32
+	ways       *ways
+	random     *rand.Rand
+	tally
+	pacing
+	// purgeDue is set while queues may hold packets of stopped transfers.
+	purgeDue   bool
+	onDelivery event.Kind
+}
+
+// Engine makes the packet engine with the given settings.
+func Engine(c Config) network.Engine {
+	return func(setting network.Setting) network.Network {
+		link := setting.Hardware.Link
+		e := &engine{Setting: setting, Config: c, full: cmp.Or(link.MTU, defaultMTU) + link.Header}
+		e.onDelivery = e.Kernel.Handle(func(id int32) { e.deliver(streamID(id)) })
+		e.onWake = e.Kernel.Handle(func(int32) { e.wake() })
+		if c.Loss != nil {
+			e.random = c.Random()
+		}
+		e.latencies = histogram{}
+		e.layOutLinks()
+		e.layOutBuses()
+		return e
+	}
+}

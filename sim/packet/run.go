@@ -1,0 +1,113 @@
+package packet
+
+import (
+	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+const (
+	// eventsPerTurn is how many events the engine runs before it lets the caller look for an interrupt.
+	eventsPerTurn = 1 << 11
+	// A search for deadlock reads every lane, so it waits for many events per lane.
+	eventsPerLaneSearched, leastEventsPerSearch = 32, 1 << 16
+)
+
+// pacing keeps the engine's clock in step with the kernel's. Nothing outside can touch the network
+// before the kernel's next event, so the engine runs ahead until then on its own agenda.
+type pacing struct {
+	horizon    units.Time
+	unsearched int
+	err        error
+	onWake     event.Kind
+}
+
+func (e *engine) Settle() {
+	if e.inHosts != nil {
+		e.inHosts.Settle()
+	}
+	e.now, e.horizon = e.Kernel.Now(), e.Kernel.Next()
+	if e.purgeDue {
+		e.purge()
+	}
+	ran := 0
+	for ; ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon; ran++ {
+		e.handle(e.pop())
+	}
+	e.unsearched += ran
+	stuck := len(e.heap) == 0 && e.inFlight > 0
+	if stuck || e.unsearched > max(leastEventsPerSearch, eventsPerLaneSearched*len(e.lanes)) {
+		e.unsearched = 0
+		e.fail(e.findDeadlock())
+	}
+	if len(e.heap) > 0 && (e.heap[0].at < e.horizon || e.horizon == units.Forever) {
+		e.tellKernel(e.heap[0].at, e.onWake, 0)
+	}
+}
+
+func (e *engine) handle(event entry) {
+	switch event.action() {
+	case arrived:
+		e.arrive(packetID(event.subject))
+	case sent:
+		e.finishSending(topology.Channel(event.subject), laneID(event.detail))
+	case credited:
+		e.credit(laneID(event.subject), event.detail)
+	case read:
+		e.finishReading(laneID(event.subject))
+	case ready:
+		e.askUnlessStopped(packetID(event.subject), topology.Channel(event.detail))
+	case begun:
+		e.offer(streamID(event.subject))
+		e.letGo(streamID(event.subject))
+	case acked:
+		e.breakCircuit(streamID(event.subject))
+		e.letGo(streamID(event.subject))
+	default:
+		e.ring(timerID(event.subject))
+	}
+}
+
+// tellKernel schedules an event outside, beyond which the engine must not run.
+func (e *engine) tellKernel(at units.Time, kind event.Kind, subject int32) {
+	e.horizon = min(e.horizon, at)
+	e.Kernel.Schedule(at, kind, subject)
+}
+
+// fail ends the run at the engine's present, if err is not nil.
+func (e *engine) fail(err error) {
+	if err != nil && e.err == nil {
+		e.err = err
+		e.tellKernel(e.now, e.onWake, 0)
+	}
+}
+
+func (e *engine) wake() {
+	if e.err != nil {
+		e.Fail(e.err)
+	}
+}
+
+type timerID int32
+
+// timer is a rare event of a stream. It does nothing once the stream's transfer is over.
+type timer struct {
+	stream streamID
+	do     func()
+}
+
+func (e *engine) setTimer(at units.Time, owner streamID, do func()) {
+	id := e.timers.Take()
+	e.timers.Items[id] = timer{owner, do}
+	e.streams.Items[owner].users++
+	e.after(at-e.now, rang, int32(id), 0)
+}
+
+func (e *engine) ring(id timerID) {
+	t := e.timers.Items[id]
+	e.timers.Give(id)
+	if e.streams.Items[t.stream].state == underWay {
+		t.do()
+	}
+	e.letGo(t.stream)
+}

@@ -1,0 +1,86 @@
+package packet
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// tally counts packets.
+type tally struct {
+	sends, hops, lost int64
+	inFlight          int
+	latencies         histogram
+}
+
+// histogram has bins under 1% wide: a time's key is its exponent and seven bits of its mantissa.
+type histogram map[uint32]*bin
+
+type bin struct {
+	count   int64
+	longest units.Time
+}
+
+func (h histogram) add(t units.Time) {
+	key := math.Float32bits(float32(t)) >> 16
+	b := h[key]
+	if b == nil {
+		b = new(bin)
+		h[key] = b
+	}
+	b.count, b.longest = b.count+1, max(b.longest, t)
+}
+
+// percentiles are by nearest rank, rounded up to the longest time in the same bin.
+func (h histogram) percentiles() network.Percentiles {
+	keys, total := slices.Sorted(maps.Keys(h)), int64(0)
+	for _, b := range h {
+		total += b.count
+	}
+	at := func(percent int64) units.Time {
+		seen := int64(0)
+		for _, key := range keys {
+			if seen += h[key].count; 100*seen >= percent*total {
+				return h[key].longest
+			}
+		}
+		return 0
+	}
+	return network.Percentiles{P50: at(50), P90: at(90), P99: at(99), Max: at(100)}
+}
+
+func (e *engine) Carried(c topology.Channel) (carried units.Bytes) {
+	switch bus := int(c) - len(e.ports); {
+	case bus < 0:
+		return e.ports[c].carried
+	case bus < len(e.buses):
+		return e.buses[bus].carried
+	case e.inHosts != nil:
+		return e.inHosts.Carried(c)
+	}
+	return 0
+}
+
+func (e *engine) Packets() *network.Packets {
+	return &network.Packets{Sent: e.sends, Hops: e.hops, Lost: e.lost, Latency: e.latencies.percentiles(), Channels: e.usedChannels}
+}
+
+func (e *engine) usedChannels(yield func(network.ChannelUse) bool) {
+	for i := range e.ports {
+		c, port := topology.Channel(i), &e.ports[i]
+		use := network.ChannelUse{Channel: c, Carried: port.carried, Stalled: port.stalled, Busy: units.Picoseconds(float64(port.carried) * port.pace)}
+		if e.firstLane(c).state == stalled {
+			use.Stalled += e.Kernel.Now()
+		}
+		for number := range uint8(1) << e.laneBits {
+			use.PeakQueue = max(use.PeakQueue, e.lanes[e.laneOf(c, number)].peak)
+		}
+		if use.Carried > 0 && !yield(use) {
+			return
+		}
+	}
+}

@@ -1,0 +1,231 @@
+package packet
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/fabricsim/fabricsim/sim/flow"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// maxPackets is the most packets in one transfer.
+const maxPackets = math.MaxInt32
+
+type streamID int32
+
+// inHost stands for a transfer that engine.inHosts carries.
+const inHost streamID = -1
+
+// stream is the packets that one source sends on one channel. A unicast or multicast is one stream.
+// A reduction has one for each NIC that sends, and one for each way out of a switch that combines.
+//
+// A stream outlives its transfer, whose ID may be reused, for as long as anything refers to it.
+type stream struct {
+	// channels holds the transfer's links, then its buses.
+	channels []topology.Channel
+	tree     *tree
+	state    streamState
+	lane     uint8
+	// offering is set while a packet waits at the source.
+	offering bool
+	// follows is set on a transfer whose latency was paid by the one before it.
+	follows, measured bool
+	links             int32
+	// firstHop is where in channels the stream starts.
+	firstHop int32
+	// users counts the packets and events that refer to it, and its transfer.
+	users int32
+	id    network.ID
+	// Of all its packets, available are at the source and made have been offered.
+	packets, available, made int32
+	size                     units.Bytes
+	// received is the bytes that a unicast's receiver has accepted.
+	received units.Bytes
+	// pace limits the stream to so many picoseconds per byte, and fed is when its latest packet is whole.
+	pace float64
+	fed  units.Time
+	// wayBack is how long a reply takes from the farthest receiver.
+	began, wayBack units.Time
+	repairs        *repairs
+}
+
+type streamState uint8
+
+const (
+	underWay streamState = iota
+	delivered
+	stopped
+)
+
+func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
+	e.now = e.Kernel.Now()
+	e.transfers = pool.Reach(e.transfers, int(id))
+	if len(t.Channels) == 0 || int(t.Channels[0]) >= len(e.ports) {
+		e.startInHost(id, at, t)
+		return
+	}
+	packets := max(1, (t.Size+e.full-1)/e.full)
+	if packets > maxPackets {
+		e.fail(fmt.Errorf("a transfer of %v is over the packet engine's limit of %d packets; use the flow engine", t.Size, maxPackets))
+		return
+	}
+	first, owner := e.streams.Take(), e.Owner(id)
+	e.transfers[id] = first
+	s := &e.streams.Items[first]
+	*s = stream{
+		channels: append(s.channels[:0], t.Channels...), lane: owner.Lane, measured: !owner.Background, users: 1, id: id,
+		packets: int32(packets), available: int32(packets), size: t.Size, began: at,
+	}
+	if ends := e.survey(s, t.Rate); ends > 2 {
+		e.startTree(first)
+		return
+	}
+	s.follows = t.Latency == 0 && s.wayBack > 0 && e.Loss == nil
+	e.begin(first)
+}
+
+// survey reads a stream's channels, and counts the link ends that are NICs. A path has two.
+func (e *engine) survey(s *stream, limit units.Rate) (ends int) {
+	slowest := 0.0
+	for _, c := range s.channels {
+		if bus := int(c) - len(e.ports); bus >= 0 {
+			slowest = max(slowest, e.buses[bus].pace)
+			continue
+		}
+		port, l := &e.ports[c], e.firstLane(c)
+		s.links++
+		s.wayBack, slowest = s.wayBack.Plus(e.headTime(port, l)), max(slowest, port.pace)
+		if l.toNIC {
+			ends++
+		}
+		if e.firstLane(c.Reverse()).toNIC {
+			ends++
+		}
+	}
+	// A slow channel further on is not the source's business: it holds the stream back by credits.
+	if pace := limit.PicosecondsPerByte(); pace > slowest {
+		s.pace = pace
+	}
+	return ends
+}
+
+func (e *engine) startInHost(id network.ID, at units.Time, t *network.Transfer) {
+	if e.inHosts == nil {
+		setting := e.Setting
+		setting.Delivered = func(id network.ID) {
+			e.transfers[id] = 0
+			e.Delivered(id)
+		}
+		e.inHosts = flow.New(setting)
+	}
+	e.transfers[id] = inHost
+	e.inHosts.Start(id, at, t)
+}
+
+func (e *engine) begin(id streamID) {
+	s := &e.streams.Items[id]
+	s.users++
+	e.after(s.began-e.now, begun, int32(id), 0)
+}
+
+func (e *engine) letGo(id streamID) {
+	s := &e.streams.Items[id]
+	if s.users--; s.users == 0 {
+		if s.tree != nil {
+			s.channels, s.tree = nil, nil // The streams of a tree share their channels.
+		}
+		e.streams.Give(id)
+	}
+}
+
+func (e *engine) packetSize(s *stream, number int32) int32 {
+	return int32(min(e.full, s.size-units.Bytes(number)*e.full))
+}
+
+// offer makes a stream's next packet, if it has one and the last has left.
+func (e *engine) offer(id streamID) {
+	s := &e.streams.Items[id]
+	if s.offering || s.state != underWay {
+		return
+	}
+	p := packet{stream: id, on: noLane, hop: s.firstHop, lane: s.lane}
+	if s.repairs == nil || !s.repairs.next(&p, s.made) {
+		if s.made == s.available {
+			return
+		}
+		p.number, p.size = s.made, e.packetSize(s, s.made)
+		s.made++
+	}
+	c := s.channels[s.firstHop]
+	s.offering = true
+	if s.pace > 0 {
+		s.fed = max(s.fed, e.now).Plus(units.Picoseconds(float64(p.size) * s.pace))
+	}
+	p.tail = e.crossBuses(c, outward, p.size, s.fed)
+	e.ask(e.newPacket(p), c)
+}
+
+// departed is called as a stream's packet starts to leave its source, which takes the given time.
+func (e *engine) departed(id streamID, duration units.Time) {
+	s := &e.streams.Items[id]
+	e.sends++
+	s.offering = false
+	if s.follows && s.made == s.packets {
+		e.complete(id, e.now.Plus(duration))
+	}
+	e.offer(id)
+}
+
+// receive takes a packet in at a NIC, or at a switch that combines it with others.
+func (e *engine) receive(p packet) {
+	s := &e.streams.Items[p.stream]
+	if s.state != underWay || s.repairs != nil && !e.accepts(&p) {
+		return
+	}
+	if s.tree != nil {
+		e.receiveOnTree(s.tree, &p)
+		return
+	}
+	if s.received += units.Bytes(p.size); s.received == s.size && !s.follows {
+		e.complete(p.stream, p.tail)
+	}
+}
+
+// complete schedules the delivery of the transfer whose first stream is given.
+func (e *engine) complete(id streamID, at units.Time) {
+	e.streams.Items[id].users++
+	e.tellKernel(at, e.onDelivery, int32(id))
+}
+
+func (e *engine) deliver(first streamID) {
+	s := &e.streams.Items[first]
+	id, wanted := s.id, s.state == underWay
+	if wanted {
+		if s.measured {
+			e.latencies.add(e.Kernel.Now() - s.began)
+		}
+		e.retire(first, delivered)
+	}
+	if e.letGo(first); wanted {
+		e.Delivered(id)
+	}
+}
+
+// retire parts a transfer from its streams.
+func (e *engine) retire(first streamID, state streamState) {
+	s, all := &e.streams.Items[first], []streamID{first}
+	if e.transfers[s.id] = 0; s.tree != nil {
+		all = s.tree.streams
+	}
+	for _, id := range all {
+		e.streams.Items[id].state = state
+		if state == stopped && e.HoldLinks {
+			e.after(0, acked, int32(id), 0)
+		} else {
+			e.letGo(id)
+		}
+	}
+}

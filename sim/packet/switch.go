@@ -1,0 +1,133 @@
+package packet
+
+import (
+	"iter"
+
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+type packetID int32
+
+type packet struct {
+	// tail is when its last byte is there to be sent on.
+	tail   units.Time
+	next   packetID
+	stream streamID
+	size   int32
+	// on is the lane whose wire or buffer holds it, or noLane before it has left its source.
+	on laneID
+	// hop indexes its stream's channels: the one that it is on, or asks for.
+	hop int32
+	sequence
+	lane uint8
+}
+
+// queue is a line of packets.
+type queue struct{ first, last packetID }
+
+func (e *engine) enqueue(q *queue, id packetID) {
+	e.packets.Items[id].next = 0
+	if q.first == 0 {
+		q.first = id
+	} else {
+		e.packets.Items[q.last].next = id
+	}
+	q.last = id
+}
+
+func (e *engine) dequeue(q *queue) packetID {
+	id := q.first
+	q.first = e.packets.Items[id].next
+	return id
+}
+
+// newPacket may move the packets in memory.
+func (e *engine) newPacket(p packet) packetID {
+	id := e.packets.Take()
+	e.packets.Items[id] = p
+	e.streams.Items[p.stream].users++
+	e.inFlight++
+	return id
+}
+
+func (e *engine) discard(id packetID) {
+	e.inFlight--
+	e.letGo(e.packets.Items[id].stream)
+	e.packets.Give(id)
+}
+
+// arrive takes in a packet's head at the far end of a channel.
+func (e *engine) arrive(id packetID) {
+	p := &e.packets.Items[id]
+	s, in := &e.streams.Items[p.stream], &e.lanes[p.on]
+	switch {
+	case s.state == stopped:
+		e.returnCredit(p.on, p.size, 0)
+		e.discard(id)
+	case e.Loss != nil && e.loses(p.on):
+		e.consume(id, p.tail, e.lose)
+	case s.tree != nil && p.hop == s.tree.echo:
+		e.consume(id, p.tail, func(packet) {})
+	case in.toNIC:
+		e.consume(id, e.crossBuses(e.channelOf(p.on), inward, p.size, p.tail), e.receive)
+	case s.tree != nil && s.tree.reduces(p.hop):
+		e.consume(id, p.tail, e.receive)
+	default:
+		in.buffered += units.Bytes(p.size)
+		in.peak = max(in.peak, in.buffered)
+		if in.headCopies > 0 {
+			e.enqueue(&in.behind, id)
+		} else {
+			e.forward(id, in)
+		}
+	}
+}
+
+// consume ends a packet's way. It takes up its buffer until done.
+func (e *engine) consume(id packetID, done units.Time, end func(packet)) {
+	p := e.packets.Items[id]
+	p.tail = done
+	e.returnCredit(p.on, p.size, done-e.now)
+	if e.HoldLinks {
+		e.reachEnd(p.stream)
+	}
+	end(p)
+	e.discard(id)
+}
+
+// forward has the packet at the head of a buffer ask for its next channel.
+func (e *engine) forward(id packetID, in *lane) {
+	p := &e.packets.Items[id]
+	s := &e.streams.Items[p.stream]
+	in.headSize, in.headCopies = p.size, 1
+	switch {
+	case s.tree != nil:
+		e.replicate(id, s.tree, in)
+	case e.Adaptive:
+		e.adapt(id, s.channels[s.links-1])
+	default:
+		p.hop++
+		e.ask(id, s.channels[p.hop])
+	}
+}
+
+// finishReading notes that a port has taken a buffer's head. After the last, the next packet moves up.
+func (e *engine) finishReading(from laneID) {
+	in := &e.lanes[from]
+	if in.headCopies--; in.headCopies > 0 {
+		return
+	}
+	in.buffered -= units.Bytes(in.headSize)
+	e.returnCredit(from, in.headSize, 0)
+	if in.behind.first != 0 {
+		e.forward(e.dequeue(&in.behind), in)
+	}
+}
+
+func (e *engine) each(q queue) iter.Seq[packetID] {
+	return func(yield func(packetID) bool) {
+		for id := q.first; id != 0 && yield(id); {
+			id = e.packets.Items[id].next
+		}
+	}
+}
