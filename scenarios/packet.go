@@ -61,7 +61,7 @@ func preparePackets(s *Scenario, site *Site) (network.Engine, error) {
 	config.Adaptive = s.isAdaptive()
 	config.Random = func() *rand.Rand { return site.Random("packet.loss") }
 	var err error
-	config.Loss, err = s.Packet.losses(site.Machine)
+	config.LossOn, err = s.Packet.losses(site.Machine)
 	return packet.Engine(config), err
 }
 

@@ -71,10 +71,12 @@ func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
 		if int(l.next-l.first) == len(l.ring) {
 			l.grow()
 		}
-		l.ring[l.next&uint32(len(l.ring)-1)], l.latest = e, e.at
+		*l.at(l.next), l.latest = e, e.at
 		l.next++
 	}
 }
+
+func (l *line) at(position uint32) *entry { return &l.ring[position&uint32(len(l.ring)-1)] }
 
 func (l *line) grow() {
 	longer := make([]entry, max(8, 2*len(l.ring)))
@@ -98,7 +100,7 @@ func (a *agenda) pop() entry {
 	a.now = earliest.at
 	var e entry
 	if l, lined := &a.lines[uint8(earliest.order)], earliest.order&unlined == 0; lined && l.first != l.next {
-		e = l.ring[l.first&uint32(len(l.ring)-1)]
+		e = *l.at(l.first)
 		l.first++
 	} else {
 		l.inHeap = l.inHeap && !lined
@@ -131,7 +133,7 @@ func (a *agenda) pending(yield func(*entry) bool) {
 	for i := range a.lines {
 		l := &a.lines[i]
 		for at := l.first; at != l.next; at++ {
-			if !yield(&l.ring[at&uint32(len(l.ring)-1)]) {
+			if !yield(l.at(at)) {
 				return
 			}
 		}

@@ -63,7 +63,7 @@ type gap struct {
 }
 
 func (e *engine) loses(l laneID) bool {
-	share := e.Loss(e.channelOf(l).Link())
+	share := e.LossOn(e.channelOf(l).Link())
 	return share > 0 && e.random.Float64() < share
 }
 

@@ -43,9 +43,9 @@ type Config struct {
 
 	// Adaptive has each switch pick the least loaded of the shortest ways for each unicast packet.
 	Adaptive bool
-	// Loss gives the share of data packets that a link loses. It is nil if none loses any.
-	Loss func(topology.LinkID) float64
-	// Random makes a run's stream of random numbers, which decides what is lost. Loss needs it.
+	// LossOn gives the share of data packets that a link loses. It is nil if none loses any.
+	LossOn func(topology.LinkID) float64
+	// Random makes a run's stream of random numbers, which decides what is lost. LossOn needs it.
 	Random func() *rand.Rand
 }
 
@@ -77,6 +77,8 @@ type engine struct {
 	// purgeDue is set while queues may hold packets of stopped transfers.
 	purgeDue   bool
 	onDelivery event.Kind
+	// prefetched sums what was read ahead, or the compiler would drop the reading.
+	prefetched int64
 }
 
 // Engine makes the packet engine with the given settings.
@@ -86,7 +88,7 @@ func Engine(c Config) network.Engine {
 		e := &engine{Setting: setting, Config: c, full: cmp.Or(link.MTU, defaultMTU) + link.Header}
 		e.onDelivery = e.Kernel.Handle(func(id int32) { e.deliver(streamID(id)) })
 		e.onWake = e.Kernel.Handle(func(int32) { e.wake() })
-		if c.Loss != nil {
+		if c.LossOn != nil {
 			e.random = c.Random()
 		}
 		e.latencies = histogram{}

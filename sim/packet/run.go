@@ -32,6 +32,11 @@ func (e *engine) Settle() {
 	}
 	ran := 0
 	for ; ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon; ran++ {
+		if len(e.lanes) > prefetchFrom {
+			if l := &e.lines[uint8(e.heap[0].order)]; l.first%prefetchBatch == 0 {
+				e.prefetch(l, e.heap[0].action())
+			}
+		}
 		e.handle(e.pop())
 	}
 	e.unsearched += ran

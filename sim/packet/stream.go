@@ -83,7 +83,7 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		e.startTree(first)
 		return
 	}
-	s.follows = t.Latency == 0 && s.wayBack > 0 && e.Loss == nil
+	s.follows = t.Latency == 0 && s.wayBack > 0 && e.LossOn == nil
 	e.begin(first)
 }
 

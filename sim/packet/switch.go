@@ -64,7 +64,7 @@ func (e *engine) arrive(id packetID) {
 	case s.state == stopped:
 		e.returnCredit(p.on, p.size, 0)
 		e.discard(id)
-	case e.Loss != nil && e.loses(p.on):
+	case e.LossOn != nil && e.loses(p.on):
 		e.consume(id, p.tail, e.lose)
 	case s.tree != nil && p.hop == s.tree.echo:
 		e.consume(id, p.tail, func(packet) {})

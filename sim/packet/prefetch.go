@@ -1,0 +1,69 @@
+package packet
+
+import "github.com/fabricsim/fabricsim/topology"
+
+// On a large fabric every event misses the cache several times, each miss waiting for the one before.
+// Reading ahead for a batch of events, one step of that chain at a time, lets the misses overlap.
+const (
+	prefetchBatch = 32
+	// prefetchFrom is the number of lanes from which it pays.
+	prefetchFrom = 1 << 16
+)
+
+// prefetch reads what the next events of a line will need, and changes nothing that matters.
+func (e *engine) prefetch(l *line, what action) {
+	var packets [prefetchBatch]packetID
+	var lanes [2 * prefetchBatch]laneID
+	arriving, touched := packets[:0], lanes[:0]
+	for i := range min(prefetchBatch, l.next-l.first) {
+		switch event := l.at(l.first + i); what {
+		case arrived:
+			arriving = append(arriving, packetID(event.subject))
+		case sent:
+			touched = append(touched, e.laneOf(topology.Channel(event.subject), 0), max(0, laneID(event.detail)))
+		case credited:
+			touched = append(touched, laneID(event.subject))
+		default:
+			return
+		}
+	}
+	if what == arrived {
+		e.prefetchWays(arriving)
+		return
+	}
+	e.prefetchLanes(touched)
+	for i := range touched {
+		if l := &e.lanes[touched[i]]; what == sent && i%2 == 1 && l.behind.first != 0 {
+			arriving = append(arriving, l.behind.first)
+		} else {
+			e.prefetched += int64(e.packets.Items[l.waiting.first].size)
+		}
+	}
+	e.prefetchWays(arriving)
+}
+
+// prefetchWays reads packets, the lanes that they are on, and those that they will ask for.
+func (e *engine) prefetchWays(ids []packetID) {
+	var lanes [2 * prefetchBatch]laneID
+	var ways [prefetchBatch][]topology.Channel
+	for i, id := range ids {
+		lanes[i] = e.packets.Items[id].on
+	}
+	for i, id := range ids {
+		p := &e.packets.Items[id]
+		s := &e.streams.Items[p.stream]
+		ways[i] = s.channels[min(p.hop+1, s.links-1):]
+	}
+	for i := range ids {
+		lanes[len(ids)+i] = e.laneOf(ways[i][0], 0)
+	}
+	e.prefetchLanes(lanes[:2*len(ids)])
+}
+
+func (e *engine) prefetchLanes(lanes []laneID) {
+	sum := int64(0)
+	for _, l := range lanes {
+		sum += int64(e.lanes[l].credits) + int64(e.ports[e.channelOf(l)].latency)
+	}
+	e.prefetched += sum
+}
