@@ -15,12 +15,13 @@ type Job struct {
 	// Size is the whole vector for bcast, reduce and allreduce, and one rank's block otherwise.
 	// It is a whole number of elements.
 	Size units.Bytes
-	// Element is the size of one element, at least 1. No algorithm splits an element.
+	// Element is the size of one element, at least 1. No reduction splits an element.
 	Element units.Bytes
 	Root    schedule.Rank
 	// Segment is the size of a pipeline's pieces. Zero means no segments.
 	Segment units.Bytes
-	// Fanout is the number of chains, or a k-nomial tree's radix. Zero means the algorithm's default.
+	// Fanout is the number of chains or channels, a k-nomial tree's radix, or a window of messages.
+	// Zero means the algorithm's default.
 	Fanout int
 	// Offset is the distance of a shift.
 	Offset int

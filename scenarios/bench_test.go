@@ -7,12 +7,12 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios"
 )
 
-func benchmarkRun(b *testing.B, text string) {
-	document, messages := parse(b, text), int64(0)
+func benchmarkRun(b *testing.B, document *scenarios.Document) {
+	var messages int64
 	for b.Loop() {
 		answer, err := scenarios.Run(b.Context(), document, scenarios.Options{Workers: 1})
 		if err != nil {
-			b.Skip(err)
+			b.Fatal(err)
 		}
 		messages += answer.Results[0].Messages
 	}
@@ -29,7 +29,7 @@ func BenchmarkRun(b *testing.B) {
 		{"scattered", "8,8,16", "1,4,4", "operation: allreduce, algorithm: ring, size: 64MiB, ranks: 999, placement: random"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			benchmarkRun(b, fmt.Sprintf("fabric: {tree: {down: [%s], up: [%s]}, link: {latency: 1us}}\njob: {%s}", c.down, c.up, c.job))
+			benchmarkRun(b, parse(b, fmt.Sprintf("fabric: {tree: {down: [%s], up: [%s]}, link: {latency: 1us}}\njob: {%s}", c.down, c.up, c.job)))
 		})
 	}
 }
@@ -39,8 +39,14 @@ func BenchmarkEveryAlgorithm(b *testing.B) {
 	for _, algorithm := range scenarios.StandardCatalog().Algorithms {
 		for _, size := range []string{"4KiB", "1MiB"} {
 			b.Run(algorithm.Operation.Name+"/"+algorithm.Name+"/"+size, func(b *testing.B) {
-				benchmarkRun(b, fmt.Sprintf("fabric: {preset: edr, tree: {down: [8,8,16], up: [1,8,8]}}\njob: {operation: %s, algorithm: %s, size: %s}",
-					algorithm.Operation.Name, algorithm.Name, size))
+				document := parse(b, "fabric: {preset: edr, tree: {down: [8,8,16], up: [1,8,8]}}",
+					"job.operation="+algorithm.Operation.Name, "job.algorithm="+algorithm.Name, "job.size="+size)
+				once, err := scenarios.Run(b.Context(), document, scenarios.Options{})
+				if err != nil {
+					b.Skip(err)
+				}
+				// Iterations keep the set-up from swamping an algorithm that sends little.
+				benchmarkRun(b, with(b, document, fmt.Sprint("job.iterations=", 1+100_000/once.Results[0].Messages)))
 			})
 		}
 	}

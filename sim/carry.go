@@ -62,7 +62,9 @@ func (s *simulation) transmit(id network.ID, m *message) {
 	if m.kind == stripe {
 		s.shapeStripe(m)
 	}
-	if !m.streaming {
+	if m.streaming {
+		t.Latency = 0
+	} else {
 		m.when.travel(2 * s.NIC.Latency)
 	}
 	if j.OnGPU || j.sockets {

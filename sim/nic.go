@@ -73,6 +73,8 @@ func (s *simulation) freeSlot(from topology.NodeID) {
 	n := &s.nics.each[from]
 	n.sending--
 	if id := s.pop(&n.waiting); id != 0 {
-		s.queueAtNIC(id, &s.messages.Items[id])
+		next := &s.messages.Items[id]
+		next.streaming = true
+		s.queueAtNIC(id, next)
 	}
 }

@@ -42,11 +42,7 @@ func (s *simulation) deal(id network.ID, st *striping) {
 
 // shapeStripe adapts the transfer being put together to a run of windows.
 func (s *simulation) shapeStripe(part *message) {
-	t := &s.transfer
-	if part.streaming {
-		t.Latency = 0
-	}
-	if s.WindowOverhead > 0 {
+	if t := &s.transfer; s.WindowOverhead > 0 {
 		windows := (part.size + s.RailWindow - 1) / s.RailWindow
 		busy := float64(t.Size) * t.Rate.PicosecondsPerByte()
 		t.Rate *= units.Rate(busy / (busy + float64(s.WindowOverhead.Times(int(windows)))))

@@ -14,7 +14,7 @@ fabric:
   nic:
     latency: 270ns        # fitted: osu_latency of 0.97 us at 8 B
     message_rate: 150e6   # assumed
-    concurrency: 16       # assumed
+    concurrency: 8        # assumed
     pci_rate: 110Gb/s     # assumed: PCIe 3 x16, less its packets' overhead
   host:
     send_overhead: 150ns  # fitted: osu_bw of 6.5 M messages/s
