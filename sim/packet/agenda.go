@@ -10,10 +10,10 @@ const (
 	credited               // credit has returned to a lane
 	read                   // a packet has left a buffer that is faster than its port
 	ready                  // enough of a packet is there for it to ask for its port
-	begun                  // a stream may send
+	fed                    // a stream may make its next packet
+	drained                // a packet has crossed the buses of the NIC that it came to
 	acked                  // a circuit's acknowledgement has returned
 	rang                   // a timer is due
-	actions
 )
 
 // entry is an event. Its order holds a serial number, then its line, whose high bits are its action.
@@ -24,14 +24,17 @@ type entry struct {
 }
 
 const (
-	delayBits = 5
-	lineCount = int(actions) << delayBits
+	delayBits  = 5
+	actionBits = 4
+	lineCount  = 1 << (actionBits + delayBits)
 	// unlined marks an entry that stands in no line.
 	unlined    = uint64(lineCount)
 	serialStep = 2 * unlined
 )
 
-func (e *entry) action() action { return action(uint8(e.order) >> delayBits) }
+func (e *entry) action() action { return action(e.line() >> delayBits) }
+
+func (e *entry) line() uint64 { return e.order % lineCount }
 
 func (e *entry) before(other *entry) bool {
 	return e.at < other.at || e.at == other.at && e.order < other.order
@@ -57,9 +60,9 @@ type line struct {
 }
 
 func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
-	index := uint8(what)<<delayBits | uint8(uint64(delay)*0x9e3779b97f4a7c15>>(64-delayBits))
+	index := uint64(what)<<delayBits | uint64(delay)*0x9e3779b97f4a7c15>>(64-delayBits)
 	a.serial += serialStep
-	e, l := entry{a.now.Plus(delay), a.serial | uint64(index), subject, detail}, &a.lines[index]
+	e, l := entry{a.now.Plus(delay), a.serial | index, subject, detail}, &a.lines[index%lineCount]
 	switch {
 	case !l.inHeap:
 		l.inHeap, l.latest = true, e.at
@@ -99,7 +102,7 @@ func (a *agenda) pop() entry {
 	earliest := a.heap[0]
 	a.now = earliest.at
 	var e entry
-	if l, lined := &a.lines[uint8(earliest.order)], earliest.order&unlined == 0; lined && l.first != l.next {
+	if l, lined := &a.lines[earliest.line()], earliest.order&unlined == 0; lined && l.first != l.next {
 		e = *l.at(l.first)
 		l.first++
 	} else {

@@ -5,7 +5,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// bus is a NIC's way to memory. It takes packets in the order in which they come.
+// bus is a NIC's way to memory. It takes packets in the order in which they come, and each stream
+// brings one at a time, so streams share it equally whichever way they go.
 type bus struct {
 	pace    float64
 	free    units.Time
@@ -46,4 +47,36 @@ func (e *engine) crossBuses(c topology.Channel, way direction, size int32, done 
 		done = max(done, b.free)
 	}
 	return done
+}
+
+// intake holds the packets of a stream that have come to a NIC. The first is crossing its buses.
+func (e *engine) intake(p *packet) *queue {
+	s := &e.streams.Items[p.stream]
+	if s.tree != nil {
+		return &s.tree.edges[p.hop].intake
+	}
+	return &s.intake
+}
+
+func (e *engine) admit(id packetID) {
+	q := e.intake(&e.packets.Items[id])
+	if e.enqueue(q, id); q.first == id {
+		e.drain(id)
+	}
+}
+
+func (e *engine) drain(id packetID) {
+	p := &e.packets.Items[id]
+	if p.tail = max(p.tail, e.now); !e.isStopped(id) {
+		p.tail = e.crossBuses(e.channelOf(p.on), inward, p.size, p.tail)
+	}
+	e.after(p.tail-e.now, drained, int32(id), 0)
+}
+
+func (e *engine) finishDraining(id packetID) {
+	q := e.intake(&e.packets.Items[id])
+	if e.dequeue(q); q.first != 0 {
+		e.drain(q.first)
+	}
+	e.consume(id, e.receive)
 }

@@ -19,7 +19,11 @@ func (e *engine) hold(id streamID, l laneID, atSource bool) {
 	c.held, e.lanes[l].holder = append(c.held, l), id
 }
 
+// reachEnd notes that a head has come as far as it will. After the last, the acknowledgement sets off.
 func (e *engine) reachEnd(id streamID) {
+	if !e.HoldLinks {
+		return
+	}
 	c, s := &e.circuits[id], &e.streams.Items[id]
 	if c.heads--; c.heads == 0 {
 		s.users++

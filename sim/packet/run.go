@@ -33,7 +33,7 @@ func (e *engine) Settle() {
 	ran := 0
 	for ; ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon; ran++ {
 		if len(e.lanes) > prefetchFrom {
-			if l := &e.lines[uint8(e.heap[0].order)]; l.first%prefetchBatch == 0 {
+			if l := &e.lines[e.heap[0].line()]; l.first%prefetchBatch == 0 {
 				e.prefetch(l, e.heap[0].action())
 			}
 		}
@@ -62,9 +62,11 @@ func (e *engine) handle(event entry) {
 		e.finishReading(laneID(event.subject))
 	case ready:
 		e.askUnlessStopped(packetID(event.subject), topology.Channel(event.detail))
-	case begun:
+	case fed:
 		e.offer(streamID(event.subject))
 		e.letGo(streamID(event.subject))
+	case drained:
+		e.finishDraining(packetID(event.subject))
 	case acked:
 		e.breakCircuit(streamID(event.subject))
 		e.letGo(streamID(event.subject))

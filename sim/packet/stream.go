@@ -50,6 +50,7 @@ type stream struct {
 	// wayBack is how long a reply takes from the farthest receiver.
 	began, wayBack units.Time
 	repairs        *repairs
+	intake         queue
 }
 
 type streamState uint8
@@ -84,7 +85,7 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		return
 	}
 	s.follows = t.Latency == 0 && s.wayBack > 0 && e.LossOn == nil
-	e.begin(first)
+	e.offerAt(at, first)
 }
 
 // survey reads a stream's channels, and counts the link ends that are NICs. A path has two.
@@ -125,10 +126,9 @@ func (e *engine) startInHost(id network.ID, at units.Time, t *network.Transfer) 
 	e.inHosts.Start(id, at, t)
 }
 
-func (e *engine) begin(id streamID) {
-	s := &e.streams.Items[id]
-	s.users++
-	e.after(s.began-e.now, begun, int32(id), 0)
+func (e *engine) offerAt(at units.Time, id streamID) {
+	e.streams.Items[id].users++
+	e.after(at-e.now, fed, int32(id), 0)
 }
 
 func (e *engine) letGo(id streamID) {
@@ -164,7 +164,8 @@ func (e *engine) offer(id streamID) {
 	if s.pace > 0 {
 		s.fed = max(s.fed, e.now).Plus(units.Picoseconds(float64(p.size) * s.pace))
 	}
-	p.tail = e.crossBuses(c, outward, p.size, s.fed)
+	s.fed = e.crossBuses(c, outward, p.size, s.fed)
+	p.tail = s.fed
 	e.ask(e.newPacket(p), c)
 }
 
@@ -176,7 +177,11 @@ func (e *engine) departed(id streamID, duration units.Time) {
 	if s.follows && s.made == s.packets {
 		e.complete(id, e.now.Plus(duration))
 	}
-	e.offer(id)
+	if len(e.buses) > 0 && s.fed > e.now {
+		e.offerAt(s.fed, id)
+	} else {
+		e.offer(id)
+	}
 }
 
 // receive takes a packet in at a NIC, or at a switch that combines it with others.

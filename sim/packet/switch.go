@@ -65,13 +65,17 @@ func (e *engine) arrive(id packetID) {
 		e.returnCredit(p.on, p.size, 0)
 		e.discard(id)
 	case e.LossOn != nil && e.loses(p.on):
-		e.consume(id, p.tail, e.lose)
+		e.reachEnd(p.stream)
+		e.consume(id, e.lose)
 	case s.tree != nil && p.hop == s.tree.echo:
-		e.consume(id, p.tail, func(packet) {})
-	case in.toNIC:
-		e.consume(id, e.crossBuses(e.channelOf(p.on), inward, p.size, p.tail), e.receive)
-	case s.tree != nil && s.tree.reduces(p.hop):
-		e.consume(id, p.tail, e.receive)
+		e.reachEnd(p.stream)
+		e.consume(id, func(packet) {})
+	case in.toNIC && len(e.buses) > 0:
+		e.reachEnd(p.stream)
+		e.admit(id)
+	case in.toNIC, s.tree != nil && s.tree.reduces(p.hop):
+		e.reachEnd(p.stream)
+		e.consume(id, e.receive)
 	default:
 		in.buffered += units.Bytes(p.size)
 		in.peak = max(in.peak, in.buffered)
@@ -83,14 +87,10 @@ func (e *engine) arrive(id packetID) {
 	}
 }
 
-// consume ends a packet's way. It takes up its buffer until done.
-func (e *engine) consume(id packetID, done units.Time, end func(packet)) {
+// consume ends a packet's way. It takes up its buffer until its tail is in.
+func (e *engine) consume(id packetID, end func(packet)) {
 	p := e.packets.Items[id]
-	p.tail = done
-	e.returnCredit(p.on, p.size, done-e.now)
-	if e.HoldLinks {
-		e.reachEnd(p.stream)
-	}
+	e.returnCredit(p.on, p.size, p.tail-e.now)
 	end(p)
 	e.discard(id)
 }

@@ -33,6 +33,7 @@ type edge struct {
 	received int32
 	// stream is the one that starts here, if any.
 	stream streamID
+	intake queue
 }
 
 type junction struct {
@@ -129,7 +130,7 @@ func (e *engine) startTree(first streamID) {
 		*s = pattern
 		s.firstHop, s.wayBack = hop, e.wayBack(&pattern, hop)
 		if edge.from == none {
-			e.begin(edge.stream)
+			e.offerAt(s.began, edge.stream)
 		} else {
 			s.available, s.pace = 0, 0
 		}

@@ -97,15 +97,15 @@ func (p *Problem) locate(m Multicast) (level, column int) {
 }
 
 // Channels lists the link directions that each multicast of a valid step crosses. A list starts with
-// the way from the source to the run's first host, which is twice as long as the root's level.
-// Multicasts that share a lane get different cables.
+// the way from the source to the run's first host, which is twice as long as the root's level. Each
+// channel comes after the one that feeds it. Multicasts that share a lane get different cables.
 func (p *Problem) Channels(step []Multicast) [][]topology.Channel {
 	o := p.NewOccupancy()
 	lists := make([][]topology.Channel, len(step))
 	for i, m := range step {
 		top, column := p.locate(m)
 		channels := make([]topology.Channel, 2*top, 2*top+m.Size())
-		for level := range top {
+		for level := top - 1; level >= 0; level-- {
 			channels[level] = o.swap(level, m.Source, column, up, false)
 			channels[2*top-1-level] = o.swap(level, m.First, column, down, false)
 			span := topology.HostID(p.Tree.Span(level))
