@@ -12,7 +12,7 @@ fabric:
   nic:
     latency: 570ns        # fitted: an 8-byte write across 4,000 hosts takes 2.5 us
     pci_rate: 320MB/s     # sourced
-    pci_duplex_rate: 320MB/s   # assumed: 64-bit PCI is one bus for both directions
+    pci_duplex_rate: 528MB/s   # sourced: 64 bits at 66 MHz, shared by both directions
     concurrency: 16       # assumed
   host:                   # all assumed
     send_overhead: 300ns
@@ -22,4 +22,7 @@ fabric:
     copy_rate: 800MB/s
     reduce_rate: 500MB/s
     shared_memory: {latency: 500ns, rate: 600MB/s, total_rate: 2GB/s}
+packet:
+  hold_links: true        # assumed
+  combine_latency: 200ns  # fitted: a hardware broadcast reaches 140 MB/s on 1,024 hosts, and near 320 on 64
 multicast: {rule: any-root}

@@ -7,10 +7,11 @@ fabric:
   nic:
     latency: 400ns                    # fitted: an 8-byte write across 4,000 hosts takes 1.7 us
     pci_rate: 900MB/s                 # sourced
-    pci_duplex_rate: 900MB/s          # assumed: PCI-X is one bus for both directions
+    pci_duplex_rate: 1064MB/s         # sourced: 64 bits at 133 MHz, shared by both directions
   host:                               # all assumed
     send_overhead: 200ns
     recv_overhead: 160ns
     copy_rate: 2GB/s
     reduce_rate: 1.2GB/s
     shared_memory: {rate: 1.5GB/s, total_rate: 5GB/s}
+packet: {combine_latency: 120ns}      # assumed: QsNet I's, scaled as the switch latency is
