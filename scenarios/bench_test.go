@@ -45,8 +45,8 @@ func BenchmarkEveryAlgorithm(b *testing.B) {
 				if err != nil {
 					b.Skip(err)
 				}
-				// Iterations keep the set-up from swamping an algorithm that sends little.
-				benchmarkRun(b, with(b, document, fmt.Sprint("job.iterations=", 1+100_000/once.Results[0].Messages)))
+				// Iterations keep the set-up from swamping an algorithm that sends little. The compute keeps them apart.
+				benchmarkRun(b, with(b, document, "job.compute=10s", fmt.Sprint("job.iterations=", 1+100_000/once.Results[0].Messages)))
 			})
 		}
 	}

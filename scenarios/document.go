@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +38,11 @@ type Document struct {
 }
 
 // Load reads a YAML, JSON or TOML file or, if there is no such file, the built-in scenario of that name.
+// A GOAL file stands for the scenario that runs it on one switch.
 func Load(name string) (*Document, error) {
+	if strings.EqualFold(filepath.Ext(name), ".goal") {
+		return aroundGoal(name)
+	}
 	text, err := textfile.Read(name, MaxFileSize)
 	if err == nil {
 		return Parse(name, text)
@@ -63,11 +68,16 @@ func Parse(name, text string) (*Document, error) {
 }
 
 // Set gives a dotted key a value, written in YAML, in place of all that the key had, and of any sweep
-// over it. An empty value restores the default.
+// over it. An empty value restores the default. A file is named relative to the working folder.
 func (d *Document) Set(key, text string) error {
 	value, err := settings.ParseValue(text)
 	if err != nil {
 		return d.blame(&settings.KeyError{Key: key, Err: err})
+	}
+	if file, isText := value.(string); isText && fileKeyPattern.MatchString(settings.NormalKey(key)) && d.Folder != "." {
+		if value, err = filepath.Abs(file); err != nil {
+			return err
+		}
 	}
 	tree, err := override(withoutAxes(d.tree, settings.NormalKey(key)), key, value)
 	if err == nil {
@@ -98,6 +108,8 @@ func (d *Document) path(file string) string {
 	}
 	return filepath.Join(d.Folder, file)
 }
+
+var fileKeyPattern = regexp.MustCompile(`\.(rules|goal|file|tables|nics)$`)
 
 // layoutKeys are the ways to say how a fabric is cabled. A scenario has one.
 var layoutKeys = []string{"fabric.tree", "fabric.fat_tree"}

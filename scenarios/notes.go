@@ -79,6 +79,8 @@ func (n *notes) aboutJob(p *point, cases []workload) {
 	for _, k := range jobKeys {
 		unaffected(k.key, func(w *workload) bool { return w.uses(k.setting) })
 	}
+	unaffected("rules", func(w *workload) bool { return w.algorithm.Name == defaultAlgorithm })
+	n.require(p, slices.ContainsFunc(cases, func(w workload) bool { return w.algorithm.Name == goalAlgorithm }), "goal among the algorithms", key+".goal")
 	unaffected("algorithm", func(w *workload) bool {
 		return w.algorithm.Name != soleAlgorithm || w.optional || slices.Contains(job.Algorithm, soleAlgorithm)
 	})

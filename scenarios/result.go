@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -11,9 +12,9 @@ type Seconds float64
 
 func seconds(t units.Time) Seconds { return Seconds(t.Seconds()) }
 
-func (s Seconds) String() string {
-	return units.Picoseconds(float64(s) * float64(units.Second)).String()
-}
+func (s Seconds) exact() units.Time { return units.Picoseconds(float64(s) * float64(units.Second)) }
+
+func (s Seconds) String() string { return s.exact().String() }
 
 // Status says whether a job finished.
 type Status string
@@ -61,7 +62,9 @@ type Result struct {
 	Traffic [][4]int64 `json:"traffic,omitzero"`
 
 	// contest is the same for cases that differ only in algorithm or planner.
-	contest string
+	contest   string
+	algorithm algos.Algorithm
+	call      *algos.Job
 }
 
 // Parts is a time by cause. See [sim.Parts].

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/sim"
@@ -13,9 +12,7 @@ import (
 // Run answers how long each case of a scenario takes, and why. An error in the scenario is an
 // [*InputError]. With any other error, the answer holds the cases that were finished.
 func Run(ctx context.Context, d *Document, options Options) (Answer[Result], error) {
-	answer, err := ask(ctx, d, options, (*study).poseRun)
-	answer.Results = slices.DeleteFunc(answer.Results, func(r Result) bool { return r.Status == "" })
-	return answer, err
+	return ask(ctx, d, options, (*study).poseRun)
 }
 
 // runs is the cases of one point.
@@ -25,6 +22,8 @@ type runs struct {
 	cases      []workload
 	background []*workload
 	engine     Engine
+	// keepsCalls has each result remember what was run.
+	keepsCalls bool
 }
 
 func (s *study) poseRun(p *point) (question[Result], error) {
@@ -89,9 +88,6 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 	case r.point.killed(err):
 		result.Status, result.Reason = Failed, err.Error()
 		return result, nil
-	case w.optional && errors.Is(err, errUnfit):
-		r.notes.add(fmt.Sprintf("all leaves out what cannot do the job, such as %s of %s", w.algorithm.Name, result.Operation))
-		return Result{}, nil
 	case err != nil:
 		return result, err
 	}
@@ -102,6 +98,10 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 	}
 	if err != nil {
 		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.call.Ranks, err)
+	}
+	if r.keepsCalls {
+		result.algorithm, result.call = w.algorithm, job.call
+		job.call.Hosts = nil
 	}
 	result.record(job, config, outcome)
 	result.Packets = describePackets(site.Fabric, outcome, r.Links)

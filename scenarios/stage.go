@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
@@ -73,8 +72,7 @@ func (w *workload) ioHosts(site *Site) ([]topology.HostID, error) {
 	return servers, nil
 }
 
-// errUnfit marks an algorithm that cannot do its job.
-var errUnfit = errors.New("cannot do this job")
+const leftOutNote = "all leaves out what cannot do the job: "
 
 func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (sim.Job, error) {
 	var err error
@@ -87,8 +85,12 @@ func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (si
 	if ctx.Err() != nil {
 		return sim.Job{}, ctx.Err()
 	}
+	if err != nil && job.optional {
+		s.notes.add(leftOutNote + job.label())
+		return sim.Job{}, errLeftOut
+	}
 	if err != nil {
-		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s %w: %w", job.algorithm.Name, errUnfit, err)
+		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s cannot do this job: %w", job.algorithm.Name, err)
 	}
 	return sim.Job{Schedule: built, Hosts: job.call.Hosts, Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU, Lane: uint8(job.Lane)}, nil
 }

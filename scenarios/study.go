@@ -2,46 +2,17 @@ package scenarios
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"strconv"
 	"sync"
 
+	"github.com/fabricsim/fabricsim/algos/goal"
 	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/ompirules"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
-	"github.com/fabricsim/fabricsim/scenarios/sweep"
 	"github.com/fabricsim/fabricsim/topology/routing"
 )
-
-// Options say how to answer a question. The zero value uses the standard catalog on all cores.
-type Options struct {
-	Catalog *Catalog
-	// Workers is the number of cases run at once. It never changes a result.
-	Workers int
-	// Trial, if not nil, runs that one trial alone.
-	Trial *int
-	// Traffic adds who sent how much to whom to each result.
-	Traffic bool
-	// Links has each result of the packet engine list all links that were used, and not only the worst.
-	Links bool
-	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
-	Plans, PlansOfLoneTrial bool
-	// Progress, if not nil, is told at the start, and from any goroutine as more cases have finished.
-	Progress func(more, total int)
-}
-
-// Answer holds one result for each case and trial, in order.
-type Answer[R any] struct {
-	Format int `json:"format"`
-	// Notes name the settings that had no effect.
-	Notes []string `json:"notes,omitempty"`
-	// Incomplete is set if an error or an interruption left cases out.
-	Incomplete bool `json:"incomplete,omitempty"`
-	Results    []R  `json:"results,omitzero"`
-}
 
 // study is a document whose sweep has been expanded and checked.
 type study struct {
@@ -51,6 +22,8 @@ type study struct {
 	notes    notes
 	machines cache[*Machine]
 	sites    cache[*Site]
+	rules    cache[*ompirules.Rules]
+	goals    cache[*goal.File]
 }
 
 // point is the scenario at one point of the sweep.
@@ -163,49 +136,4 @@ func (s *Site) Router() (routing.Router, error) {
 		return nil, &settings.KeyError{Key: "fabric.routing", Err: err}
 	}
 	return newRouter(), nil
-}
-
-// question is one kind of question, put at one point: cases, each to be answered in every trial.
-type question[R any] struct {
-	cases  int
-	answer func(ctx context.Context, site *Site, index int) (R, error)
-}
-
-// ask expands a document, and answers the question that pose makes of each point. Within a point the
-// trials vary slowest, so that the cases of a trial share its site. On an error, the answer holds the
-// results that were finished.
-func ask[R any](ctx context.Context, d *Document, options Options, pose func(*study, *point) (question[R], error)) (Answer[R], error) {
-	s, err := newStudy(d, options)
-	if err != nil {
-		return Answer[R]{}, err
-	}
-	questions, ends, total := make([]question[R], len(s.points)), make([]int, len(s.points)), 0
-	for i, p := range s.points {
-		if questions[i], err = pose(s, p); err != nil {
-			return Answer[R]{}, d.blame(p.locate(err))
-		}
-		if total += questions[i].cases * s.trials(p); total > MaxCases {
-			return Answer[R]{}, d.blame(fmt.Errorf("the lists, sweep and trials are over the limit of %d cases", MaxCases))
-		}
-		ends[i] = total
-	}
-	running := sweep.Options{Workers: s.Workers}
-	if s.Progress != nil {
-		s.Progress(0, total)
-		running.Progress = func() { s.Progress(1, total) }
-	}
-	results, err := sweep.Map(ctx, total, running, func(ctx context.Context, index int) (result R, err error) {
-		i := sort.SearchInts(ends, index+1)
-		p, q := s.points[i], questions[i]
-		index -= ends[i] - q.cases*s.trials(p)
-		site, err := s.site(p, s.trial(index/q.cases))
-		if err == nil {
-			result, err = q.answer(ctx, site, index%q.cases)
-		}
-		if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
-			return result, d.blame(p.locate(err))
-		}
-		return result, p.locate(err)
-	})
-	return Answer[R]{Format: Format, Notes: s.notes.list(), Incomplete: err != nil, Results: results}, err
 }

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -39,7 +38,11 @@ func (w *workload) uses(setting algos.Settings) bool {
 
 // workloads expands a job: by operation, then ranks, then size, then algorithm.
 func (s *study) workloads(p *point, key string, job *Job) (list []workload, err error) {
-	offers, optional, err := s.algorithms(key, job)
+	catalog, job, err := s.withFiles(p, key, job)
+	if err != nil {
+		return nil, err
+	}
+	offers, optional, err := catalog.offers(key, job)
 	if err != nil {
 		return nil, err
 	}
@@ -86,59 +89,6 @@ func orElse[T any](list []T, fallback T) []T {
 		return []T{fallback}
 	}
 	return list
-}
-
-// algorithms lists, for each of a job's operations, the algorithms to run. With several operations,
-// each takes those of the named algorithms that it has.
-func (s *study) algorithms(key string, job *Job) (offers [][]algos.Algorithm, all bool, err error) {
-	catalog, err := s.catalogFor(key, job)
-	if err != nil {
-		return nil, false, err
-	}
-	if len(job.Operation) == 0 {
-		return nil, false, settings.Errorf(key+".operation", "name a collective or a pattern, such as allreduce")
-	}
-	all = slices.ContainsFunc(job.Algorithm, func(name string) bool { return settings.Normal(name) == "all" })
-	misses := make([][]error, len(job.Algorithm))
-	for _, name := range job.Operation {
-		operation, err := catalog.Operation(name)
-		if err != nil {
-			return nil, false, &settings.KeyError{Key: key + ".operation", Err: err}
-		}
-		offer := catalog.AlgorithmsOf(operation)
-		switch {
-		case all || len(offer) == 1 && offer[0].Name == soleAlgorithm:
-		case len(job.Algorithm) == 0:
-			offer = offer[max(0, slices.IndexFunc(offer, func(a algos.Algorithm) bool { return a.Name == defaultAlgorithm })):][:1]
-		default:
-			offer = catalog.named(operation, job.Algorithm, misses)
-		}
-		if len(offer) == 0 {
-			return nil, false, &settings.KeyError{Key: key + ".algorithm", Err: misses[0][len(misses[0])-1]}
-		}
-		offers = append(offers, offer)
-	}
-	for _, missed := range misses {
-		if len(missed) == len(job.Operation) {
-			return nil, false, &settings.KeyError{Key: key + ".algorithm", Err: missed[0]}
-		}
-	}
-	return offers, all, nil
-}
-
-// soleAlgorithm is the name of a pattern's one algorithm.
-const soleAlgorithm = "direct"
-
-// named finds an operation's algorithms, and adds to misses, by name, why it cannot.
-func (c *Catalog) named(operation *algos.Operation, names []string, misses [][]error) (found []algos.Algorithm) {
-	for i, name := range names {
-		if algorithm, err := c.Algorithm(operation, name); err == nil {
-			found = append(found, algorithm)
-		} else {
-			misses[i] = append(misses[i], err)
-		}
-	}
-	return found
 }
 
 // call fills in what an algorithm is told, for ranks on the given hosts.
@@ -194,5 +144,3 @@ func (w *workload) addFlows(call *algos.Job) error {
 	}
 	return nil
 }
-
-func (s *study) catalogFor(_ string, _ *Job) (*Catalog, error) { return s.Catalog, nil }

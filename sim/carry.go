@@ -80,6 +80,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 // addHostLimits slows the transfer being put together for GPU buffers and for sockets.
 func (j *job) addHostLimits(m *message) {
 	s := j.sim
+	unhindered := s.transfer.Rate.TimeFor(s.transfer.Size)
 	if j.sockets {
 		s.transfer.Rate = min(s.transfer.Rate, hardware.Limit(s.Host.IPoIB.Rate))
 	}
@@ -94,6 +95,9 @@ func (j *job) addHostLimits(m *message) {
 			m.when.work(delay)
 		}
 	}
+	// The slowing is the host's doing, though it lengthens the transfer.
+	slowing := s.transfer.Rate.TimeFor(s.transfer.Size) - unhindered
+	m.when.host, m.when.transfer = m.when.host+slowing, m.when.transfer-slowing
 }
 
 // route begins a transfer over the path between two NICs, and reports whether there is one.
@@ -144,6 +148,8 @@ func (s *simulation) start(id network.ID, m *message) {
 	at := max(m.when.at, s.kernel.Now())
 	m.when.latency += t.Latency
 	m.when.transfer += t.Rate.TimeFor(t.Size)
+	// One that has queued until another was delivered really left on its heels, and is on its way.
+	t.Latency = max(0, t.Latency-(at-m.when.at))
 	s.network.Start(id, at, t)
 }
 

@@ -27,8 +27,7 @@ type message struct {
 	kind                               messageKind
 	rail                               uint8 // as in schedule.Op
 	eager, matched, arrived, holdsSlot bool
-	// streaming is set on a transfer that starts when another has been delivered, but really follows on
-	// its heels, and so has no latency left to wait out.
+	// streaming is set on a stripe that follows on the heels of another, and so has no delay of its own.
 	streaming bool
 }
 

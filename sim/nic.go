@@ -55,6 +55,8 @@ func (s *simulation) queueAtNIC(id network.ID, m *message) {
 	m.holdsSlot = false
 	if s.nics.each != nil {
 		n := &s.nics.each[m.from]
+		m.when.at = max(m.when.at, s.kernel.Now(), n.nextStart)
+		n.nextStart = max(s.kernel.Now(), n.nextStart).Plus(s.nics.gap)
 		if s.NIC.Concurrency > 0 && m.size > s.Link.MTU {
 			if int(n.sending) == s.NIC.Concurrency {
 				s.push(&n.waiting, id)
@@ -63,18 +65,18 @@ func (s *simulation) queueAtNIC(id network.ID, m *message) {
 			n.sending++
 			m.holdsSlot = true
 		}
-		m.when.at = max(m.when.at, s.kernel.Now(), n.nextStart)
-		n.nextStart = max(s.kernel.Now(), n.nextStart).Plus(s.nics.gap)
 	}
 	s.transmit(id, m)
 }
 
 func (s *simulation) freeSlot(from topology.NodeID) {
 	n := &s.nics.each[from]
-	n.sending--
-	if id := s.pop(&n.waiting); id != 0 {
-		next := &s.messages.Items[id]
-		next.streaming = true
-		s.queueAtNIC(id, next)
+	id := s.pop(&n.waiting)
+	if id == 0 {
+		n.sending--
+		return
 	}
+	next := &s.messages.Items[id]
+	next.holdsSlot = true
+	s.transmit(id, next)
 }

@@ -7,6 +7,7 @@
 package check
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -20,12 +21,17 @@ import (
 // Verify returns nil if s ends, races on no buffer, and leaves every rank of the job with the right
 // data, each contribution reduced exactly once. Time and memory grow with ranks times messages.
 func Verify(job *algos.Job, s schedule.Schedule) error {
+	return VerifyContext(context.Background(), job, s)
+}
+
+// VerifyContext is Verify, but gives up with the context's error if that ends.
+func VerifyContext(ctx context.Context, job *algos.Job, s schedule.Schedule) error {
 	if s.Ranks != job.Ranks {
 		return fmt.Errorf("the schedule has %d ranks and the job %d", s.Ranks, job.Ranks)
 	}
 	contract := job.Operation.Contract(job)
 	c := newChecker(s, contract)
-	if err := c.run(); err != nil {
+	if err := c.run(ctx); err != nil {
 		return err
 	}
 	for rank := range schedule.Rank(s.Ranks) {
@@ -68,11 +74,11 @@ func newChecker(s schedule.Schedule, contract algos.Contract) *checker {
 	return c
 }
 
-func (c *checker) run() error {
+func (c *checker) run(ctx context.Context) error {
 	c.advance()
 	for len(c.unsettled) > 0 && c.err == nil {
 		rank := c.unsettled[0]
-		c.unsettled = c.unsettled[1:]
+		c.unsettled, c.err = c.unsettled[1:], ctx.Err()
 		for c.err == nil && c.settleOne(&c.ranks[rank]) {
 			c.advance()
 		}

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/moby/sys/atomicwriter"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -79,25 +77,27 @@ func (a *application) load(args []string) (document *scenarios.Document, err err
 	return document, nil
 }
 
-// respond loads a scenario, puts a question to it, and writes what was answered, even if not all was.
-func respond[R any](
-	a *application, command *cobra.Command, args []string,
-	ask func(context.Context, *scenarios.Document, scenarios.Options) (scenarios.Answer[R], error),
-	present func(scenarios.Answer[R]) report.Report,
-) error {
+// question is one of the functions of package scenarios that answer a document.
+type question[R any] func(context.Context, *scenarios.Document, scenarios.Options) (scenarios.Answer[R], error)
+
+// consult loads a scenario, puts a question to it, and prints the notes.
+func consult[R any](a *application, command *cobra.Command, args []string, ask question[R]) (answer scenarios.Answer[R], err error) {
 	document, err := a.load(args)
-	if err != nil {
-		return err
-	}
-	if err := a.checkOutput(); err != nil {
-		return err
+	if err = cmp.Or(err, checkWritable(a.output)); err != nil {
+		return answer, err
 	}
 	options, done := a.studyOptions(command)
-	answer, err := ask(command.Context(), document, options)
+	answer, err = ask(command.Context(), document, options)
 	done()
 	for _, note := range answer.Notes {
 		fmt.Fprintln(a.stderr, "note:", report.Printable(note))
 	}
+	return answer, err
+}
+
+// respond consults a scenario and writes what was answered, even if not all was.
+func respond[R any](a *application, command *cobra.Command, args []string, ask question[R], present func(scenarios.Answer[R]) report.Report) error {
+	answer, err := consult(a, command, args, ask)
 	if err != nil && len(answer.Results) == 0 {
 		return err
 	}
@@ -131,33 +131,4 @@ func (a *application) studyOptions(command *cobra.Command) (options scenarios.Op
 			_ = bar.Finish()
 		}
 	}
-}
-
-// checkOutput fails now, and not after a long run, if the output cannot be written.
-func (a *application) checkOutput() error {
-	if a.output == "" {
-		return nil
-	}
-	unwritten, err := atomicwriter.New(a.output, 0o644)
-	if err != nil {
-		return invalid("--output %s: %w", a.output, err)
-	}
-	return unwritten.Close()
-}
-
-func (a *application) write(r report.Report) error {
-	return a.emit(func(w io.Writer) error { return r.Write(w, a.format) })
-}
-
-// emit sends what render writes to stdout, or puts it in place of the output file in one step.
-func (a *application) emit(render func(io.Writer) error) error {
-	if a.output == "" {
-		buffered := bufio.NewWriter(a.stdout)
-		return errors.Join(render(buffered), buffered.Flush())
-	}
-	var whole bytes.Buffer
-	if err := render(&whole); err != nil {
-		return err
-	}
-	return atomicwriter.WriteFile(a.output, whole.Bytes(), 0o644)
 }

@@ -47,7 +47,8 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 		PersistentPreRun: func(*cobra.Command, []string) { app.started = true },
 	}
 	app.addFlags(root)
-	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.listCommand(), app.showCommand())
+	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.tuneCommand(), app.checkCommand(), app.goalCommand(),
+		app.listCommand(), app.showCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

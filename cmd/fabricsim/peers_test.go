@@ -139,7 +139,7 @@ func BenchmarkBesideLogGOPSim(b *testing.B) {
 	fabricsim, scenario := build(b), collectiveOn("8,8,16", "1,8,8", "allreduce", "ring", 1<<20)
 	text, converted := filepath.Join(b.TempDir(), "ring.goal"), filepath.Join(b.TempDir(), "ring.bin")
 	export := fabricsim.command("goal", scenario...)
-	export.Args = append(export.Args, "--plain", "--output", text)
+	export.Args = append(export.Args, "--output", text)
 	measure(b, export)
 	measure(b, exec.Command(filepath.Join(folder, "txt2bin"), "-i", text, "-o", converted))
 	theirs, _ := measure(b, exec.Command(filepath.Join(folder, "LogGOPSim"), "-f", converted))

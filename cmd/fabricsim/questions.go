@@ -48,3 +48,15 @@ func (a *application) fabricCommand() *cobra.Command {
 		},
 	})
 }
+
+func (a *application) tuneCommand() *cobra.Command {
+	return a.addStudyFlags(&cobra.Command{
+		Use: "tune SCENARIO", Short: "Which Open MPI rules file suits this fabric?", Args: a.scenarioArgument,
+		Long: "Write an Open MPI dynamic rules file with the fastest algorithm for each operation, rank count and size of the job.",
+		Example: `  fabricsim tune mine.yaml --set 'job={ranks: [16, 64, 128]}' -o tuned.rules
+  mpirun --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename tuned.rules ./app`,
+		RunE: func(command *cobra.Command, args []string) error {
+			return respond(a, command, args, scenarios.Tune, report.Tuning)
+		},
+	})
+}

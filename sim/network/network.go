@@ -19,8 +19,8 @@ type Transfer struct {
 	Channels []topology.Channel
 	// Size includes packet headers.
 	Size units.Bytes
-	// Latency is the delay of the links and switches on the way. It is zero if the transfer follows
-	// on the heels of another, which has paid that delay.
+	// Latency is the delay of the links and switches on the way. It is less, down to zero, if the
+	// transfer follows on the heels of another, which has paid that delay.
 	Latency units.Time
 	// Rate is the most that the transfer can reach alone. It is finite, and no channel is slower.
 	Rate units.Rate

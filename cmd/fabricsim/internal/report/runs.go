@@ -79,7 +79,7 @@ func bandwidth(bytesPerSecond float64) string {
 }
 
 func communicationShare(r *result) string {
-	if r.CommunicationShare == nil {
+	if r.CommunicationShare == nil || *r.CommunicationShare == 1 {
 		return ""
 	}
 	return percent(*r.CommunicationShare)

@@ -1,0 +1,29 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+type verdict = scenarios.Verdict
+
+// Verdicts presents what the checker found.
+func Verdicts(answer scenarios.Answer[verdict]) Report {
+	table := func() Table {
+		return tabulate(answer.Results, append(sweepColumns(answer.Results, func(v *verdict) scenarios.Swept { return v.Sweep }), []column[verdict]{
+			{"operation", func(v *verdict) string { return v.Operation }},
+			{"algorithm", func(v *verdict) string { return v.Algorithm }},
+			{"ranks", func(v *verdict) string { return whole(v.Ranks) }},
+			{"size_bytes", func(v *verdict) string { return whole(v.Size) }},
+			{"trial", func(v *verdict) string { return whole(v.Trial) }},
+			{"verdict", func(v *verdict) string { return cmp.Or(v.Fault, "correct") }},
+		}...)...)
+	}
+	return Report{
+		Blocks:  func() []Block { return []Block{{Table: table()}} },
+		Records: table,
+		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
+	}
+}

@@ -1,0 +1,8 @@
+# What is not here is as in edr.
+description: InfiniBand DDR, 16 Gb/s, on PCIe 2 hosts
+fabric:
+  preset: edr
+  link: {rate: 4xDDR}   # sourced
+  switch: {latency: 140ns}   # assumed
+  nic: {latency: 600ns, message_rate: 10e6, pci_rate: 26Gb/s}   # assumed
+  host: {send_overhead: 300ns, recv_overhead: 300ns, copy_rate: 2.5GB/s, reduce_rate: 1.5GB/s, cache_rate: 5GB/s, shared_memory: {rate: 2.5GB/s, total_rate: 10GB/s}, ipoib: {rate: 7Gb/s}}   # assumed

@@ -1,0 +1,8 @@
+# What is not here is as in edr.
+description: InfiniBand SDR, 8 Gb/s, on PCIe 1 hosts
+fabric:
+  preset: edr
+  link: {rate: 4xSDR}   # sourced
+  switch: {latency: 200ns}   # assumed
+  nic: {latency: 1400ns, message_rate: 2e6, pci_rate: 12Gb/s}   # assumed
+  host: {send_overhead: 450ns, recv_overhead: 450ns, copy_rate: 1.5GB/s, reduce_rate: 1GB/s, cache_rate: 3GB/s, shared_memory: {rate: 1.5GB/s, total_rate: 5GB/s}, ipoib: {rate: 3Gb/s}}   # assumed
