@@ -1,0 +1,101 @@
+package fattree_test
+
+import (
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/graph/path"
+	"gonum.org/v1/gonum/graph/topo"
+	"pgregory.net/rapid"
+
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/fattree"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+var link = topology.LinkSpec{Rate: 100 * units.Gbps}
+
+func ordered(t rapid.TB, order fattree.Order) *fattree.Tree {
+	shape, err := order.Shape()
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := fattree.New(shape, link)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tree
+}
+
+func TestClassicFatTrees(t *testing.T) {
+	// Radix k in three levels: k^3/4 hosts, 5k^2/4 switches, and three links for each host.
+	for _, k := range []int{4, 8, 16} {
+		tree, hosts := ordered(t, fattree.Order{Radix: k, Levels: 3}), k*k*k/4
+		if tree.Hosts() != hosts || tree.Switches() != 5*k*k/4 || tree.Links() != 3*hosts {
+			t.Errorf("radix %d: %d hosts, %d switches, %d links", k, tree.Hosts(), tree.Switches(), tree.Links())
+		}
+		if got := tree.Bisection(topology.NewHealth(tree.Fabric)); got != units.Rate(hosts/2)*link.Rate {
+			t.Errorf("radix %d: the bisection is %v", k, got)
+		}
+	}
+}
+
+func TestSpareTopPortsBecomeParallelCables(t *testing.T) {
+	// Four leaves with 32 uplinks each fill two spines of 64 ports.
+	if tree := ordered(t, fattree.Order{Radix: 64, Hosts: 128}); tree.Switches() != 6 || len(tree.LinksBetween(128, 132)) != 16 {
+		t.Errorf("got %+v", tree.Shape())
+	}
+}
+
+func TestTaperDividesTheBisection(t *testing.T) {
+	tree := ordered(t, fattree.Order{Radix: 8, Hosts: 48, Oversubscription: 3})
+	health := topology.NewHealth(tree.Fabric)
+	// Half of the hosts sit on four leaves of two uplinks.
+	if tree.Oversubscription(1) != 3 || tree.Bisection(health) != 8*link.Rate {
+		t.Errorf("%v:1, with a bisection of %v", tree.Oversubscription(1), tree.Bisection(health))
+	}
+	if health.FailLink(tree.Uplink(0, 1, 0, 0, 0)); tree.Bisection(health) != 7*link.Rate {
+		t.Errorf("without one uplink, the bisection is %v", tree.Bisection(health))
+	}
+}
+
+func TestOrderedTreesKeepTheirPromises(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		order := fattree.Order{
+			Radix: rapid.IntRange(8, 24).Draw(t, "radix"), Hosts: rapid.IntRange(1, 150).Draw(t, "hosts"), Rails: rapid.IntRange(1, 2).Draw(t, "rails"),
+			Oversubscription: rapid.SampledFrom([]float64{1, 1.5, 2, 3}).Draw(t, "taper"), Layout: rapid.SampledFrom(fattree.Planes.Choices()).Draw(t, "layout"),
+		}
+		tree := ordered(t, order)
+		if tree.Hosts() != order.Hosts || tree.Height() > 1 && tree.Oversubscription(1) > order.Oversubscription {
+			t.Fatalf("got %+v", tree.Shape())
+		}
+		for n := range topology.NodeID(tree.Nodes()) {
+			if found, err := tree.NodeNamed(tree.NodeName(n)); len(tree.Ports(n)) > order.Radix || err != nil || found != n {
+				t.Fatalf("%s has %d ports, and its name finds %d, %v", tree.NodeName(n), len(tree.Ports(n)), found, err)
+			}
+		}
+		pieces := order.Rails
+		if tree.RailsMeetAt() <= tree.Height() {
+			pieces = 1
+		}
+		if got := len(topo.ConnectedComponents(tree.Graph())); got != pieces {
+			t.Fatalf("%d pieces; want %d", got, pieces)
+		}
+	})
+}
+
+func TestGonumSeesTheWorkingGraph(t *testing.T) {
+	tree := ordered(t, fattree.Order{Radix: 4, Levels: 3})
+	health := topology.NewHealth(tree.Fabric)
+	health.FailNode(tree.Vertex(0, 1, 6, 0))
+	health.FailLink(tree.Uplink(0, 1, 0, 0, 0))
+	shortest := path.DijkstraFrom(topology.NodeID(0), health.Graph())
+	for n, distance := range health.Distances(0) {
+		if got := shortest.WeightTo(int64(n)); distance >= 0 && got != float64(distance) || distance < 0 && got < 100 {
+			t.Errorf("%s is %d away, and gonum says %v", tree.NodeName(topology.NodeID(n)), distance, got)
+		}
+	}
+	if got := health.Unreachable(); !slices.Equal(got, []topology.HostID{6, 7}) {
+		t.Errorf("unreachable: %v", got)
+	}
+}
