@@ -62,6 +62,11 @@ type Wiring struct {
 	// NodeName and HostName give the names that users see.
 	NodeName func(NodeID) string
 	HostName func(HostID) string
+	// PortNumber, if not nil, is the port by which a channel leaves its node.
+	PortNumber func(Channel) int
+	// Connected promises that every host reaches every other while no link has failed, which
+	// saves a search.
+	Connected bool
 }
 
 // Fabric is an immutable graph of NICs and switches, safe for concurrent use.
@@ -115,6 +120,14 @@ func (f *Fabric) Level(n NodeID) int {
 		return 0
 	}
 	return int(f.wiring.Levels[int(n)-f.NICs()])
+}
+
+// TopLevel is the level of the highest switch, or 0 if there is none. It looks at every switch.
+func (f *Fabric) TopLevel() (top int) {
+	for _, level := range f.wiring.Levels {
+		top = max(top, int(level))
+	}
+	return top
 }
 
 // Link describes a cable.

@@ -9,7 +9,7 @@ import (
 )
 
 // Graph shows the working part of a fabric to gonum. Nodes are NodeIDs, lines are cables with
-// their LinkID, and every iteration is in ascending order, so that results repeat.
+// their LinkID, and every iteration has a fixed order, so that results repeat.
 type Graph struct{ health *Health }
 
 var (

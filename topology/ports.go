@@ -1,5 +1,7 @@
 package topology
 
+import "slices"
+
 // portTable lists every node's outgoing channels in one array. Routing on a healthy tree never
 // needs it, so it is built on first use.
 type portTable struct {
@@ -7,13 +9,14 @@ type portTable struct {
 	channels []Channel
 }
 
-// Ports lists the channels that leave n, in order of LinkID. The caller must not change the slice.
+// Ports lists the channels that leave n, in order of port number if the wiring has such numbers,
+// and otherwise of LinkID. The caller must not change the slice.
 func (f *Fabric) Ports(n NodeID) []Channel {
 	table := f.ports()
 	return table.channels[table.first[n]:table.first[n+1]]
 }
 
-// LinksBetween lists the cables that join two nodes, in order of LinkID.
+// LinksBetween lists the cables that join two nodes, in the order of a's ports.
 func (f *Fabric) LinksBetween(a, b NodeID) []LinkID {
 	var links []LinkID
 	for _, c := range f.Ports(a) {
@@ -39,6 +42,11 @@ func (f *Fabric) buildPorts() portTable {
 		next := &first[f.Source(c)+1]
 		channels[*next] = c
 		*next++
+	}
+	if number := f.wiring.PortNumber; number != nil {
+		for n := f.NICs(); n < f.Nodes(); n++ {
+			slices.SortFunc(channels[first[n]:first[n+1]], func(a, b Channel) int { return number(a) - number(b) })
+		}
 	}
 	return portTable{first: first, channels: channels}
 }

@@ -15,6 +15,8 @@ func (t *Tree) wire(specs []topology.LinkSpec) topology.Wiring {
 		Specs:    specs,
 		NodeName: t.nodeName,
 		HostName: hostName,
+
+		Connected: true,
 	}
 	for host := range w.FirstNIC {
 		w.FirstNIC[host] = topology.NodeID(host * s.Rails)

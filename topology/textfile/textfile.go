@@ -2,8 +2,12 @@
 package textfile
 
 import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strings"
 
@@ -13,8 +17,11 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
+const gzipMagic = "\x1f\x8b"
+
 // Read returns a file's text as UTF-8 with no byte order mark. The file is UTF-8, or UTF-16 with a
-// mark. Line ends stay as they are. A file of more than limit bytes is refused, and errors name it.
+// mark, and may be gzipped. Line ends stay as they are. A file that is or expands to more than limit
+// bytes is refused, and errors name it.
 func Read(path string, limit units.Bytes) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -22,19 +29,60 @@ func Read(path string, limit units.Bytes) (string, error) {
 	}
 	defer file.Close()
 	tooLarge := fmt.Errorf("%s is over the limit of %v", path, limit)
-	var text strings.Builder
+	size := int64(0) // A pipe has no size to ask for.
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		if info.Size() > int64(limit) {
+		if size = info.Size(); size > int64(limit) {
 			return "", tooLarge
 		}
-		text.Grow(int(info.Size()))
 	}
-	raw := &io.LimitedReader{R: file, N: int64(limit) + 1} // A pipe has no size to ask for.
-	if _, err := io.Copy(&text, transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))); err != nil {
+	raw := &io.LimitedReader{R: file, N: int64(limit) + 1}
+	content := bufio.NewReader(raw)
+	if start, _ := content.Peek(len(gzipMagic)); string(start) == gzipMagic {
+		if content, size, err = expand(content, limit); raw.N == 0 || size > int64(limit) {
+			return "", fmt.Errorf("%w once expanded", tooLarge)
+		} else if err != nil {
+			return "", fmt.Errorf("%s is a damaged or truncated gzip file: %w", path, err)
+		}
+	}
+	var text strings.Builder
+	text.Grow(int(size))
+	decoded := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	if _, err := io.Copy(&text, io.LimitReader(decoded, int64(limit)+1)); err != nil {
 		return "", err
 	}
-	if raw.N == 0 {
+	if raw.N == 0 || text.Len() > int(limit) {
 		return "", tooLarge
 	}
 	return text.String(), nil
+}
+
+// expand measures gzipped content before it hands it out, so that too much of it costs no memory.
+func expand(zipped io.Reader, limit units.Bytes) (content *bufio.Reader, size int64, err error) {
+	var seen bytes.Buffer
+	expanded, err := gzip.NewReader(io.TeeReader(zipped, &seen))
+	if err != nil {
+		return nil, 0, err
+	}
+	if size, err = io.Copy(io.Discard, io.LimitReader(expanded, int64(limit)+1)); err != nil {
+		return nil, 0, err
+	}
+	return bufio.NewReader(expanded), size, expanded.Reset(&seen)
+}
+
+// Lines yields the lines that are not blank, with their numbers and without the space around them.
+// Lines end in LF or CRLF, or in CR if the text holds no LF.
+func Lines(text string) iter.Seq2[int, string] {
+	end := "\n"
+	if !strings.Contains(text, end) {
+		end = "\r"
+	}
+	return func(yield func(int, string) bool) {
+		number := 0
+		for line := range strings.SplitSeq(text, end) {
+			number++
+			if line = strings.TrimSpace(line); line != "" && !yield(number, line) {
+				return
+			}
+		}
+	}
 }

@@ -1,0 +1,78 @@
+// Package dump reads the files that describe a real cluster, gzipped or not, and tells their format
+// from their content.
+package dump
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/ibdiag"
+	"github.com/fabricsim/fabricsim/topology/inventory"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Links supplies what a file does not say about its cables.
+type Links struct {
+	Latency units.Time
+	// Rate, if not zero, replaces the rate of every cable, and with it the width and speed.
+	Rate units.Rate
+	// DefaultRate is for cables whose rate the file does not give. If it is zero, they are refused.
+	DefaultRate units.Rate
+}
+
+// Read reads a fabric. What is doubtful in the file is in the inventory's Damage, which a caller
+// should show.
+func Read(path string, links Links) (*inventory.Inventory, error) {
+	text, format, err := open(path, Cabling, MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	inv, err := build(text, format, links)
+	if err != nil {
+		return nil, fmt.Errorf("%s (%s): %w", path, format.Name, err)
+	}
+	return inv, nil
+}
+
+func build(text string, format Format, links Links) (*inventory.Inventory, error) {
+	parts, err := format.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	for i := range parts.Cables {
+		cable := &parts.Cables[i]
+		if links.Rate != 0 && links.Rate != cable.Rate {
+			cable.Signal = inventory.Signal{}
+		}
+		cable.Rate, cable.Latency = cmp.Or(links.Rate, cable.Rate, links.DefaultRate), links.Latency
+	}
+	inv, err := inventory.Build(parts)
+	if err != nil {
+		return nil, err
+	}
+	if cutOff := topology.NewHealth(inv.Fabric).Unreachable(); cutOff != nil {
+		inv.Damage.Addf(0, "no cables join these hosts to the rest: %.200s", inv.HostList(cutOff))
+	}
+	return inv, nil
+}
+
+// ReadNICs lists the NICs that a host's jobs use: its active InfiniBand ports or, if it has none,
+// its active Ethernet ports.
+func ReadNICs(path string) ([]ibdiag.HostPort, error) {
+	text, format, err := open(path, HostNICs, MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	ports, err := ibdiag.ParseHostPorts(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s (%s): %w", path, format.Name, err)
+	}
+	hasInfiniBand := slices.ContainsFunc(ports, func(p ibdiag.HostPort) bool { return p.Active && !p.Ethernet })
+	ports = slices.DeleteFunc(ports, func(p ibdiag.HostPort) bool { return !p.Active || p.Ethernet && hasInfiniBand })
+	if len(ports) == 0 {
+		return nil, fmt.Errorf("%s (%s): no port is active", path, format.Name)
+	}
+	return ports, nil
+}

@@ -1,0 +1,105 @@
+package edit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/internal/pattern"
+	"github.com/fabricsim/fabricsim/topology/inventory"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// AddCables adds Count cables from each switch in the list From to each in the list To.
+type AddCables struct {
+	From, To string
+	// Count of zero means one.
+	Count int
+}
+
+func (e AddCables) apply(d *draft) error {
+	count := cmp.Or(e.Count, 1)
+	from, to, err := d.ends(e.From, e.To, count)
+	if err != nil {
+		return err
+	}
+	for _, a := range from {
+		for _, b := range to {
+			if a == b || !d.fabric.IsSwitch(min(a, b)) {
+				return fmt.Errorf("a new cable joins two switches, not %s and %s", d.fabric.NodeName(a), d.fabric.NodeName(b))
+			}
+			for range count {
+				if err := d.connect(d.old.DeviceIndex(a), d.old.DeviceIndex(b)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// RemoveCables removes the last Count cables from each switch or NIC in the list From to each in the list To.
+type RemoveCables struct {
+	From, To string
+	// Count of zero means one.
+	Count int
+}
+
+func (e RemoveCables) apply(d *draft) error {
+	count := cmp.Or(e.Count, 1)
+	from, to, err := d.ends(e.From, e.To, count)
+	if err != nil {
+		return err
+	}
+	for _, a := range from {
+		for _, b := range to {
+			links := d.fabric.LinksBetween(a, b)
+			if len(links) < count {
+				return fmt.Errorf("cannot remove %d of the %d cables between %s and %s", count, len(links), d.fabric.NodeName(a), d.fabric.NodeName(b))
+			}
+			for _, link := range links[len(links)-count:] {
+				d.goneCables[d.old.CableIndex(link)] = true
+			}
+		}
+	}
+	return nil
+}
+
+func (d *draft) ends(fromList, toList string, count int) (from, to []topology.NodeID, err error) {
+	from, fromErr := d.old.Nodes(fromList)
+	to, toErr := d.old.Nodes(toList)
+	if err = cmp.Or(fromErr, toErr, checkCount(count)); err != nil {
+		return nil, nil, err
+	}
+	switch cables := int64(len(from)) * int64(len(to)) * int64(count); {
+	case cables == 0:
+		err = errors.New("name both ends of the cables")
+	case cables > inventory.MaxCables:
+		err = fmt.Errorf("%d cables are over the limit of %d", cables, inventory.MaxCables)
+	}
+	return from, to, err
+}
+
+// SetRate changes the rate of all cables from one level upwards to the next. Those of hosts are at
+// level 0, and the uplinks of leaves at level 1.
+type SetRate struct {
+	Level int
+	Rate  units.Rate
+}
+
+func (e SetRate) apply(d *draft) error {
+	tiers := pattern.Tiers(d.fabric)
+	if !(e.Rate > 0) {
+		return errors.New("give the new rate")
+	}
+	if e.Level < 0 || e.Level >= len(tiers) || tiers[e.Level] == nil {
+		return fmt.Errorf("no cable starts at level %d; hosts are at level 0 and the top switches at %d", e.Level, len(tiers)-1)
+	}
+	for _, link := range tiers[e.Level] {
+		if cable := &d.Cables[d.old.CableIndex(link)]; cable.Rate != e.Rate {
+			cable.Rate, cable.Signal = e.Rate, inventory.Signal{}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package inventory
+
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+// levelling works out levels from the cabling alone. Its slices are by switch.
+type levelling struct {
+	neighbours [][]int
+	nics       []int
+	// level is zero until a switch is reached.
+	level []int
+}
+
+// inferLevels counts switches outwards from the hosts, and allows for two habits of real clusters:
+// a few hosts or a service leaf plugged in high up, and leaves or whole subtrees with no host running.
+func inferLevels(f *topology.Fabric) []int {
+	l := levelling{make([][]int, f.Switches()), make([]int, f.Switches()), make([]int, f.Switches())}
+	var row, outwards []int
+	for s := range l.level {
+		for _, c := range f.Ports(topology.NodeID(f.NICs() + s)) {
+			if peer := f.Target(c); f.IsSwitch(peer) {
+				l.neighbours[s] = append(l.neighbours[s], int(peer)-f.NICs())
+			} else {
+				l.nics[s]++
+			}
+		}
+		slices.Sort(l.neighbours[s])
+		if l.neighbours[s] = slices.Compact(l.neighbours[s]); l.nics[s] > 0 {
+			l.level[s], row = 1, append(row, s)
+		}
+	}
+	for level := 1; len(row) > 0; level++ {
+		next := l.raiseHubs(row, level)
+		for _, s := range row {
+			if l.level[s] != level {
+				continue
+			}
+			outwards = append(outwards, s)
+			for _, peer := range l.neighbours[s] {
+				if l.level[peer] == 0 {
+					l.level[peer], next = level+1, append(next, peer)
+				}
+			}
+		}
+		row = next
+	}
+	l.lowerEmptySubtrees(outwards)
+	for s, level := range l.level {
+		l.level[s] = min(max(level, 1), topology.AllLevels)
+	}
+	return l.level
+}
+
+func (l *levelling) neighboursAt(s, level int) (found []int) {
+	for _, peer := range l.neighbours[s] {
+		if l.level[peer] == level {
+			found = append(found, peer)
+		}
+	}
+	return found
+}
+
+// raiseHubs moves a switch up a level if it joins more switches of its row than any of them does,
+// and has no more below it than they have. It returns those that it moved.
+func (l *levelling) raiseHubs(row []int, level int) (hubs []int) {
+	beside, below := make(map[int][]int, len(row)), make(map[int]int, len(row))
+	for _, s := range row {
+		beside[s], below[s] = l.neighboursAt(s, level), l.nics[s]
+		if level > 1 {
+			below[s] = len(l.neighboursAt(s, level-1))
+		}
+	}
+	for _, s := range row {
+		mostBeside, mostBelow := 1, 0
+		for _, peer := range beside[s] {
+			mostBeside, mostBelow = max(mostBeside, len(beside[peer])), max(mostBelow, below[peer])
+		}
+		if len(beside[s]) > mostBeside && below[s] <= mostBelow {
+			l.level[s], hubs = level+1, append(hubs, s)
+		}
+	}
+	return hubs
+}
+
+// lowerEmptySubtrees finds the switches that only seem high because no host is under them. Such a
+// switch joins nothing that one switch two levels down does not, and belongs beside that one.
+func (l *levelling) lowerEmptySubtrees(outwards []int) {
+	lowered := make([]int, len(l.level)) // the new level, or zero
+	for _, s := range outwards {
+		if l.level[s] < 3 || l.nics[s] > 0 {
+			continue
+		}
+		inner := l.neighboursAt(s, l.level[s]-1)
+		joinsAll := func(twin int) bool {
+			return !slices.ContainsFunc(inner, func(peer int) bool {
+				_, joined := slices.BinarySearch(l.neighbours[twin], peer)
+				return !joined
+			})
+		}
+		switch {
+		case len(inner) == 0:
+		case !slices.ContainsFunc(inner, func(peer int) bool { return lowered[peer] == 0 }):
+			lowered[s] = max(lowered[inner[0]]-1, 1)
+		case slices.ContainsFunc(l.neighboursAt(inner[0], l.level[s]-2), joinsAll):
+			lowered[s] = l.level[s] - 2
+		}
+	}
+	for s, level := range lowered {
+		if level > 0 {
+			l.level[s] = level
+		}
+	}
+}

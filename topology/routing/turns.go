@@ -1,0 +1,139 @@
+package routing
+
+import "slices"
+
+// turns finds the shortest paths that cannot deadlock. It puts all switches in one sequence, and
+// allows a path to move towards the front and then towards the back, but never to turn again. Credits
+// then cannot wait in a cycle (the up*/down* rule of Autonet).
+//
+// Sorting by level would leave some pairs with no path once links are missing. So the sequence grows
+// from one leaf, which keeps every pair connected, and takes in a switch together with all that is
+// above it, which keeps a fat tree's shortest paths legal.
+type turns struct {
+	*mesh
+	sequence []switchID
+	// forward and backward are the arcs of each switch that lead to the front and to the back.
+	forward, backward [][]arcID
+
+	// The rest describes the paths to one leaf. choices gives the arcs that each switch may take.
+	choices [][]arcID
+	// order has the switches that traffic may pass, each before those that it may send to.
+	order []switchID
+	// hops is the length of the shortest legal path, and backHops that of one which only goes back.
+	hops, backHops []int32
+	// passed marks the switches in order, and turned those that traffic may enter going back.
+	passed, turned []bool
+}
+
+func newTurns(m *mesh) *turns {
+	n := m.switches()
+	t := &turns{
+		mesh: m, sequence: m.sequence(), forward: make([][]arcID, n), backward: make([][]arcID, n), choices: make([][]arcID, n),
+		hops: make([]int32, n), backHops: make([]int32, n), passed: make([]bool, n), turned: make([]bool, n),
+	}
+	place := make([]int, n)
+	for i, s := range t.sequence {
+		place[s] = i
+	}
+	for i, a := range m.arcs {
+		if place[a.to] < place[a.from] {
+			t.forward[a.from] = append(t.forward[a.from], arcID(i))
+		} else if a.to != a.from {
+			t.backward[a.from] = append(t.backward[a.from], arcID(i))
+		}
+	}
+	return t
+}
+
+// sequence starts each connected piece at its best-cabled leaf, and goes on with the highest switch
+// next to those that it has.
+func (m *mesh) sequence() (sequence []switchID) {
+	starts := m.leaves()
+	slices.SortStableFunc(starts, func(a, b switchID) int {
+		if m.level(a) != m.level(b) {
+			return m.level(a) - m.level(b)
+		}
+		return len(m.from(b)) - len(m.from(a))
+	})
+	placed := make([]bool, m.switches())
+	// waiting is by level. The starts are at 0, so that they come last.
+	waiting := make([][]switchID, m.fabric.TopLevel()+1)
+	waiting[0] = starts
+	for level := 0; level >= 0; {
+		if len(waiting[level]) == 0 {
+			level--
+			continue
+		}
+		s := waiting[level][0]
+		if waiting[level] = waiting[level][1:]; placed[s] {
+			continue
+		}
+		placed[s], sequence = true, append(sequence, s)
+		for next := len(sequence) - 1; next < len(sequence); next++ {
+			for _, a := range m.from(sequence[next]) {
+				switch peerLevel := m.level(a.to); {
+				case placed[a.to]:
+				case peerLevel > m.level(a.from):
+					placed[a.to], sequence = true, append(sequence, a.to)
+				default:
+					waiting[peerLevel], level = append(waiting[peerLevel], a.to), max(level, peerLevel)
+				}
+			}
+		}
+	}
+	return sequence
+}
+
+// aim finds the choices and the order for one leaf, in time linear in the arcs.
+func (t *turns) aim(leaf switchID) {
+	for _, s := range slices.Backward(t.sequence) {
+		if t.backHops[s] = t.shortest(t.backward[s], t.backHops); s == leaf {
+			t.backHops[s] = 0
+		}
+	}
+	for _, s := range t.sequence {
+		t.hops[s] = min(t.backHops[s], t.shortest(t.forward[s], t.hops))
+		t.passed[s], t.turned[s] = len(t.nics[s]) > 0 && t.hops[s] < far, false
+	}
+	for _, s := range slices.Backward(t.sequence) {
+		if t.choices[s] = t.choices[s][:0]; t.passed[s] {
+			t.allow(s, t.forward[s], t.hops, t.hops[s], t.passed)
+			t.allow(s, t.backward[s], t.backHops, t.hops[s], t.turned)
+		}
+	}
+	// A table does not know where traffic came from, so if some has turned, all must.
+	for _, s := range t.sequence {
+		if t.turned[s] {
+			t.choices[s], t.passed[s] = t.choices[s][:0], true
+			t.allow(s, t.backward[s], t.backHops, t.backHops[s], t.turned)
+		}
+	}
+	t.order = t.order[:0]
+	for _, s := range slices.Backward(t.sequence) {
+		if t.passed[s] && !t.turned[s] && s != leaf {
+			t.order = append(t.order, s)
+		}
+	}
+	for _, s := range t.sequence {
+		if t.turned[s] && s != leaf {
+			t.order = append(t.order, s)
+		}
+	}
+}
+
+func (t *turns) shortest(arcs []arcID, hops []int32) int32 {
+	fewest := far
+	for _, a := range arcs {
+		fewest = min(fewest, hops[t.arcs[a].to]+1)
+	}
+	return fewest
+}
+
+// allow adds to the choices of s the arcs that start a path of the given length, and marks their ends.
+func (t *turns) allow(s switchID, arcs []arcID, hops []int32, length int32, marks []bool) {
+	for _, a := range arcs {
+		if to := t.arcs[a].to; hops[to]+1 == length {
+			t.choices[s], marks[to] = append(t.choices[s], a), true
+		}
+	}
+}

@@ -1,0 +1,189 @@
+// Package slurm reads and writes Slurm's topology.conf, as its topology/tree plugin uses it.
+package slurm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
+	"github.com/fabricsim/fabricsim/topology/inventory"
+	"github.com/fabricsim/fabricsim/topology/textfile"
+)
+
+// entry is the line of one switch. Entries and the devices of switches have the same indices.
+type entry struct {
+	line            int
+	hosts, switches []string
+}
+
+type parser struct {
+	parts    inventory.Parts
+	entries  []entry
+	switches map[string]int
+	names    int
+	speeds   bool
+}
+
+// Parse reads a topology.conf. Each host or switch that a switch lists gets one cable to it, with no
+// rate. A host that several switches list has a NIC for each.
+func Parse(text string) (inventory.Parts, error) {
+	p := parser{switches: map[string]int{}}
+	var joined []string
+	first := 0
+	for number, line := range textfile.Lines(text) {
+		line, _, _ = strings.Cut(line, "#")
+		line, continues := strings.CutSuffix(strings.TrimSpace(line), `\`)
+		if joined, first = append(joined, line), cmp.Or(first, number); continues {
+			continue
+		}
+		if err := p.readLine(first, strings.Join(joined, "")); err != nil {
+			return inventory.Parts{}, fmt.Errorf("line %d: %w", first, err)
+		}
+		joined, first = joined[:0], 0
+	}
+	if first != 0 {
+		return inventory.Parts{}, fmt.Errorf("line %d: the file ends inside a continued line", first)
+	}
+	for s := range p.entries {
+		if _, err := p.level(s, 1); err != nil {
+			return inventory.Parts{}, err
+		}
+	}
+	p.cable()
+	return p.parts, nil
+}
+
+var keyPattern = regexp.MustCompile(`(?:^|\s)(\w+)\s*=`)
+
+func (p *parser) readLine(number int, line string) error {
+	keys := keyPattern.FindAllStringSubmatchIndex(line, -1)
+	switch {
+	case line == "":
+		return nil
+	case strings.HasPrefix(strings.ToLower(line), "include "):
+		return errors.New("included files are not read; put their lines in this one")
+	case keys == nil && len(p.entries) == 0: // a title or a prompt
+		return nil
+	case keys == nil || keys[0][0] != 0:
+		return fmt.Errorf("expected SwitchName=..., not %.80q", line)
+	}
+	e, name := entry{line: number}, ""
+	for i, at := range keys {
+		end := len(line)
+		if i+1 < len(keys) {
+			end = keys[i+1][0]
+		}
+		key, value := line[at[2]:at[3]], strings.Trim(line[at[1]:end], " \t\"")
+		var err error
+		switch strings.ToLower(key) {
+		case "switchname":
+			name = value
+		case "nodes":
+			e.hosts, err = p.expand(e.hosts, value)
+		case "switches":
+			e.switches, err = p.expand(e.switches, value)
+		case "linkspeed":
+			if !p.speeds {
+				p.parts.Damage.Addf(number, "LinkSpeed has no unit and is not used")
+			}
+			p.speeds = true
+		default:
+			err = errors.New("the key is not SwitchName, Nodes, Switches or LinkSpeed")
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return p.addSwitch(name, e)
+}
+
+func (p *parser) expand(names []string, list string) ([]string, error) {
+	more, err := hostlist.Expand(list)
+	if p.names += len(more); p.names > hostlist.MaxNames {
+		return nil, fmt.Errorf("the file is over the limit of %d names", hostlist.MaxNames)
+	}
+	return append(names, more...), err
+}
+
+func (p *parser) addSwitch(name string, e entry) error {
+	earlier, repeated := p.switches[name]
+	switch {
+	case name == "" || strings.ContainsAny(name, " \t"):
+		return fmt.Errorf("SwitchName must be one name, not %.80q", name)
+	case repeated:
+		return fmt.Errorf("switch %s is already on line %d", name, p.entries[earlier].line)
+	case len(e.hosts)+len(e.switches) == 0:
+		return fmt.Errorf("switch %s has neither Nodes nor Switches", name)
+	}
+	p.switches[name], p.entries = len(p.entries), append(p.entries, e)
+	p.parts.Devices = append(p.parts.Devices, inventory.Device{Kind: inventory.Switch, Name: name})
+	return nil
+}
+
+// level puts a switch one above its highest child.
+func (p *parser) level(s, depth int) (int, error) {
+	const underWay = -1
+	device, e := &p.parts.Devices[s], p.entries[s]
+	switch {
+	case device.Level == underWay:
+		return 0, fmt.Errorf("line %d: switch %s is among its own descendants", e.line, device.Name)
+	case max(depth, device.Level) >= topology.AllLevels:
+		return 0, fmt.Errorf("line %d: switches nest over the limit of %d levels", e.line, topology.AllLevels-1)
+	case device.Level > 0:
+		return device.Level, nil
+	}
+	device.Level = underWay
+	highest := 0
+	for _, name := range e.switches {
+		child, known := p.switches[name]
+		if !known {
+			return 0, fmt.Errorf("line %d: switch %s has no line of its own; the file may be cut short", e.line, name)
+		}
+		level, err := p.level(child, depth+1)
+		if err != nil {
+			return 0, err
+		}
+		highest = max(highest, level)
+	}
+	device.Level = highest + 1
+	return device.Level, nil
+}
+
+// cable gives hosts the first ports of their switch, in the order listed.
+func (p *parser) cable() {
+	used := make([]int, len(p.entries))
+	nextPort := func(s int) inventory.End {
+		used[s]++
+		return inventory.End{Device: s, Port: used[s]}
+	}
+	nics := map[string]int{}
+	for s, e := range p.entries {
+		for _, host := range p.distinct(e.line, e.hosts) {
+			hca := inventory.End{Device: len(p.parts.Devices), Port: 1}
+			p.parts.Devices = append(p.parts.Devices, inventory.Device{Kind: inventory.HCA, Name: host, Unit: inventory.UnitName(nics[host])})
+			p.parts.Cables = append(p.parts.Cables, inventory.Cable{Ends: [2]inventory.End{hca, nextPort(s)}, Line: e.line})
+			nics[host]++
+		}
+	}
+	for s, e := range p.entries {
+		for _, child := range p.distinct(e.line, e.switches) {
+			p.parts.Cables = append(p.parts.Cables, inventory.Cable{Ends: [2]inventory.End{nextPort(p.switches[child]), nextPort(s)}, Line: e.line})
+		}
+	}
+}
+
+func (p *parser) distinct(line int, names []string) (kept []string) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name] {
+			p.parts.Damage.Addf(line, "%s is listed twice, and counts once", name)
+		} else {
+			seen[name], kept = true, append(kept, name)
+		}
+	}
+	return kept
+}
