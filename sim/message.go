@@ -29,6 +29,8 @@ type message struct {
 	eager, matched, arrived, holdsSlot bool
 	// streaming is set on a stripe that follows on the heels of another, and so has no delay of its own.
 	streaming bool
+	// relieved is set on a stripe whose rail has already been dealt the next.
+	relieved bool
 }
 
 type messageKind uint8

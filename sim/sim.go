@@ -112,7 +112,8 @@ func newSimulation(c Config) (*simulation, error) {
 	s.layOutBuses()
 	s.prepareNICs()
 	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: len(c.Job.Hosts), Delivered: s.delivered}
-	s.setting.PCI, s.setting.Health, s.setting.Fail, s.setting.Lanes, s.setting.Owner = s.buses.layout(), c.Health, s.fail, s.lanes(), s.owner
+	s.setting.Health = c.Health
+	s.provideForPackets()
 	if c.Engine == nil {
 		c.Engine = flow.New
 	}

@@ -23,7 +23,7 @@ func (s *simulation) beginStriping(whole network.ID, usable []int, firstRail int
 		id := s.messages.Take()
 		part := &s.messages.Items[id]
 		*part = m
-		part.kind, part.whole, part.streaming = stripe, whole, false
+		part.kind, part.whole, part.streaming, part.relieved = stripe, whole, false, false
 		part.from, part.to = s.fabric.NIC(j.Hosts[m.sender.rank], rail), s.fabric.NIC(j.Hosts[m.receiver.rank], rail)
 		st.carrying++
 		s.deal(id, st)
@@ -52,7 +52,7 @@ func (s *simulation) shapeStripe(part *message) {
 func (s *simulation) stripeDelivered(id network.ID) {
 	part := &s.messages.Items[id]
 	st := s.rails.stripes[part.whole]
-	if st.undealt > 0 {
+	if st.undealt > 0 && !part.relieved {
 		part.streaming = true
 		s.deal(id, st)
 		return

@@ -59,6 +59,9 @@ type Setting struct {
 	Transfers int
 	// Delivered is to be called when a transfer's last byte arrives.
 	Delivered func(id ID)
+	// Departed may be called, for an Owner who is Followed, when a transfer has all left its NIC. The
+	// next then starts at once, and so owes its whole path's delay whatever its Latency says.
+	Departed func(id ID)
 	// Fail is to be called, from an event, to end the run with an error.
 	Fail func(err error)
 	// Lanes is the number of virtual lanes in use, and Owner tells whose a transfer is.
@@ -70,6 +73,8 @@ type Setting struct {
 type Owner struct {
 	Lane       uint8
 	Background bool
+	// Followed is set if another transfer may be waiting to follow on its heels.
+	Followed bool
 }
 
 // PCI locates the NICs' buses, which come first among those inside hosts, NIC by NIC.

@@ -75,8 +75,8 @@ type engine struct {
 	tally
 	pacing
 	// purgeDue is set while queues may hold packets of stopped transfers.
-	purgeDue   bool
-	onDelivery event.Kind
+	purgeDue                bool
+	onDeparture, onDelivery event.Kind
 	// prefetched sums what was read ahead, or the compiler would drop the reading.
 	prefetched int64
 }
@@ -87,6 +87,7 @@ func Engine(c Config) network.Engine {
 		link := setting.Hardware.Link
 		e := &engine{Setting: setting, Config: c, full: cmp.Or(link.MTU, defaultMTU) + link.Header}
 		e.onDelivery = e.Kernel.Handle(func(id int32) { e.deliver(streamID(id)) })
+		e.onDeparture = e.Kernel.Handle(func(id int32) { e.announceDeparture(streamID(id)) })
 		e.onWake = e.Kernel.Handle(func(int32) { e.wake() })
 		if c.LossOn != nil {
 			e.random = c.Random()

@@ -31,9 +31,9 @@ type stream struct {
 	lane     uint8
 	// offering is set while a packet waits at the source.
 	offering bool
-	// follows is set on a transfer whose latency was paid by the one before it.
-	follows, measured bool
-	links             int32
+	// followed is set until the caller has been told that the last packet has left.
+	followed, measured bool
+	links              int32
 	// firstHop is where in channels the stream starts.
 	firstHop int32
 	// users counts the packets and events that refer to it, and its transfer.
@@ -84,7 +84,7 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		e.startTree(first)
 		return
 	}
-	s.follows = t.Latency == 0 && s.wayBack > 0 && e.LossOn == nil
+	s.followed = owner.Followed
 	e.offerAt(at, first)
 }
 
@@ -174,13 +174,22 @@ func (e *engine) departed(id streamID, duration units.Time) {
 	s := &e.streams.Items[id]
 	e.sends++
 	s.offering = false
-	if s.follows && s.made == s.packets {
-		e.complete(id, e.now.Plus(duration))
+	if s.followed && s.made == s.packets {
+		s.followed = false
+		s.users++
+		e.tellKernel(e.now.Plus(duration), e.onDeparture, int32(id))
 	}
 	if len(e.buses) > 0 && s.fed > e.now {
 		e.offerAt(s.fed, id)
 	} else {
 		e.offer(id)
+	}
+}
+
+func (e *engine) announceDeparture(id streamID) {
+	s := &e.streams.Items[id]
+	if e.letGo(id); s.state == underWay {
+		e.Departed(s.id)
 	}
 }
 
@@ -194,7 +203,7 @@ func (e *engine) receive(p packet) {
 		e.receiveOnTree(s.tree, &p)
 		return
 	}
-	if s.received += units.Bytes(p.size); s.received == s.size && !s.follows {
+	if s.received += units.Bytes(p.size); s.received == s.size {
 		e.complete(p.stream, p.tail)
 	}
 }
