@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -60,7 +61,7 @@ func Preset(name string) ([]settings.Tree, error) {
 			return nil, err
 		}
 	}
-	layers = append(layers[:len(layers):len(layers)], own)
+	layers = append(slices.Clip(layers), own)
 	parsed.Store(name, layers)
 	return layers, nil
 }

@@ -44,17 +44,17 @@ func convert(from, to reflect.Value) (Value, error) {
 		return value, checkFinite(value)
 	}
 	fresh := reflect.New(to.Type())
-	if reader, ok := fresh.Interface().(encoding.TextUnmarshaler); ok {
+	if reader, ok := reflect.TypeAssert[encoding.TextUnmarshaler](fresh); ok {
 		text, err := textOf(value, to.Kind() == reflect.Slice)
 		if err == nil {
 			err = reader.UnmarshalText([]byte(text))
 		}
 		return fresh.Elem().Interface(), err
 	}
-	switch to.Kind() {
-	case reflect.Struct:
+	if to.Kind() == reflect.Struct {
 		return value, checkKeys(value, to.Type())
-	case reflect.Slice:
+	}
+	if to.Kind() == reflect.Slice {
 		if to.CanSet() {
 			to.SetZero() // Otherwise the new entries would be laid over the old.
 		}

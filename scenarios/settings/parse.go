@@ -39,7 +39,7 @@ func Parse(text, extension string) (Tree, error) {
 	value, err := new(normaliser).value(raw, "", 0)
 	root, isTable := value.(table)
 	if err == nil && !isTable {
-		err = errors.New("expected keys and values, such as fabric: and job:")
+		err = errors.New("expected keys and values, such as fabric and job")
 	}
 	return Tree{root}, err
 }

@@ -22,7 +22,7 @@ func List(entries []entry) Report {
 		Blocks: func() (blocks []Block) {
 			for rest := entries; len(rest) > 0; {
 				kind := rest[0].Kind
-				end := slices.IndexFunc(append(rest[:len(rest):len(rest)], entry{}), func(e entry) bool { return e.Kind != kind })
+				end := slices.IndexFunc(append(slices.Clip(rest), entry{}), func(e entry) bool { return e.Kind != kind })
 				table := tabulate(rest[:end], columns[1:]...)
 				table.Header[1] = kind
 				blocks, rest = append(blocks, Block{Table: table.withoutEmptyColumns()}), rest[end:]

@@ -67,7 +67,7 @@ func writeCSV(w io.Writer, table Table) error {
 
 // inert keeps a spreadsheet from taking text for a formula.
 func inert(field string) string {
-	if trimmed := strings.TrimLeft(field, " "); trimmed == "" || !strings.Contains("=+-@\t\r", trimmed[:1]) {
+	if strings.IndexAny(strings.TrimLeft(field, " "), "=+-@\t\r") != 0 {
 		return field
 	}
 	if _, err := strconv.ParseFloat(field, 64); err == nil {

@@ -71,7 +71,7 @@ func trialColumns[R any](trial func(*R) *scenarios.Trial) []column[R] {
 
 // withoutEmptyColumns drops the columns that say nothing.
 func (t Table) withoutEmptyColumns() Table {
-	for i := len(t.Header) - 1; i >= 0; i-- {
+	for i := range slices.Backward(t.Header) {
 		if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[i] != "" }) {
 			t.Header = slices.Delete(t.Header, i, i+1)
 			for r := range t.Rows {
