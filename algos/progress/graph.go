@@ -19,10 +19,9 @@ type graph struct {
 
 func (m *Machine) startGraph(id strandID, s *strand) {
 	count := len(m.step.Ops)
-	g := &graph{
-		ops: slices.Clone(m.step.Ops), needs: slices.Clone(m.step.Needs), unstarted: count,
-		firstNeed: make([]int32, count), nextNeed: make([]int32, len(m.step.Needs)), unmet: make([]int32, count),
-	}
+	g := m.emptyGraph()
+	g.ops, g.needs, g.unstarted = append(g.ops[:0], m.step.Ops...), append(g.needs[:0], m.step.Needs...), count
+	g.firstNeed, g.nextNeed, g.unmet = zeros(g.firstNeed, count), zeros(g.nextNeed, len(g.needs)), zeros(g.unmet, count)
 	for i, need := range slices.Backward(g.needs) {
 		if uint(need.Op) >= uint(count) || uint(need.After) >= uint(count) {
 			m.fail(s, "a need names an operation that the step does not have")
@@ -38,6 +37,21 @@ func (m *Machine) startGraph(id strandID, s *strand) {
 	}
 	m.graphs[id] = g
 	m.runGraph(id, g)
+}
+
+func (m *Machine) emptyGraph() (g *graph) {
+	last := len(m.spare) - 1
+	if last < 0 {
+		return new(graph)
+	}
+	g, m.spare = m.spare[last], m.spare[:last]
+	return g
+}
+
+func zeros(room []int32, count int) []int32 {
+	room = slices.Grow(room[:0], count)[:count]
+	clear(room)
+	return room
 }
 
 func (m *Machine) runGraph(id strandID, g *graph) {
@@ -65,6 +79,7 @@ func (m *Machine) runGraph(id strandID, g *graph) {
 		m.fail(s, "%d operations need each other in a circle", g.unstarted)
 	default:
 		delete(m.graphs, id)
+		m.spare = append(m.spare, g)
 		s.step++
 	}
 }

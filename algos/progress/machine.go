@@ -51,6 +51,7 @@ type Machine struct {
 	strands    []strand // first one per rank, then those of lanes
 	idle       []strandID
 	graphs     map[strandID]*graph
+	spare      []*graph
 	woken      wakeList
 	step       schedule.Step
 	running    int
@@ -98,6 +99,13 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 		m.woken.add(strandID(rank))
 	}
 	return m
+}
+
+// RunAlone places one rank at the start of the schedule, for an executor whose other ranks are
+// other processes. It serves a new Machine or one that has finished, whose memory it reuses.
+func (m *Machine) RunAlone(rank schedule.Rank) {
+	m.strands[rank] = strand{rank: rank, parent: noStrand, stage: m.program.start}
+	m.woken.next, m.running = append(m.woken.next[:0], strandID(rank)), 1
 }
 
 // Advance runs, in order of rank, every rank that can go on, until all are blocked or finished.

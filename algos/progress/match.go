@@ -60,6 +60,14 @@ func NewMatcher(s schedule.Schedule) *Matcher {
 	return m
 }
 
+// NewListMatcher makes a Matcher that searches one list for each receiver, and so allocates nothing
+// while handles stay below the given number.
+func NewListMatcher(ranks, handles int) *Matcher {
+	m := NewMatcher(schedule.Schedule{Ranks: ranks, Wildcards: true})
+	m.posts = make([]post, handles)
+	return m
+}
+
 // Post returns the counterpart of a send or receive. If there is none yet, it remembers the
 // envelope under the given handle and returns zero.
 func (m *Matcher) Post(e Envelope, handle Handle) Handle {

@@ -21,7 +21,10 @@ type Pool[ID ~int32, T any] struct {
 const wordSize = 64
 
 // Reserve makes room for so many slots in an empty pool, which spares it the copies of growing.
-func (p *Pool[ID, T]) Reserve(slots int) { p.Items = make([]T, 0, slots+slots/16+2*wordSize) }
+func (p *Pool[ID, T]) Reserve(slots int) {
+	p.Items = make([]T, 0, slots+slots/16+2*wordSize)
+	p.free = make([]uint64, 0, cap(p.Items)/wordSize)
+}
 
 // Take claims a slot.
 func (p *Pool[ID, T]) Take() ID {
