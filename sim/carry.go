@@ -54,7 +54,11 @@ const noNIC topology.NodeID = -1
 // transmit sends a message from its NIC.
 func (s *simulation) transmit(id network.ID, m *message) {
 	j, t := s.jobs[m.sender.job], &s.transfer
-	if !s.route(m.from, m.to) {
+	routed := s.route(m.from, m.to)
+	if s.faults != nil && !s.mayTransmit(id, routed) {
+		return
+	}
+	if !routed {
 		s.fail(j.unreachable(m))
 		return
 	}
@@ -129,7 +133,9 @@ func (j *job) controlLatency(m *message) units.Time {
 			return s.transfer.Latency.Plus(2 * s.NIC.Latency)
 		}
 	}
-	s.fail(j.unreachable(m))
+	if s.faults == nil { // Otherwise the data will stall in the handshake's place.
+		s.fail(j.unreachable(m))
+	}
 	return 0
 }
 

@@ -16,7 +16,8 @@ type groupTransfers struct {
 	inFlight map[network.ID]groupTransfer
 	sizes    []units.Bytes // by the post of each part
 	// held has an entry for each channel that an exclusive transfer holds, with those who wait for it.
-	held map[topology.Channel][]network.ID
+	held     map[topology.Channel][]network.ID
+	stagings map[network.ID]*staging
 }
 
 type groupTransfer struct {
@@ -26,17 +27,23 @@ type groupTransfer struct {
 
 func (j *job) joinGroup(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	s, group := j.sim, &j.Schedule.Groups[op.Group()]
+	var cost units.Time
 	if op.Kind == schedule.GroupSend {
-		j.clock(rank, op.CPU).work(s.Host.SendOverhead)
+		cost = j.sendOverhead(op.Size())
 		j.countGroupSend(rank, group, op.Size())
 	}
+	j.work(rank, j.clock(rank, op.CPU), cost)
 	own := j.newPost(j.waiter(rank, op, ticket))
 	s.groups.sizes = pool.Reach(s.groups.sizes, int(own))
 	s.groups.sizes[own] = op.Size()
 	parts, err := j.gatherer.Post(rank, op, progress.Handle(own))
-	if s.fail(err); parts == nil {
-		return
+	if s.fail(err); parts != nil {
+		j.beginGroup(group, parts)
 	}
+}
+
+func (j *job) beginGroup(group *schedule.Group, parts []progress.Part) {
+	s := j.sim
 	id := s.messages.Take()
 	m := &s.messages.Items[id]
 	*m = message{kind: grouped, sender: s.posts.Items[parts[0].Handle].waiter, size: s.groups.sizes[parts[0].Handle]}
@@ -49,12 +56,15 @@ func (j *job) joinGroup(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 
 func (s *simulation) launchGroup(id network.ID) {
 	m, t, group := &s.messages.Items[id], &s.transfer, s.groups.inFlight[id].group
-	if group.Exclusive && !s.groups.acquire(id, group.Channels) {
+	if s.faults != nil && !s.mayLaunchGroup(id) || group.Exclusive && !s.groups.acquire(id, group.Channels) {
 		return
 	}
 	t.Channels, t.Size = append(t.Channels[:0], group.Channels...), s.Link.WireSize(m.size)
 	t.Rate, _ = s.pathCost(group.Channels)
 	_, t.Latency = s.pathCost(group.Longest)
+	if s.holdToSlowedLinks(); m.streaming {
+		t.Latency = 0
+	}
 	if len(s.buses.pci) > 0 {
 		s.crossGroupPCI(group)
 	}
@@ -102,6 +112,20 @@ func (g *groupTransfers) release(channels []topology.Channel) (waiting []network
 }
 
 func (s *simulation) groupDelivered(id network.ID) {
+	group := s.groups.inFlight[id].group
+	s.finishGroup(id)
+	s.releaseGroup(group)
+}
+
+func (s *simulation) releaseGroup(group *schedule.Group) {
+	if group.Exclusive {
+		for _, next := range s.groups.release(group.Channels) {
+			s.launchGroup(next)
+		}
+	}
+}
+
+func (s *simulation) finishGroup(id network.ID) {
 	m, transfer := &s.messages.Items[id], s.groups.inFlight[id]
 	j := s.jobs[m.sender.job]
 	j.inFlight--
@@ -115,9 +139,7 @@ func (s *simulation) groupDelivered(id network.ID) {
 	}
 	delete(s.groups.inFlight, id)
 	s.messages.Give(id)
-	if transfer.group.Exclusive {
-		for _, next := range s.groups.release(transfer.group.Channels) {
-			s.launchGroup(next)
-		}
+	if m.whole != 0 {
+		s.stageDelivered(m.whole)
 	}
 }

@@ -34,6 +34,9 @@ type job struct {
 	end      moment
 	messages int64
 	traffic  trafficTable
+	deaths
+	// hindered is set if some host straggles or freezes.
+	hindered bool
 }
 
 type processor struct {
@@ -81,11 +84,17 @@ func (j *job) seatRanks() {
 }
 
 func (j *job) begin() {
-	options := progress.Options{Iterations: j.Iterations, WithoutLocalWork: j.memory.Free()}
+	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.memory.Free()}
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
 	}
 	j.machine, j.began, j.resting = progress.New(j.Schedule, j, options), j.sim.kernel.Now(), false
+}
+
+func (j *job) beginAgain() {
+	if j.noticeAt == nil {
+		j.begin()
+	}
 }
 
 // advance lets the ranks go on, and has a background job that is over begin again.
@@ -96,7 +105,9 @@ func (j *job) advance() error {
 	if err := j.diagnose(); err != nil {
 		return fmt.Errorf("background job %d: %w", j.index, err)
 	}
-	j.resting = true
+	if j.resting = true; j.machine.Running() > 0 || j.noticeAt != nil { // A fault has ended it.
+		return nil
+	}
 	// One that takes no time loads nothing, and would repeat for ever within the instant.
 	if again := max(j.end.at, j.sim.kernel.Now()).Plus(j.Compute); again > j.began {
 		j.sim.kernel.Schedule(again, j.sim.on.restart, int32(j.index))
@@ -105,6 +116,9 @@ func (j *job) advance() error {
 }
 
 func (j *job) diagnose() error {
+	if f := j.sim.faults; f != nil && (f.loss != nil || j.index > 0) {
+		return nil
+	}
 	return j.machine.Diagnose(j.matcher.Unmatched(), j.gatherer.Unmatched())
 }
 
@@ -133,7 +147,7 @@ func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 	case schedule.Recv:
 		j.receive(rank, op, ticket)
 	case schedule.Compute:
-		j.clock(rank, op.CPU).work(op.Duration())
+		j.work(rank, j.clock(rank, op.CPU), op.Duration())
 		j.completeWhenIdle(j.waiter(rank, op, ticket))
 	default:
 		j.joinGroup(rank, op, ticket)
@@ -143,14 +157,26 @@ func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 // Perform implements [progress.Executor].
 func (j *job) Perform(rank schedule.Rank, op *schedule.Op) {
 	if op.Kind == schedule.Copy {
-		j.clock(rank, op.CPU).work(j.memory.CopyTime(op.Size()))
+		j.work(rank, j.clock(rank, op.CPU), j.memory.CopyTime(op.Size()))
 	} else {
-		j.clock(rank, op.CPU).work(j.memory.ReduceTime(op.Size()))
+		j.work(rank, j.clock(rank, op.CPU), j.memory.ReduceTime(op.Size()))
 	}
 }
 
 // Finish implements [progress.Executor].
-func (j *job) Finish(rank schedule.Rank) { j.end.catchUp(j.clock(rank, 0)) }
+func (j *job) Finish(rank schedule.Rank) {
+	clock := j.clock(rank, 0)
+	j.work(rank, clock, 0)
+	j.end.catchUp(clock)
+}
+
+// work adds processor time to one of a rank's clocks.
+func (j *job) work(rank schedule.Rank, clock *moment, duration units.Time) {
+	if j.hindered {
+		duration = j.stretched(rank, clock.at, duration)
+	}
+	clock.work(duration)
+}
 
 // waiter is an operation that a rank waits for.
 type waiter struct {
@@ -168,7 +194,7 @@ func (j *job) waiter(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket
 func (j *job) complete(w waiter, when *moment, cost units.Time) {
 	clock := j.clock(w.rank, w.cpu)
 	if clock.catchUp(when); cost > 0 {
-		clock.work(cost)
+		j.work(w.rank, clock, cost)
 		if len(j.otherClocks) > 0 {
 			// What follows may run on another processor, whose clock knows nothing of this cost.
 			j.completeWhenIdle(w)

@@ -66,7 +66,9 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	j.count(rank, op.Peer, m.size)
 
 	clock := j.clock(rank, op.CPU)
-	clock.work(j.hostCost(m, s.Host.SendOverhead))
+	if cost := j.hostCost(m, j.sendOverhead(m.size)); cost > 0 || j.hindered {
+		j.work(rank, clock, cost)
+	}
 	m.when = *clock
 	if j.connected != nil {
 		j.connect(m)
@@ -109,6 +111,17 @@ func (s *simulation) message(id network.ID) (*job, *message) {
 	return s.jobs[m.sender.job], m
 }
 
+func (j *job) sendOverhead(size units.Bytes) units.Time {
+	if j.LogRate == 0 {
+		return j.sim.Host.SendOverhead
+	}
+	return j.loggedOverhead(size)
+}
+
+func (j *job) loggedOverhead(size units.Bytes) units.Time {
+	return j.sim.Host.SendOverhead.Plus(j.LogRate.TimeFor(size))
+}
+
 // hostCost is the processor time of a message at one end.
 func (j *job) hostCost(m *message, overhead units.Time) units.Time {
 	if m.eager || j.sockets {
@@ -148,6 +161,12 @@ func recvHandle(id postID) progress.Handle     { return progress.Handle(2 * id) 
 // offer shows a message to its receiver.
 func (j *job) offer(id network.ID, m *message) {
 	s := j.sim
+	if j.noticeAt != nil && j.knownDead(m.receiver.rank) {
+		if !m.eager {
+			j.release(m.sender, m.receiver.rank)
+		}
+		return
+	}
 	envelope := progress.Envelope{From: m.sender.rank, To: m.receiver.rank, Tag: m.tag, Sent: true}
 	if waiting := postID(j.matcher.Post(envelope, sendHandle(id)) / 2); waiting != 0 {
 		s.posts.Give(waiting)
@@ -158,6 +177,9 @@ func (j *job) offer(id network.ID, m *message) {
 
 func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	s, clock := j.sim, j.clock(rank, op.CPU)
+	if j.hindered {
+		j.work(rank, clock, 0)
+	}
 	own := s.posts.Take()
 	if id := network.ID(j.matcher.Post(progress.Envelope{From: op.Peer, To: rank, Tag: op.Tag}, recvHandle(own)) / 2); id != 0 {
 		s.posts.Give(own)

@@ -24,7 +24,7 @@ func (s *simulation) departed(id network.ID) {
 	if m.kind != stripe {
 		return
 	}
-	if st := s.rails.stripes[m.whole]; st.undealt > 0 {
+	if st := s.rails.stripes[m.whole]; st.undealt > 0 && !m.relieved {
 		next := *m
 		next.when.at, next.streaming, m.relieved = s.kernel.Now(), true, true
 		id = s.messages.Take()

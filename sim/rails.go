@@ -29,11 +29,16 @@ func (s *simulation) commonRails(a, b topology.HostID) int {
 	return min(s.fabric.Rails(a), s.fabric.Rails(b))
 }
 
+// usable reports whether one NIC reaches another, as far as hosts know.
+func (s *simulation) usable(from, to topology.NodeID) bool {
+	return s.route(from, to) && (s.faults == nil || s.faults.rails.health.PathUp(s.transfer.Channels))
+}
+
 // usableRails lists the rails on which one host reaches another. It is valid until the next call.
 func (s *simulation) usableRails(from, to topology.HostID) []int {
 	s.rails.usable = s.rails.usable[:0]
 	for rail := range s.commonRails(from, to) {
-		if s.route(s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)) {
+		if s.usable(s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)) {
 			s.rails.usable = append(s.rails.usable, rail)
 		}
 	}
@@ -45,7 +50,7 @@ func (s *simulation) launchOnRails(id network.ID, m *message) {
 	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
 	usable := s.usableRails(from, to)
 	if len(usable) == 0 {
-		s.fail(j.unreachable(m))
+		s.launchOnDeadRail(id, m, from, to)
 		return
 	}
 	pick, large := int(j.seats[m.sender.rank]), m.size > s.RailWindow
@@ -62,16 +67,22 @@ func (s *simulation) launchOnRails(id network.ID, m *message) {
 		return
 	case policy == hardware.LocalDynamic || policy == hardware.Hybrid:
 		pick = s.leastBusy(from, usable)
-	case policy != hardware.PerRank && large && s.RailWindow > 0 && len(usable) > 1:
+	case policy != hardware.PerRank && large && s.RailWindow > 0 && (len(usable) > 1 || s.faults != nil):
 		s.beginStriping(id, usable, pick)
 		return
 	}
 	m.from, m.to = s.fabric.NIC(from, usable[pick%len(usable)]), s.fabric.NIC(to, usable[pick%len(usable)])
 	if s.RailPolicy == hardware.PerRank && m.rail == 0 {
-		if own := j.ownNIC(m.receiver.rank); s.route(m.from, own) {
+		if own := j.ownNIC(m.receiver.rank); s.usable(m.from, own) {
 			m.to = own
 		}
 	}
+	s.takeRail(id, m)
+}
+
+// launchOnDeadRail has a message that no rail can carry stall, or fail the run.
+func (s *simulation) launchOnDeadRail(id network.ID, m *message, from, to topology.HostID) {
+	m.from, m.to = s.fabric.NIC(from, 0), s.fabric.NIC(to, 0)
 	s.takeRail(id, m)
 }
 
@@ -94,8 +105,12 @@ func (s *simulation) leastBusy(host topology.HostID, usable []int) (pick int) {
 func (s *simulation) reserveRail(id network.ID) {
 	j, m := s.message(id)
 	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
-	busyEnd := from
-	for _, rail := range s.usableRails(from, to) {
+	busyEnd, usable := from, s.usableRails(from, to)
+	if len(usable) == 0 {
+		s.launchOnDeadRail(id, m, from, to)
+		return
+	}
+	for _, rail := range usable {
 		m.from, m.to = s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)
 		if s.rails.busy[m.from] > 0 {
 			continue
@@ -120,16 +135,22 @@ func (s *simulation) takeRail(id network.ID, m *message) {
 // leaveRail frees the rail of a message that was delivered.
 func (s *simulation) leaveRail(id network.ID) {
 	j, m := s.message(id)
-	from, to, fromNIC, toNIC := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank], m.from, m.to
-	s.rails.busy[fromNIC]--
-	s.rails.busy[toNIC]--
+	from, to := m.from, m.to
 	if m.kind == stripe {
 		s.stripeDelivered(id)
 	} else {
 		j.arrive(id, m)
 	}
-	s.offerRail(from, fromNIC)
-	s.offerRail(to, toNIC)
+	s.freeRail(from, to)
+}
+
+func (s *simulation) freeRail(from, to topology.NodeID) {
+	s.rails.busy[from]--
+	s.rails.busy[to]--
+	if s.RailPolicy == hardware.Dynamic || s.RailPolicy == hardware.Hybrid {
+		s.offerRail(s.fabric.HostOf(from), from)
+		s.offerRail(s.fabric.HostOf(to), to)
+	}
 }
 
 // offerRail lets the messages that wait at a host try again, until the NIC is taken.

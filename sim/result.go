@@ -21,6 +21,10 @@ type Result struct {
 	LowerBound units.Time
 	// Traffic is sorted by source and destination. It is nil unless Config.Traffic is set.
 	Traffic []Traffic
+	// Loss is nil if faults cost the job no rank and no data. Otherwise Time is when the job stopped.
+	Loss *Loss
+	// Events are the responses to faults, in order.
+	Events []Event
 	// Packets is nil unless the engine moves packets.
 	Packets *network.Packets
 }
@@ -69,6 +73,11 @@ func (s *simulation) result() Result {
 	r.Parts.Contention = r.Time - r.LowerBound
 	if len(s.jobs) == 1 { // The background's bytes need not precede the job's.
 		r.LowerBound = max(r.LowerBound, min(r.Busiest.Busy, r.Time))
+	}
+	if s.faults != nil {
+		if r.Events, r.Loss = s.faults.events, s.faults.loss; r.Loss != nil {
+			r.Time = s.settleFates()
+		}
 	}
 	return r
 }

@@ -34,6 +34,8 @@ type Config struct {
 	Job    Job
 	// Background jobs share the fabric, and start again whenever they finish, until Job has.
 	Background []Job
+	// Faults is nil if nothing changes during the run.
+	Faults *Faults
 	// Traffic asks for Result.Traffic.
 	Traffic bool
 }
@@ -47,6 +49,10 @@ type Job struct {
 	Iterations int
 	// Compute is how long each rank computes between two iterations.
 	Compute units.Time
+	// Resumed has the ranks compute before the first iteration too, as they do later in a long job.
+	Resumed bool
+	// LogRate, if not zero, is how fast a sender keeps a copy of each message.
+	LogRate units.Rate
 	// OnGPU puts the buffers in GPU memory.
 	OnGPU bool
 	// Lane is the virtual lane of its packets.
@@ -72,6 +78,9 @@ type simulation struct {
 	nics     nics
 	rails    rails
 	groups   groupTransfers
+	// faults is nil if nothing changes, and baseHealth is the fabric without them.
+	faults     *faults
+	baseHealth *topology.Health
 	// transfer is the one being put together.
 	transfer network.Transfer
 	on       struct{ envelope, ready, computed, restart event.Kind }
@@ -87,16 +96,19 @@ func Run(ctx context.Context, c Config) (Result, error) {
 	if err := s.run(ctx); err != nil {
 		return Result{}, err
 	}
+	if s.jobs[0].end.at == units.Forever {
+		return Result{}, ErrTooLong
+	}
 	return s.result(), nil
 }
 
 func newSimulation(c Config) (*simulation, error) {
 	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router}
-	s.groups = groupTransfers{inFlight: map[network.ID]groupTransfer{}, held: map[topology.Channel][]network.ID{}}
+	s.groups = groupTransfers{inFlight: map[network.ID]groupTransfer{}, held: map[topology.Channel][]network.ID{}, stagings: map[network.ID]*staging{}}
 	s.on.envelope = s.kernel.Handle(s.announced)
 	s.on.ready = s.kernel.Handle(s.ready)
 	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })
-	s.on.restart = s.kernel.Handle(func(index int32) { s.jobs[index].begin() })
+	s.on.restart = s.kernel.Handle(func(index int32) { s.jobs[index].beginAgain() })
 	for index, spec := range append([]Job{c.Job}, c.Background...) {
 		j, err := newJob(s, spec, index)
 		if err != nil {
@@ -112,19 +124,23 @@ func newSimulation(c Config) (*simulation, error) {
 	s.layOutBuses()
 	s.prepareNICs()
 	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: len(c.Job.Hosts), Delivered: s.delivered}
-	s.setting.Health = c.Health
+	if s.setting.Health = c.Health; c.Health != nil && c.Faults != nil {
+		s.setting.Health = c.Health.Clone()
+	}
 	s.provideForPackets()
 	if c.Engine == nil {
 		c.Engine = flow.New
 	}
-	s.network = c.Engine(s.setting)
+	if s.network = c.Engine(s.setting); c.Faults != nil {
+		return s, s.expectFaults(c)
+	}
 	return s, nil
 }
 
 func (s *simulation) run(ctx context.Context) error {
 	const eventsPerCheck = 1 << 10
 	measured := s.jobs[0]
-	for unchecked := eventsPerCheck; ; {
+	for unchecked := eventsPerCheck; s.faults == nil || !s.faults.over; {
 		unchecked += s.kernel.Fire()
 		for _, j := range s.jobs {
 			s.fail(j.advance())
@@ -136,10 +152,13 @@ func (s *simulation) run(ctx context.Context) error {
 		switch {
 		case s.err != nil:
 			return s.err
-		case measured.inFlight == 0:
-			return measured.diagnose()
-		case s.kernel.Due():
+		case s.kernel.Due() && measured.inFlight > 0:
 			continue
+		case s.faults != nil && s.faults.due && !s.kernel.Due():
+			s.strike()
+			continue
+		case measured.inFlight == 0 && !s.mayYetDie():
+			return measured.diagnose()
 		}
 		s.network.Settle()
 		if !s.kernel.Advance() {
@@ -149,6 +168,7 @@ func (s *simulation) run(ctx context.Context) error {
 			return ErrTooLong
 		}
 	}
+	return s.err
 }
 
 // fail stops the run at the end of the instant, if err is not nil.

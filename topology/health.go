@@ -11,6 +11,11 @@ type Health struct {
 // NewHealth starts with every part of f working.
 func NewHealth(f *Fabric) *Health { return &Health{fabric: f} }
 
+// Clone is a copy that can fail further by itself.
+func (h *Health) Clone() *Health {
+	return &Health{fabric: h.fabric, hosts: *h.hosts.Clone(), nodes: *h.nodes.Clone(), links: *h.links.Clone()}
+}
+
 // Fabric is the fabric that h describes.
 func (h *Health) Fabric() *Fabric { return h.fabric }
 

@@ -1,7 +1,9 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -16,10 +18,11 @@ type Part struct {
 
 // Gatherer collects the parts of transfers over groups, until each has all its sources and sinks.
 type Gatherer struct {
-	groups []schedule.Group
-	open   map[gatheringKey]*gathering
-	spare  []*gathering
-	seats  []map[seat]int32 // by group, made on first use
+	groups  []schedule.Group
+	open    map[gatheringKey]*gathering
+	spare   []*gathering
+	seats   []map[seat]int32 // by group, made on first use
+	excused []schedule.Rank
 }
 
 type gatheringKey struct {
@@ -62,9 +65,7 @@ func (g *Gatherer) Post(rank schedule.Rank, op *schedule.Op, handle Handle) ([]P
 	if open.missing--; open.missing > 0 {
 		return nil, nil
 	}
-	delete(g.open, key)
-	g.spare = append(g.spare, open)
-	return open.parts, nil
+	return g.close(key, open), nil
 }
 
 func (g *Gatherer) begin(key gatheringKey) *gathering {
@@ -77,6 +78,7 @@ func (g *Gatherer) begin(key gatheringKey) *gathering {
 	open.missing = len(g.groups[key.group].Sources) + len(g.groups[key.group].Sinks)
 	open.parts = append(open.parts[:0], make([]Part, open.missing)...)
 	g.open[key] = open
+	g.excuse(key, open, g.excused)
 	return open
 }
 
@@ -100,7 +102,7 @@ func (g *Gatherer) Unmatched() []Envelope {
 		absent := slices.Concat(group.Sources, group.Sinks)[slices.IndexFunc(open.parts, func(p Part) bool { return p.Handle == 0 })]
 		for _, part := range open.parts {
 			switch {
-			case part.Handle == 0:
+			case part.Handle <= 0:
 			case part.Sent:
 				envelopes = append(envelopes, Envelope{From: part.Rank, To: absent, Tag: key.tag, Sent: true})
 			default:
@@ -109,4 +111,45 @@ func (g *Gatherer) Unmatched() []Envelope {
 		}
 	}
 	return envelopes
+}
+
+// Gathered is a transfer that has all the parts that it will get.
+type Gathered struct {
+	Group schedule.GroupID
+	Parts []Part
+}
+
+// Excuse stops transfers from waiting for the given ranks as sinks, now and later. It returns, in
+// order, those that waited only for them.
+func (g *Gatherer) Excuse(ranks []schedule.Rank) (ready []Gathered) {
+	g.excused = append(g.excused, ranks...)
+	keys := slices.SortedFunc(maps.Keys(g.open), func(a, b gatheringKey) int { return cmp.Or(cmp.Compare(a.group, b.group), cmp.Compare(a.tag, b.tag)) })
+	for _, key := range keys {
+		if open := g.open[key]; g.excuse(key, open, ranks) == 0 {
+			ready = append(ready, Gathered{key.group, slices.Clone(g.close(key, open))})
+		}
+	}
+	return ready
+}
+
+// excuse returns how many parts are still missing.
+func (g *Gatherer) excuse(key gatheringKey, open *gathering, ranks []schedule.Rank) int {
+	for _, rank := range ranks {
+		if index, member := g.seatsOf(key.group)[seat{rank, false}]; member && open.parts[index].Handle == 0 {
+			open.parts[index].Handle = excusedHandle
+			open.missing--
+		}
+	}
+	return open.missing
+}
+
+const excusedHandle Handle = -1
+
+func (g *Gatherer) close(key gatheringKey, open *gathering) []Part {
+	delete(g.open, key)
+	g.spare = append(g.spare, open)
+	if g.excused == nil {
+		return open.parts
+	}
+	return slices.DeleteFunc(open.parts, func(p Part) bool { return p.Handle == excusedHandle })
 }

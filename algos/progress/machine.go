@@ -38,6 +38,8 @@ type Options struct {
 	Iterations int
 	// Between holds the phases that run between two iterations.
 	Between []schedule.Phase
+	// Resumed runs them before the first iteration too.
+	Resumed bool
 	// WithoutLocalWork leaves out copies and reductions.
 	WithoutLocalWork bool
 }
@@ -55,6 +57,7 @@ type Machine struct {
 	woken      wakeList
 	step       schedule.Step
 	running    int
+	killed     map[schedule.Rank]bool
 	err        error
 }
 
@@ -94,8 +97,12 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks,
 	}
 	m.step.WithoutLocalWork = options.WithoutLocalWork
+	start := m.program.start
+	if options.Resumed {
+		start = m.program.again
+	}
 	for rank := range m.strands {
-		m.strands[rank] = strand{rank: schedule.Rank(rank), parent: noStrand, stage: m.program.start}
+		m.strands[rank] = strand{rank: schedule.Rank(rank), parent: noStrand, stage: start}
 		m.woken.add(strandID(rank))
 	}
 	return m
@@ -113,10 +120,20 @@ func (m *Machine) RunAlone(rank schedule.Rank) {
 func (m *Machine) Advance() error {
 	for len(m.woken.next) > 0 && m.err == nil {
 		for _, id := range m.woken.take(len(m.strands)) {
-			m.run(id)
+			if m.killed == nil || !m.killed[m.strands[id].rank] {
+				m.run(id)
+			}
 		}
 	}
 	return m.err
+}
+
+// Kill stops a rank for good. It issues nothing more, and never finishes.
+func (m *Machine) Kill(rank schedule.Rank) {
+	if m.killed == nil {
+		m.killed = map[schedule.Rank]bool{}
+	}
+	m.killed[rank] = true
 }
 
 // Running is the number of ranks that have not finished.

@@ -1,6 +1,10 @@
 package progress
 
-import "github.com/fabricsim/fabricsim/algos/schedule"
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+)
 
 // Handle is the caller's number for a posted send or receive. Handles are positive, and should be
 // small, since the Matcher keeps an array of them.
@@ -149,4 +153,28 @@ func (m *Matcher) Unmatched() []Envelope {
 		collect(key.to, q)
 	}
 	return envelopes
+}
+
+// WithdrawSends forgets all that is posted at or for the given receivers, and returns the handles of
+// the sends, in ascending order.
+func (m *Matcher) WithdrawSends(receivers []schedule.Rank) (sends []Handle) {
+	collect := func(q queue) {
+		for h := q.first; h != 0; h = m.posts[h].next {
+			if m.posts[h].sent {
+				sends = append(sends, h)
+			}
+		}
+	}
+	for _, rank := range receivers {
+		collect(m.inboxes[rank].list)
+		m.inboxes[rank] = inbox{}
+	}
+	for key, q := range m.spill {
+		if m.inboxes[key.to].spilled == 0 {
+			collect(q)
+			delete(m.spill, key)
+		}
+	}
+	slices.Sort(sends)
+	return sends
 }

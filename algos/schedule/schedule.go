@@ -71,3 +71,11 @@ type Group struct {
 	// all its channels at once.
 	Exclusive bool
 }
+
+// Detour stands in for a group whose tree is broken. Its stages follow each other, and the groups of
+// one stage go at once.
+type Detour struct {
+	Stages [][]Group
+	// Changed is the share of the tree's switches that need new tables.
+	Changed float64
+}

@@ -41,6 +41,7 @@ type state uint8
 const (
 	idle   state = iota
 	latent       // waiting out its latency, until due
+	empty        // the same, with no bytes to take channels for
 	alone        // on all its channels
 	shared       // in the solver
 )
@@ -69,8 +70,12 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 	n.paths.put(id, t.Channels)
 	f := &n.flows[id]
 	f.left, f.pace = float64(t.Size), t.Rate.PicosecondsPerByte()
-	f.due, f.state = at.Plus(t.Latency), latent
-	n.Kernel.Schedule(f.due, n.onArrival, int32(id))
+	if f.due, f.state = at.Plus(t.Latency), latent; t.Size == 0 {
+		f.state = empty
+		n.Kernel.Schedule(f.due, n.onDue, int32(id))
+	} else {
+		n.Kernel.Schedule(f.due, n.onArrival, int32(id))
+	}
 }
 
 func (n *fluid) Settle() {
@@ -96,9 +101,6 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 	}
 	f.since, f.state = now, alone
 	size := units.Bytes(f.left)
-	if size == 0 {
-		n.paths.put(id, nil)
-	}
 	path, channels, contended := n.paths.get(id), n.channels, false
 	for _, c := range path {
 		ch := &channels[c]
@@ -118,7 +120,7 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 }
 
 func (n *fluid) finishIfDue(id network.ID) {
-	if f := &n.flows[id]; f.state >= alone && f.due == n.Kernel.Now() {
+	if f := &n.flows[id]; f.state > latent && f.due == n.Kernel.Now() {
 		n.vacate(id, f)
 		n.Delivered(id)
 	}
@@ -127,7 +129,7 @@ func (n *fluid) finishIfDue(id network.ID) {
 func (n *fluid) vacate(id network.ID, f *flow) {
 	if f.state == shared {
 		n.unshare(id)
-	} else {
+	} else if f.state == alone {
 		channels := n.channels
 		for _, c := range n.paths.get(id) {
 			channels[c].user = 0
@@ -147,7 +149,7 @@ func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
 
 func (n *fluid) Stop(id network.ID) units.Bytes {
 	f := &n.flows[id]
-	if f.state == latent {
+	if f.state < alone {
 		f.state = idle
 		return units.Bytes(f.left)
 	}

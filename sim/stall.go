@@ -1,0 +1,163 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// stall is a transfer that waits for a path.
+type stall struct {
+	// retryAt is when it tries next. It is zero if it waits for a change instead.
+	retryAt units.Time
+	retries int
+}
+
+// keep cuts a stopped message down to what had yet to arrive. An eager one goes again whole.
+func (m *message) keep(left units.Bytes, link *hardware.Link, now units.Time) {
+	wire := link.WireSize(m.size)
+	if m.streaming = left < wire && !m.eager; m.streaming {
+		m.size = units.Bytes(math.Ceil(float64(m.size) * (float64(left) / float64(wire))))
+	}
+	m.when.at = now
+}
+
+// mayTransmit reports whether the transfer being put together can go. If not, it takes the message over.
+func (s *simulation) mayTransmit(id network.ID, routed bool) bool {
+	j, m := s.message(id)
+	dead := j.isDead(m.sender.rank) || j.isDead(m.receiver.rank)
+	if routed && !dead && s.faults.actual.health.PathUp(s.transfer.Channels) {
+		s.holdToSlowedLinks()
+		return true
+	}
+	from, to, heldSlot := m.from, m.to, m.holdsSlot
+	m.holdsSlot, m.streaming = false, false
+	if dead {
+		s.abandon(id)
+	} else {
+		s.stall(id, stall{})
+	}
+	// A transfer that goes nowhere holds up no other.
+	if heldSlot {
+		s.freeSlot(from)
+	}
+	if s.rails.busy != nil {
+		s.freeRail(from, to)
+	}
+	return false
+}
+
+func (s *simulation) stall(id network.ID, st stall) {
+	f := s.faults
+	if f.Timeout > 0 {
+		st.retryAt = s.kernel.Now().Plus(f.Timeout)
+		s.kernel.Schedule(st.retryAt, f.onRetry, int32(id))
+	}
+	// Hosts may know already of a better rail, or nothing may be left to wait for.
+	f.stalls[id], f.due = st, true
+}
+
+func (s *simulation) retry(subject int32) {
+	id := network.ID(subject)
+	st, stalled := s.faults.stalls[id]
+	switch {
+	case !stalled || st.retryAt != s.kernel.Now():
+	case s.messages.Items[id].kind == grouped:
+		s.reviewGroup(id)
+	case st.retries >= s.faults.Retries:
+		s.giveUp(id)
+	case s.pathWorks(&s.messages.Items[id]):
+		s.resume(id, true)
+	default:
+		s.stall(id, stall{retries: st.retries + 1})
+	}
+}
+
+func (s *simulation) pathWorks(m *message) bool {
+	return s.route(m.from, m.to) && s.faults.actual.health.PathUp(s.transfer.Channels)
+}
+
+// reviewStalls looks at each stalled transfer after something has changed.
+func (s *simulation) reviewStalls() {
+	f, resumed, moved := s.faults, 0, 0
+	for _, id := range slices.Sorted(maps.Keys(f.stalls)) {
+		j, m := s.message(id)
+		switch {
+		case f.over:
+		case m.kind == grouped:
+			s.reviewGroup(id)
+		case j.isDead(m.sender.rank) || j.isDead(m.receiver.rank):
+			delete(f.stalls, id)
+			s.abandon(id)
+		case f.Timeout == 0 && s.pathWorks(m):
+			resumed++
+			s.resume(id, true)
+		case s.mustFailOver(j, m):
+			moved++
+			s.resume(id, false)
+		case f.Timeout == 0 && s.kernel.Now() >= f.end:
+			s.giveUp(id)
+		}
+	}
+	if resumed > 0 {
+		s.report("transfers resumed: %d", resumed)
+	}
+	if moved > 0 {
+		s.report("transfers moved to another rail: %d", moved)
+	}
+}
+
+// mustFailOver reports whether the hosts know a message's rail to be dead, and another to work.
+func (s *simulation) mustFailOver(j *job, m *message) bool {
+	return s.rails.busy != nil && !s.usable(m.from, m.to) && len(s.usableRails(j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank])) > 0
+}
+
+// resume sends the rest of a stalled message, on its own rail or on those that the policy picks.
+func (s *simulation) resume(id network.ID, ownRail bool) {
+	delete(s.faults.stalls, id)
+	m := &s.messages.Items[id]
+	m.when.at = s.kernel.Now()
+	switch {
+	case s.rails.busy == nil:
+		s.queueAtNIC(id, m)
+	case ownRail:
+		s.takeRail(id, m)
+	case m.kind == stripe:
+		s.handBack(id)
+	default:
+		s.launchOnRails(id, m)
+	}
+}
+
+func (s *simulation) giveUp(id network.ID) {
+	delete(s.faults.stalls, id)
+	j, m := s.message(id)
+	if j.index == 0 {
+		s.route(m.from, m.to)
+		name := s.fabric.HostName
+		s.lose(s.culprits(s.transfer.Channels), fmt.Sprintf("rank %d on %s gave up sending to rank %d on %s",
+			m.sender.rank, name(j.Hosts[m.sender.rank]), m.receiver.rank, name(j.Hosts[m.receiver.rank])))
+		s.faults.over = s.faults.over || !s.faults.Persevere
+	}
+	s.abandon(id)
+}
+
+// abandon drops a message for good. Its sender learns of that and goes on; its receiver never gets it.
+func (s *simulation) abandon(id network.ID) {
+	j, m := s.message(id)
+	if m.kind == stripe {
+		st := s.rails.stripes[m.whole]
+		st.undealt, st.lost = 0, true
+		s.retireStripe(id)
+		return
+	}
+	j.inFlight--
+	if !m.eager {
+		j.release(m.sender, m.receiver.rank)
+	}
+}
