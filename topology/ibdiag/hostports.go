@@ -38,11 +38,8 @@ func ParseHostPorts(text string) ([]HostPort, error) {
 	}
 	ports := make([]HostPort, len(listed))
 	for i, p := range listed {
-		// What the first port has, the others have too, unless the output was cut short.
-		for _, key := range []string{"state", "link layer", "link_layer", "active_speed"} {
-			if p.values[key] == "" && (key == "state" || listed[0].values[key] != "") {
-				return nil, fmt.Errorf("line %d: port %d of %s has no %s; the output may be cut short", p.line, p.Number, p.Unit, key)
-			}
+		if key := p.missingKey(listed[0]); key != "" {
+			return nil, fmt.Errorf("line %d: port %d of %s has no %s; the output may be cut short", p.line, p.Number, p.Unit, key)
 		}
 		if ports[i], err = p.interpret(); err != nil {
 			return nil, fmt.Errorf("line %d: port %d of %s: %w", p.line, p.Number, p.Unit, err)
@@ -76,6 +73,22 @@ func listHostPorts(text string) (ports []portFields, err error) {
 	return ports, err
 }
 
+// missingKey names a line that a port must have: one that the first port has, or one that the tool
+// always prints after another.
+func (p portFields) missingKey(first portFields) string {
+	for _, pair := range [][2]string{
+		{"physical state", "port guid"}, {"max_msg_sz", "active_speed"}, {"link layer", "link layer"}, {"link_layer", "link_layer"},
+	} {
+		if _, expected := first.values[pair[0]]; expected && p.values[pair[1]] == "" {
+			return pair[1]
+		}
+	}
+	if p.values["state"] == "" {
+		return "state"
+	}
+	return ""
+}
+
 func (p portFields) interpret() (HostPort, error) {
 	port := p.HostPort
 	state, layer := strings.ToLower(p.values["state"]), strings.ToLower(p.values["link layer"]+p.values["link_layer"])
@@ -102,7 +115,7 @@ func (p portFields) interpret() (HostPort, error) {
 			port.Rate = units.Rate(signal.Width) * leadingRate(speed)
 		}
 	}
-	if !(port.Rate > 0) || port.Rate == units.Unlimited {
+	if !(port.Rate > 0) || port.Rate == units.Unlimited || total == "" && !strings.HasSuffix(p.values["active_speed"], ")") {
 		return port, fmt.Errorf("%q is not a rate", total+speed)
 	}
 	return port, nil

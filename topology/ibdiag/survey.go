@@ -50,10 +50,12 @@ type survey struct {
 	devices  map[identity]int
 	cables   map[[2]socket]int
 	listedBy []uint8 // by cable, a bit for each end
+	// sockets counts each switch's lines, in a format that has one for every port.
+	sockets map[int]int
 }
 
 func newSurvey() *survey {
-	return &survey{devices: map[identity]int{}, cables: map[[2]socket]int{}}
+	return &survey{devices: map[identity]int{}, cables: map[[2]socket]int{}, sockets: map[int]int{}}
 }
 
 // device finds or enters the device that a port belongs to.
@@ -78,8 +80,9 @@ func (s *survey) device(line int, p port) int {
 
 // socket records a port in a format that has a line for each port of a switch, cabled or not.
 func (s *survey) socket(line int, p port) {
-	if device := &s.parts.Devices[s.device(line, p)]; p.kind == inventory.Switch {
-		device.Ports = max(device.Ports, p.number)
+	if index := s.device(line, p); p.kind == inventory.Switch {
+		s.parts.Devices[index].Ports = max(s.parts.Devices[index].Ports, p.number)
+		s.sockets[index]++
 	}
 }
 
@@ -139,6 +142,26 @@ func (s *survey) aside(number int, line string) {
 
 // finish names the devices and reports what is missing or doubtful.
 func (s *survey) finish() inventory.Parts {
+	s.finishCables()
+	seen := map[[2]string]bool{}
+	for i := range s.parts.Devices {
+		device := &s.parts.Devices[i]
+		nameDevice(device)
+		unit := [2]string{device.Name, device.Unit}
+		if seen[unit] && device.Unit != "" {
+			s.parts.Damage.Addf(0, "several HCAs are called %q; they count as one host's", device.Description)
+		}
+		if seen[unit] = true; 0 < s.sockets[i] && s.sockets[i] < device.Ports {
+			s.parts.Damage.Addf(0, "only %d of the %d ports of %q are listed; the dump may be cut short", s.sockets[i], device.Ports, device.Description)
+		}
+	}
+	if len(s.parts.Cables) < 2 {
+		s.parts.Damage.Addf(0, "the dump has fewer than two cables; it may be cut short")
+	}
+	return s.parts
+}
+
+func (s *survey) finishCables() {
 	devices, damage := s.parts.Devices, &s.parts.Damage
 	lids := map[inventory.LID]int{}
 	for i := range s.parts.Cables {
@@ -160,18 +183,4 @@ func (s *survey) finish() inventory.Parts {
 			lids[end.LID] = end.Device
 		}
 	}
-	units := map[[2]string]bool{}
-	for i := range devices {
-		device := &devices[i]
-		nameDevice(device)
-		unit := [2]string{device.Name, device.Unit}
-		if units[unit] && device.Unit != "" {
-			damage.Addf(0, "several HCAs are called %q; they count as one host's", device.Description)
-		}
-		units[unit] = true
-	}
-	if len(s.parts.Cables) == 0 {
-		damage.Addf(0, "the dump lists no cable; it may be cut short")
-	}
-	return s.parts
 }

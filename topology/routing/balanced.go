@@ -19,7 +19,8 @@ const (
 )
 
 // Balanced makes tables with no credit loop that load links in proportion to their rates. It starts
-// as [FatTree] does, then moves routes off the links that an all-to-all would keep busy longest.
+// as [FatTree] does, which is all that a healthy tree needs. On any other graph it then moves routes
+// off the links that an all-to-all would keep busy longest.
 func Balanced(health *topology.Health) (*Tables, error) {
 	s, err := newSpreader(health)
 	if err != nil {
@@ -29,8 +30,11 @@ func Balanced(health *topology.Health) (*Tables, error) {
 	for i, a := range s.arcs {
 		s.cost[i] = float64(fastest / min(s.fabric.Spec(a.channel.Link()).Rate, fastest))
 	}
-	s.spread()
-	b := balancer{spreader: s, fair: make([]float64, len(s.arcs)), worstBefore: make([]float64, s.switches())}
+	if s.spread(); !s.strayed && s.cabledAlike() {
+		return s.tables, nil
+	}
+	perArc := func() []float64 { return make([]float64, len(s.arcs)) }
+	b := balancer{spreader: s, excess: perArc(), owed: perArc(), worstBefore: make([]float64, s.switches())}
 	for range min(maxSweeps, max(sweepWork/(len(s.leaf)*len(s.arcs)+1), 2)) {
 		if !b.findOverloads() || !b.sweep() {
 			break
@@ -39,17 +43,49 @@ func Balanced(health *topology.Health) (*Tables, error) {
 	return s.tables, nil
 }
 
+// cabledAlike reports whether all switches of a level have as many uplinks, as many to each parent,
+// and all of one rate.
+func (s *spreader) cabledAlike() bool {
+	type uplinks struct {
+		all, parallel int
+		cost          float64
+	}
+	usual := map[int]uplinks{}
+	for at := range switchID(s.switches()) {
+		all, toParent := 0, map[switchID]int{}
+		for _, a := range s.from(at) {
+			if s.level(a.to) > s.level(at) {
+				all++
+				toParent[a.to]++
+			}
+		}
+		for _, a := range s.from(at) {
+			if toParent[a.to] == 0 {
+				continue
+			}
+			own := uplinks{all, toParent[a.to], s.cost[s.arcOf[a.channel]]}
+			if other, known := usual[s.level(at)]; known && other != own {
+				return false
+			}
+			usual[s.level(at)] = own
+		}
+	}
+	return true
+}
+
 type balancer struct {
 	*spreader
-	// fair is how busy each arc may be before routes are moved off it.
-	fair []float64
+	// excess is the part of each arc's routes that was above its fair share when the sweep began. That
+	// part of every route reviewed is owed, so that moves are spread over all destinations. Moving the
+	// first ones would balance the totals, but not the steps of an exchange with one partner at a time.
+	excess, owed []float64
 	// worstBefore is, for each switch on the path under review, the busiest arc that leads up to it.
 	// It is zero elsewhere.
 	worstBefore []float64
 }
 
-// findOverloads sets each arc's fair load by the mean of the arcs between the same levels, and by
-// that of the arcs beside it at its lower switch. It reports whether any arc is above it.
+// findOverloads sets each arc's excess over the mean of the arcs beside it at its lower switch or, if
+// it has none, over that of all arcs between the same levels. It reports whether any arc has some.
 func (b *balancer) findOverloads() (found bool) {
 	type bundle struct {
 		from, to int
@@ -70,9 +106,12 @@ func (b *balancer) findOverloads() (found bool) {
 		}
 	}
 	for i, a := range b.arcs {
-		both := bundles(a)
-		b.fair[i] = slack * min(routes[both[0]]/capacity[both[0]], routes[both[1]]/capacity[both[1]])
-		found = found || b.busy(arcID(i), 0) > b.fair[i]
+		b.excess[i], b.owed[i] = 0, 0
+		for _, bundle := range bundles(a) {
+			if busy, mean := b.busy(arcID(i), 0), routes[bundle]/capacity[bundle]; busy > slack*mean {
+				b.excess[i], found = 1-mean/busy, true
+			}
+		}
 	}
 	return found
 }
@@ -100,7 +139,8 @@ func (b *balancer) sweep() (changed bool) {
 func (b *balancer) review(row []entry, at switchID) (moved bool) {
 	var room [16]arcID
 	path := b.appendPath(room[:0], row, at)
-	if !slices.ContainsFunc(path, func(a arcID) bool { return b.busy(a, 0) > b.fair[a] }) {
+	b.owed[path[0]] += b.excess[path[0]] * float64(b.flow[at])
+	if !slices.ContainsFunc(path, func(a arcID) bool { return b.owed[a] > 0 }) {
 		return false
 	}
 	worst := 0.0
@@ -130,10 +170,12 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 	}
 	for _, a := range path {
 		b.routes[a] -= flow
+		b.owed[a] -= float64(flow)
 	}
 	b.tables.set(row, best)
 	for _, a := range b.appendPath(room[:0], row, at) {
 		b.routes[a] += flow
+		b.owed[a] += float64(flow)
 	}
 	return true
 }

@@ -30,6 +30,8 @@ type spreader struct {
 	routes []int64
 	// descents counts the ways down that take each arc, and tops those that pass each switch.
 	descents, tops []int32
+	// strayed is set once some source cannot climb to a destination's way down.
+	strayed bool
 
 	// The rest is by switch. feeders are the choices that lead up into it, and parents those that lead down.
 	feeders, parents [][]arcID
@@ -125,6 +127,7 @@ func (s *spreader) routeSources(nic topology.NodeID) {
 		case flow == 0:
 			s.tables.set(row, choices[hashPair(0, s.node(at), nic)%uint32(len(choices))])
 		default:
+			s.strayed = s.strayed || s.meets[at] != nic+1
 			s.tables.set(row, s.leastBusy(choices, flow, nic+1))
 		}
 		a := s.tables.next(row, at)

@@ -35,7 +35,7 @@ func Parse(text string) (inventory.Parts, error) {
 	var joined []string
 	first := 0
 	for number, line := range textfile.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
+		line, _, _ = strings.Cut(strings.ReplaceAll(line, "\u00a0", " "), "#") // Web pages have no-break spaces.
 		line, continues := strings.CutSuffix(strings.TrimSpace(line), `\`)
 		if joined, first = append(joined, line), cmp.Or(first, number); continues {
 			continue

@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -44,16 +45,30 @@ func Read(path string, limit units.Bytes) (string, error) {
 			return "", fmt.Errorf("%s is a damaged or truncated gzip file: %w", path, err)
 		}
 	}
-	var text strings.Builder
-	text.Grow(int(size))
-	decoded := transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	if _, err := io.Copy(&text, io.LimitReader(decoded, int64(limit)+1)); err != nil {
+	decoded := &io.LimitedReader{R: transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())), N: int64(limit) + 1}
+	pieces, err := readPieces(decoded, size)
+	if err != nil {
 		return "", err
 	}
-	if raw.N == 0 || text.Len() > int(limit) {
+	if raw.N == 0 || decoded.N == 0 {
 		return "", tooLarge
 	}
-	return text.String(), nil
+	return strings.Join(pieces, ""), nil
+}
+
+// readPieces reads the expected size as one piece. Any more comes in small ones, since a buffer that
+// grew would take several times the limit before the text could be refused.
+func readPieces(r io.Reader, expected int64) (pieces []string, err error) {
+	for size := expected + 1; err == nil; size = 1 << 16 {
+		var piece strings.Builder
+		piece.Grow(int(size))
+		_, err = io.CopyN(&piece, r, size)
+		pieces = append(pieces, piece.String())
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return pieces, err
 }
 
 // expand measures gzipped content before it hands it out, so that too much of it costs no memory.

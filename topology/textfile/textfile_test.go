@@ -1,6 +1,7 @@
 package textfile_test
 
 import (
+	"compress/gzip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,6 +39,29 @@ func TestErrorsNameTheFileAndTheCause(t *testing.T) {
 	} {
 		if _, err := textfile.Read(path, 10); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", path, err, cause)
+		}
+	}
+}
+
+func zipped(content string) string {
+	var out strings.Builder
+	w := gzip.NewWriter(&out)
+	_, _ = w.Write([]byte(content)) // A strings.Builder never fails.
+	w.Close()
+	return out.String()
+}
+
+func TestGzip(t *testing.T) {
+	whole := zipped("\xef\xbb\xbf1 ") + zipped("µs")
+	if text, err := textfile.Read(save(t, whole), 100); text != "1 µs" || err != nil {
+		t.Errorf("got %q, %v", text, err)
+	}
+	for content, cause := range map[string]string{
+		whole[:len(whole)-3]:              "truncated gzip",
+		zipped(strings.Repeat("a", 5000)): "over the limit of 100B once expanded",
+	} {
+		if _, err := textfile.Read(save(t, content), 100); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want %q", err, cause)
 		}
 	}
 }
