@@ -9,6 +9,7 @@ func BenchmarkPackets(b *testing.B) {
 	const thousand = "tree: {down: [8,8,16], up: [1,8,8]}"
 	for _, c := range []struct{ name, fabric, job, packet string }{
 		{"permutation", thousand, "operation: permutation, size: 2MiB", ""},
+		{"permutation-8192", "tree: {down: [16,16,32], up: [1,16,16]}", "operation: permutation, size: 256KiB", ""},
 		{"permutation-65536", "tree: {down: [32,32,64], up: [1,32,32]}", "operation: permutation, size: 256KiB", ""},
 		{"adaptive", thousand + ", routing: adaptive", "operation: permutation, size: 2MiB", ""},
 		{"adaptive-8192", "tree: {down: [16,16,32], up: [1,16,16]}, routing: adaptive", "operation: permutation, size: 256KiB", ""},
