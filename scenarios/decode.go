@@ -69,7 +69,7 @@ func (s *Scenario) checkRanges(tree settings.Tree) error {
 		{"fabric.nic.message_rate", int64(max(-1, min(math.Floor(f.NIC.MessageRate), 1e13))), 0, 1e12},
 		{"fabric.host.handshakes", int64(f.Host.Handshakes), 0, 16},
 		{"fabric.gpu.count", int64(f.GPU.Count), 0, 1024},
-		{"packet.buffer", int64(s.Packet.Buffer), int64(f.Link.MTU + f.Link.Header), int64(units.MaxBytes)},
+		{"packet.buffer", int64(s.Packet.Buffer), int64(f.Link.MTU + f.Link.Header), int64(packet.MaxBuffer)},
 		{"packet.retries", int64(s.Packet.Retries), 0, 1000},
 		{"multicast.budget", s.Multicast.Budget, 1, math.MaxInt64},
 		{"multicast.groups", int64(s.Multicast.Groups), 1, 1 << 16},

@@ -61,7 +61,7 @@ func (w *ways) to(leaf int32) []uint16 {
 }
 
 // adapt sends a packet towards its last channel by the shortest way with the most room: the credits
-// of its lane, less the bytes that wait for them.
+// of its lane, less the packets that wait for them.
 func (e *engine) adapt(id packetID, last topology.Channel) {
 	p, f := &e.packets.Items[id], e.Fabric
 	here, leaf := f.Target(e.channelOf(p.on)), f.Source(last)
@@ -81,7 +81,7 @@ func (e *engine) adapt(id packetID, last topology.Channel) {
 			continue
 		}
 		l := &e.lanes[e.laneOf(exit.channel, p.lane)]
-		if room := l.credits - l.backlog; room > most || room == most && best < turn && i >= turn {
+		if room := units.Bytes(l.credits) - units.Bytes(l.backlog)*e.full; room > most || room == most && best < turn && i >= turn {
 			best, most = i, room
 		}
 	}

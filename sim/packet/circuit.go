@@ -16,7 +16,7 @@ func (e *engine) hold(id streamID, l laneID, atSource bool) {
 	if atSource {
 		c.heads = 1
 	}
-	c.held, e.lanes[l].holder = append(c.held, l), id
+	c.held, e.lanes[l].held = append(c.held, l), true
 }
 
 // reachEnd notes that a head has come as far as it will. After the last, the acknowledgement sets off.
@@ -38,8 +38,8 @@ func (e *engine) breakCircuit(id streamID) {
 		c := &e.circuits[id]
 		last := len(c.held) - 1
 		l := c.held[last]
-		c.held, e.lanes[l].holder = c.held[:last], 0
-		if e.serve(e.channelOf(l)); last == 0 {
+		c.held, e.lanes[l].held = c.held[:last], false
+		if e.credit(l, 0); last == 0 {
 			return
 		}
 	}

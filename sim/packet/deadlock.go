@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // DeadlockError says that packets wait for each other for ever.
@@ -50,9 +48,15 @@ func (e *engine) findDeadlock() error {
 			}
 		}
 	}
+	holders := map[laneID]streamID{}
+	for id := range w.byStream {
+		for _, l := range e.circuits[id].held {
+			holders[l] = id
+		}
+	}
 	cycle := findCycle(blocked, func(l laneID) []laneID {
-		if holder := e.lanes[l].holder; holder != 0 {
-			return w.byStream[holder]
+		if e.lanes[l].held {
+			return w.byStream[holders[l]]
 		}
 		return w.byBuffer[l]
 	})
@@ -61,7 +65,7 @@ func (e *engine) findDeadlock() error {
 	}
 	err := &DeadlockError{}
 	for _, l := range cycle {
-		err.Cycle, err.Held = append(err.Cycle, e.Fabric.ChannelName(e.channelOf(l))), err.Held || e.lanes[l].holder != 0
+		err.Cycle, err.Held = append(err.Cycle, e.Fabric.ChannelName(e.channelOf(l))), err.Held || e.lanes[l].held
 	}
 	return err
 }
@@ -73,7 +77,7 @@ func (e *engine) isBlocked(id laneID) bool {
 		return false
 	}
 	room := e.bufferSize(e.channelOf(id)) - l.buffered
-	return l.holder != 0 || room < units.Bytes(e.packets.Items[l.waiting.first].size)
+	return l.held || room < e.packets.Items[l.waiting.first].size
 }
 
 // findCycle searches depth first, and returns the first cycle that it meets.

@@ -47,7 +47,7 @@ type sequence struct {
 type repairs struct {
 	// gaps holds, by end, the losses that the receiver has yet to notice.
 	gaps    map[int32][]*gap
-	repeats []packet
+	repeats []record
 
 	// The rest serves go-back-N. The stream last went back to start, for the tries-th time.
 	round, start, tries int32
@@ -58,7 +58,7 @@ type repairs struct {
 
 // gap is a packet that one receiver misses.
 type gap struct {
-	packet
+	record
 	repeated bool
 }
 
@@ -72,7 +72,7 @@ func (e *engine) goesBack(s *stream) bool {
 }
 
 // next stamps a stream's next packet, and reports whether it made it a repeat.
-func (r *repairs) next(p *packet, made int32) bool {
+func (r *repairs) next(p *record, made int32) bool {
 	if len(r.repeats) == 0 {
 		p.round = r.round
 		return false
@@ -84,7 +84,7 @@ func (r *repairs) next(p *packet, made int32) bool {
 
 // lose starts the timeout of a packet that a link has spoilt. Each receiver that misses a multicast
 // packet gets a repeat of its own.
-func (e *engine) lose(p packet) {
+func (e *engine) lose(p record) {
 	e.lost++
 	s := &e.streams.Items[p.stream]
 	if s.repairs == nil {
@@ -92,7 +92,7 @@ func (e *engine) lose(p packet) {
 	}
 	r, timeout := s.repairs, p.tail.Plus(max(e.Timeout, s.wayBack.Times(2)))
 	miss := func(only int32) {
-		g := &gap{packet: p}
+		g := &gap{record: p}
 		g.only, r.gaps[only] = only, append(r.gaps[only], g)
 		e.setTimer(timeout, p.stream, func() { e.repeat(g) })
 	}
@@ -108,7 +108,7 @@ func (e *engine) lose(p packet) {
 }
 
 // accepts reports whether a receiver keeps a packet. One that reveals a loss sets off a complaint.
-func (e *engine) accepts(p *packet) bool {
+func (e *engine) accepts(p *record) bool {
 	s := &e.streams.Items[p.stream]
 	r, heard, id := s.repairs, p.tail.Plus(s.wayBack), p.stream
 	if e.goesBack(s) {
@@ -141,7 +141,7 @@ func (e *engine) repeat(g *gap) {
 	g.repeated = true
 	if g.round++; e.mayRetry(g.round, g.on) {
 		r := e.streams.Items[g.stream].repairs
-		r.repeats = append(r.repeats, g.packet)
+		r.repeats = append(r.repeats, g.record)
 		e.offer(g.stream)
 	}
 }

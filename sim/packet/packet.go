@@ -57,12 +57,17 @@ type engine struct {
 	full units.Bytes
 	// laneBits is the number of low bits of a laneID that tell the lanes of one channel apart.
 	laneBits uint8
-	ports    []port // by channel
-	lanes    []lane
-	buses    []bus
-	packets  pool.Pool[packetID, packet]
-	streams  pool.Pool[streamID, stream]
-	timers   pool.Pool[timerID, timer]
+	wires    []wire
+	// mixedRates is set if links differ in rate.
+	mixedRates bool
+	lanes      []lane
+	buses      []bus
+	packets    pool.Pool[packetID, packet]
+	streams    pool.Pool[streamID, stream]
+	// routes goes with streams, and sequences with packets if any link loses some.
+	routes    []route
+	sequences []sequence
+	timers    pool.Pool[timerID, timer]
 	// transfers holds the first stream of each transfer under way, by ID.
 	transfers []streamID
 	// inHosts carries the transfers that never reach a NIC. It is made on first use.

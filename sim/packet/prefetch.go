@@ -45,17 +45,13 @@ func (e *engine) prefetch(l *line, what action) {
 // prefetchWays reads packets, the lanes that they are on, and those that they will ask for.
 func (e *engine) prefetchWays(ids []packetID) {
 	var lanes [2 * prefetchBatch]laneID
-	var ways [prefetchBatch][]topology.Channel
 	for i, id := range ids {
 		lanes[i] = e.packets.Items[id].on
 	}
 	for i, id := range ids {
 		p := &e.packets.Items[id]
-		s := &e.streams.Items[p.stream]
-		ways[i] = s.channels[min(p.hop+1, s.links-1):]
-	}
-	for i := range ids {
-		lanes[len(ids)+i] = e.laneOf(ways[i][0], 0)
+		onward := &e.routes[p.stream].onward
+		lanes[len(ids)+i] = e.laneOf(onward[min(int(p.hop), len(onward)-1)], 0)
 	}
 	e.prefetchLanes(lanes[:2*len(ids)])
 }
@@ -63,7 +59,7 @@ func (e *engine) prefetchWays(ids []packetID) {
 func (e *engine) prefetchLanes(lanes []laneID) {
 	sum := int64(0)
 	for _, l := range lanes {
-		sum += int64(e.lanes[l].credits) + int64(e.ports[e.channelOf(l)].latency)
+		sum += int64(e.lanes[l].credits)
 	}
 	e.prefetched += sum
 }

@@ -84,12 +84,12 @@ func (e *engine) audit(t *rapid.T) {
 	if err := e.findDeadlock(); err != nil {
 		t.Fatal(err)
 	}
-	accounted := make([]units.Bytes, len(e.lanes))
-	add := func(p *packet) { accounted[p.on] += units.Bytes(p.size) }
+	accounted := make([]int32, len(e.lanes))
+	add := func(p *packet) { accounted[p.on] += p.size }
 	for event := range e.pending {
 		switch id := packetID(event.subject); event.action() {
 		case credited:
-			accounted[event.subject] += units.Bytes(event.detail)
+			accounted[event.subject] += event.detail
 		case arrived:
 			add(&e.packets.Items[id])
 		case drained:
@@ -141,7 +141,7 @@ func TestBytesAndCreditsAreConservedAndNoLinkExceedsItsRate(t *testing.T) {
 		}
 		e.checkAtRest(t)
 		for c, want := range load {
-			atNIC := e.firstLane(c).toNIC || e.firstLane(c.Reverse()).toNIC
+			atNIC := e.port(c).toNIC || e.port(c.Reverse()).toNIC
 			if got := e.Carried(c); len(stops) == 0 && (atNIC || !e.Adaptive) && (got < want || got > want && e.LossOn == nil) {
 				t.Fatalf("%s carried %v; want %v", e.Fabric.ChannelName(c), got, want)
 			}
@@ -151,7 +151,7 @@ func TestBytesAndCreditsAreConservedAndNoLinkExceedsItsRate(t *testing.T) {
 
 func (e *engine) checkAtRest(t *rapid.T) {
 	for i, l := range e.lanes {
-		if l.credits != e.bufferSize(e.channelOf(laneID(i))) || l.backlog != 0 || l.holder != 0 || l.state != idle {
+		if l.credits != e.bufferSize(e.channelOf(laneID(i))) || l.backlog != 0 || l.held || l.state != idle {
 			t.Fatalf("lane %d ends as %+v", i, l)
 		}
 	}

@@ -53,7 +53,7 @@ func (e *engine) Settle() {
 func (e *engine) handle(event entry) {
 	switch event.action() {
 	case arrived:
-		e.arrive(packetID(event.subject))
+		e.arrive(packetID(event.subject), laneID(event.detail))
 	case sent:
 		e.finishSending(topology.Channel(event.subject), laneID(event.detail))
 	case credited:

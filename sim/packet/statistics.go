@@ -54,9 +54,9 @@ func (h histogram) percentiles() network.Percentiles {
 }
 
 func (e *engine) Carried(c topology.Channel) (carried units.Bytes) {
-	switch bus := int(c) - len(e.ports); {
+	switch bus := e.busOf(c); {
 	case bus < 0:
-		return e.ports[c].carried
+		return e.use(c).Carried
 	case bus < len(e.buses):
 		return e.buses[bus].carried
 	case e.inHosts != nil:
@@ -70,17 +70,22 @@ func (e *engine) Packets() *network.Packets {
 }
 
 func (e *engine) usedChannels(yield func(network.ChannelUse) bool) {
-	for i := range e.ports {
-		c, port := topology.Channel(i), &e.ports[i]
-		use := network.ChannelUse{Channel: c, Carried: port.carried, Stalled: port.stalled, Busy: units.Picoseconds(float64(port.carried) * port.pace)}
-		if e.firstLane(c).state == stalled {
-			use.Stalled += e.Kernel.Now()
-		}
-		for number := range uint8(1) << e.laneBits {
-			use.PeakQueue = max(use.PeakQueue, e.lanes[e.laneOf(c, number)].peak)
-		}
-		if use.Carried > 0 && !yield(use) {
+	for c := range topology.Channel(e.Fabric.Channels()) {
+		if use := e.use(c); use.Carried > 0 && !yield(use) {
 			return
 		}
 	}
+}
+
+func (e *engine) use(c topology.Channel) network.ChannelUse {
+	port := e.port(c)
+	use := network.ChannelUse{Channel: c, Stalled: port.stalled}
+	if port.state == stalled {
+		use.Stalled += e.Kernel.Now()
+	}
+	for _, l := range e.lanesOf(c) {
+		use.Carried, use.PeakQueue = use.Carried+l.carried, max(use.PeakQueue, units.Bytes(l.peak))
+	}
+	use.Busy = units.Picoseconds(float64(use.Carried) * e.wireOf(port).pace)
+	return use
 }

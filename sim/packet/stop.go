@@ -82,12 +82,12 @@ func (e *engine) purge() {
 	for i := range e.lanes {
 		id, l := laneID(i), &e.lanes[i]
 		e.removeStopped(&l.behind, func(p packetID, size int32) {
-			l.buffered -= units.Bytes(size)
+			l.buffered -= size
 			e.returnCredit(id, size, 0)
 			e.discard(p)
 		})
-		e.removeStopped(&l.waiting, func(p packetID, size int32) {
-			l.backlog -= units.Bytes(size)
+		e.removeStopped(&l.waiting, func(p packetID, _ int32) {
+			l.backlog--
 			e.after(0, credited, int32(id), 0) // The port may have stalled for this packet.
 			e.withdraw(p)
 		})

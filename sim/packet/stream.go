@@ -53,6 +53,14 @@ type stream struct {
 	intake         queue
 }
 
+// route is all that a switch needs to know of most streams, in few enough bytes to stay in cache.
+type route struct {
+	// onward holds the links after the first.
+	onward [7]topology.Channel
+	// plain is set on a unicast that is under way along onward, and can lose nothing.
+	plain bool
+}
+
 type streamState uint8
 
 const (
@@ -64,7 +72,7 @@ const (
 func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 	e.now = e.Kernel.Now()
 	e.transfers = pool.Reach(e.transfers, int(id))
-	if len(t.Channels) == 0 || int(t.Channels[0]) >= len(e.ports) {
+	if len(t.Channels) == 0 || e.busOf(t.Channels[0]) >= 0 {
 		e.startInHost(id, at, t)
 		return
 	}
@@ -73,7 +81,7 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		e.fail(fmt.Errorf("a transfer of %v is over the packet engine's limit of %d packets; use the flow engine", t.Size, maxPackets))
 		return
 	}
-	first, owner := e.streams.Take(), e.Owner(id)
+	first, owner := e.newStream(), e.Owner(id)
 	e.transfers[id] = first
 	s := &e.streams.Items[first]
 	*s = stream{
@@ -85,24 +93,35 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		return
 	}
 	s.followed = owner.Followed
+	if r := &e.routes[first]; e.LossOn == nil && !e.Adaptive {
+		r.plain = copy(r.onward[:], s.channels[1:s.links]) == int(s.links-1)
+	}
 	e.offerAt(at, first)
+}
+
+// newStream may move the streams in memory.
+func (e *engine) newStream() streamID {
+	id := e.streams.Take()
+	e.routes = pool.Reach(e.routes, int(id))
+	e.routes[id].plain = false
+	return id
 }
 
 // survey reads a stream's channels, and counts the link ends that are NICs. A path has two.
 func (e *engine) survey(s *stream, limit units.Rate) (ends int) {
 	slowest := 0.0
 	for _, c := range s.channels {
-		if bus := int(c) - len(e.ports); bus >= 0 {
+		if bus := e.busOf(c); bus >= 0 {
 			slowest = max(slowest, e.buses[bus].pace)
 			continue
 		}
-		port, l := &e.ports[c], e.firstLane(c)
+		port := e.port(c)
 		s.links++
-		s.wayBack, slowest = s.wayBack.Plus(e.headTime(port, l)), max(slowest, port.pace)
-		if l.toNIC {
+		s.wayBack, slowest = s.wayBack.Plus(e.wireOf(port).head), max(slowest, e.wireOf(port).pace)
+		if port.toNIC {
 			ends++
 		}
-		if e.firstLane(c.Reverse()).toNIC {
+		if e.port(c.Reverse()).toNIC {
 			ends++
 		}
 	}
@@ -151,7 +170,7 @@ func (e *engine) offer(id streamID) {
 	if s.offering || s.state != underWay {
 		return
 	}
-	p := packet{stream: id, on: noLane, hop: s.firstHop, lane: s.lane}
+	p := record{packet: packet{stream: id, on: noLane, hop: s.firstHop, lane: s.lane}}
 	if s.repairs == nil || !s.repairs.next(&p, s.made) {
 		if s.made == s.available {
 			return
@@ -194,7 +213,7 @@ func (e *engine) announceDeparture(id streamID) {
 }
 
 // receive takes a packet in at a NIC, or at a switch that combines it with others.
-func (e *engine) receive(p packet) {
+func (e *engine) receive(p record) {
 	s := &e.streams.Items[p.stream]
 	if s.state != underWay || s.repairs != nil && !e.accepts(&p) {
 		return
@@ -235,7 +254,7 @@ func (e *engine) retire(first streamID, state streamState) {
 		all = s.tree.streams
 	}
 	for _, id := range all {
-		e.streams.Items[id].state = state
+		e.streams.Items[id].state, e.routes[id].plain = state, false
 		if state == stopped && e.HoldLinks {
 			e.after(0, acked, int32(id), 0)
 		} else {

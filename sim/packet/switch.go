@@ -3,6 +3,7 @@ package packet
 import (
 	"iter"
 
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -17,9 +18,22 @@ type packet struct {
 	// on is the lane whose wire or buffer holds it, or noLane before it has left its source.
 	on laneID
 	// hop indexes its stream's channels: the one that it is on, or asks for.
-	hop int32
-	sequence
+	hop  int32
 	lane uint8
+}
+
+// record is a whole packet. Its sequence is kept apart, since most runs never read it.
+type record struct {
+	packet
+	sequence
+}
+
+func (e *engine) record(id packetID) record {
+	r := record{packet: e.packets.Items[id]}
+	if e.LossOn != nil {
+		r.sequence = e.sequences[id]
+	}
+	return r
 }
 
 // queue is a line of packets.
@@ -42,9 +56,12 @@ func (e *engine) dequeue(q *queue) packetID {
 }
 
 // newPacket may move the packets in memory.
-func (e *engine) newPacket(p packet) packetID {
+func (e *engine) newPacket(p record) packetID {
 	id := e.packets.Take()
-	e.packets.Items[id] = p
+	if e.packets.Items[id] = p.packet; e.LossOn != nil {
+		e.sequences = pool.Reach(e.sequences, int(id))
+		e.sequences[id] = p.sequence
+	}
 	e.streams.Items[p.stream].users++
 	e.inFlight++
 	return id
@@ -57,9 +74,24 @@ func (e *engine) discard(id packetID) {
 }
 
 // arrive takes in a packet's head at the far end of a channel.
-func (e *engine) arrive(id packetID) {
+func (e *engine) arrive(id packetID, on laneID) {
+	p, in := &e.packets.Items[id], &e.lanes[on]
+	if (in.toNIC || !e.routes[p.stream].plain) && e.endsHere(id, in) {
+		return
+	}
+	in.buffered += p.size
+	in.peak = max(in.peak, in.buffered)
+	if in.headCopies > 0 {
+		e.enqueue(&in.behind, id)
+	} else {
+		e.forward(id, in)
+	}
+}
+
+// endsHere deals with an arriving packet unless it is to be sent on.
+func (e *engine) endsHere(id packetID, in *lane) bool {
 	p := &e.packets.Items[id]
-	s, in := &e.streams.Items[p.stream], &e.lanes[p.on]
+	s := &e.streams.Items[p.stream]
 	switch {
 	case s.state == stopped:
 		e.returnCredit(p.on, p.size, 0)
@@ -69,7 +101,7 @@ func (e *engine) arrive(id packetID) {
 		e.consume(id, e.lose)
 	case s.tree != nil && p.hop == s.tree.echo:
 		e.reachEnd(p.stream)
-		e.consume(id, func(packet) {})
+		e.consume(id, func(record) {})
 	case in.toNIC && len(e.buses) > 0:
 		e.reachEnd(p.stream)
 		e.admit(id)
@@ -77,19 +109,14 @@ func (e *engine) arrive(id packetID) {
 		e.reachEnd(p.stream)
 		e.consume(id, e.receive)
 	default:
-		in.buffered += units.Bytes(p.size)
-		in.peak = max(in.peak, in.buffered)
-		if in.headCopies > 0 {
-			e.enqueue(&in.behind, id)
-		} else {
-			e.forward(id, in)
-		}
+		return false
 	}
+	return true
 }
 
 // consume ends a packet's way. It takes up its buffer until its tail is in.
-func (e *engine) consume(id packetID, end func(packet)) {
-	p := e.packets.Items[id]
+func (e *engine) consume(id packetID, end func(record)) {
+	p := e.record(id)
 	e.returnCredit(p.on, p.size, p.tail-e.now)
 	end(p)
 	e.discard(id)
@@ -98,9 +125,13 @@ func (e *engine) consume(id packetID, end func(packet)) {
 // forward has the packet at the head of a buffer ask for its next channel.
 func (e *engine) forward(id packetID, in *lane) {
 	p := &e.packets.Items[id]
-	s := &e.streams.Items[p.stream]
 	in.headSize, in.headCopies = p.size, 1
-	switch {
+	if r := &e.routes[p.stream]; r.plain {
+		p.hop++
+		e.ask(id, r.onward[p.hop-1])
+		return
+	}
+	switch s := &e.streams.Items[p.stream]; {
 	case s.tree != nil:
 		e.replicate(id, s.tree, in)
 	case e.Adaptive:
@@ -117,7 +148,7 @@ func (e *engine) finishReading(from laneID) {
 	if in.headCopies--; in.headCopies > 0 {
 		return
 	}
-	in.buffered -= units.Bytes(in.headSize)
+	in.buffered -= in.headSize
 	e.returnCredit(from, in.headSize, 0)
 	if in.behind.first != 0 {
 		e.forward(e.dequeue(&in.behind), in)

@@ -123,7 +123,7 @@ func (e *engine) startTree(first streamID) {
 			continue
 		}
 		if edge.stream = first; hop > 0 {
-			edge.stream = e.streams.Take()
+			edge.stream = e.newStream()
 		}
 		t.streams = append(t.streams, edge.stream)
 		s := &e.streams.Items[edge.stream]
@@ -140,7 +140,7 @@ func (e *engine) startTree(first streamID) {
 // wayBack is the time until the replies of all a stream's ends beyond an edge have come back over it.
 func (e *engine) wayBack(s *stream, hop int32) units.Time {
 	t, c := s.tree, s.channels[hop]
-	own := e.headTime(&e.ports[c], e.firstLane(c))
+	own := e.wireOf(e.port(c)).head
 	if t.ends(hop) {
 		return own
 	}
@@ -157,7 +157,7 @@ func (e *engine) wayBack(s *stream, hop int32) units.Time {
 // replicate has a copy of a buffer's head ask for each output. They leave independently, and the
 // buffer moves on after the last.
 func (e *engine) replicate(id packetID, t *tree, in *lane) {
-	p := e.packets.Items[id]
+	p := e.record(id)
 	channels := e.streams.Items[p.stream].channels
 	if p.only != 0 {
 		hop := t.towards(p.only-1, p.hop)
@@ -197,7 +197,7 @@ func (t *tree) eachEnd(hop int32, visit func(end int32)) {
 	}
 }
 
-func (e *engine) receiveOnTree(t *tree, p *packet) {
+func (e *engine) receiveOnTree(t *tree, p *record) {
 	edge := &t.edges[p.hop]
 	edge.received++
 	if edge.to != none {
