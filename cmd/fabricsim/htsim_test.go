@@ -3,6 +3,7 @@
 package main
 
 import (
+	_ "embed"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,6 +15,11 @@ import (
 	"strings"
 	"testing"
 )
+
+// htsimFlags lifts its default end, a simulated millisecond, which would cut the first case short.
+//
+//go:embed testdata/htsim-flags.txt
+var htsimFlags string
 
 var htsimFinishPattern = regexp.MustCompile(`finished at ([\d.]+)`)
 
@@ -55,14 +61,16 @@ func runHtsim(b *testing.B, program string, hosts, size int) cost {
 	if err := os.WriteFile(filepath.Join(folder, "matrix"), []byte(matrix.String()), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	// By default it stops after a simulated millisecond, finished or not.
-	command := exec.Command(program, strings.Fields(fmt.Sprint("-linkspeed 100000 -hop_latency 1 -mtu 4096 -strat ecmp_host -paths 1 ",
-		"-queue_type lossless_input -q 1000 -end 3000 -tm matrix -nodes ", hosts))...)
+	command := exec.Command(program, append(strings.Fields(htsimFlags), "-tm", "matrix", "-nodes", strconv.Itoa(hosts))...)
 	command.Dir = folder
 	spent, output := measure(b, command)
 	var finishes []float64
 	for _, parts := range htsimFinishPattern.FindAllStringSubmatch(output, -1) {
-		finishes = append(finishes, number(b, "at="+parts[1], "at"))
+		finish, err := strconv.ParseFloat(parts[1], 64)
+		if err != nil {
+			b.Fatal(err)
+		}
+		finishes = append(finishes, finish)
 	}
 	if len(finishes) < hosts {
 		b.Fatalf("htsim finished %d of %d flows", len(finishes), hosts)

@@ -19,9 +19,17 @@ type wire struct {
 	latency units.Time
 	// head is how long a packet's head takes until it can go on: the latency, and that of any switch behind.
 	head units.Time
+	// fullTime is the time for a packet of the size full, which most have.
+	fullTime units.Time
+	full     int32
 }
 
-func (w *wire) timeFor(size int32) units.Time { return units.Picoseconds(float64(size) * w.pace) }
+func (w *wire) timeFor(size int32) units.Time {
+	if size == w.full {
+		return w.fullTime
+	}
+	return units.Picoseconds(float64(size) * w.pace)
+}
 
 // laneID is a channel, followed by the number of one of its virtual lanes.
 type laneID int32
@@ -90,7 +98,7 @@ func (e *engine) layOutLinks() {
 
 func (e *engine) findWire(c topology.Channel) {
 	latency, lanes := e.Fabric.Spec(c.Link()).Latency, e.lanesOf(c)
-	w := wire{pace: e.Capacity(c).PicosecondsPerByte(), latency: latency, head: latency}
+	w := wire{pace: e.Capacity(c).PicosecondsPerByte(), latency: latency, head: latency, fullTime: e.Capacity(c).TimeFor(e.full), full: int32(e.full)}
 	if !lanes[0].toNIC {
 		w.head = latency.Plus(e.Hardware.Switch.Latency)
 	}

@@ -11,9 +11,11 @@ func (e *engine) ask(id packetID, c topology.Channel) {
 	p := &e.packets.Items[id]
 	out := e.laneOf(c, p.lane)
 	l := &e.lanes[out]
-	if early := p.tail - e.now - e.wireOf(l).timeFor(p.size); early > 0 {
-		e.after(early, ready, int32(id), int32(c))
-		return
+	if e.mixedRates || p.on == noLane {
+		if early := p.tail - e.now - e.wireOf(l).timeFor(p.size); early > 0 {
+			e.after(early, ready, int32(id), int32(c))
+			return
+		}
 	}
 	if e.laneBits == 0 && l.state == idle && l.admits(p) {
 		e.transmit(id, out)

@@ -7,7 +7,7 @@ import "github.com/fabricsim/fabricsim/topology"
 const (
 	prefetchBatch = 32
 	// prefetchFrom is the number of lanes from which it pays.
-	prefetchFrom = 1 << 16
+	prefetchFrom = 1 << 15
 )
 
 // prefetch reads what the next events of a line will need, and changes nothing that matters.

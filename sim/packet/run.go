@@ -30,16 +30,7 @@ func (e *engine) Settle() {
 	if e.purgeDue {
 		e.purge()
 	}
-	ran := 0
-	for ; ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon; ran++ {
-		if len(e.lanes) > prefetchFrom {
-			if l := &e.lines[e.heap[0].line()]; l.first%prefetchBatch == 0 {
-				e.prefetch(l, e.heap[0].action())
-			}
-		}
-		e.handle(e.pop())
-	}
-	e.unsearched += ran
+	e.unsearched += e.runAhead()
 	stuck := len(e.heap) == 0 && e.inFlight > 0
 	if stuck || e.unsearched > max(leastEventsPerSearch, eventsPerLaneSearched*len(e.lanes)) {
 		e.unsearched = 0
@@ -50,29 +41,37 @@ func (e *engine) Settle() {
 	}
 }
 
-func (e *engine) handle(event entry) {
-	switch event.action() {
-	case arrived:
-		e.arrive(packetID(event.subject), laneID(event.detail))
-	case sent:
-		e.finishSending(topology.Channel(event.subject), laneID(event.detail))
-	case credited:
-		e.credit(laneID(event.subject), event.detail)
-	case read:
-		e.finishReading(laneID(event.subject))
-	case ready:
-		e.askUnlessStopped(packetID(event.subject), topology.Channel(event.detail))
-	case fed:
-		e.offer(streamID(event.subject))
-		e.letGo(streamID(event.subject))
-	case drained:
-		e.finishDraining(packetID(event.subject))
-	case acked:
-		e.breakCircuit(streamID(event.subject))
-		e.letGo(streamID(event.subject))
-	default:
-		e.ring(timerID(event.subject))
+// runAhead handles events until the horizon or the end of its turn, and returns their number.
+func (e *engine) runAhead() (ran int) {
+	prefetches := len(e.lanes) > prefetchFrom
+	for ; ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon; ran++ {
+		if l := &e.lines[e.heap[0].line()]; prefetches && l.first%prefetchBatch == 0 {
+			e.prefetch(l, e.heap[0].action())
+		}
+		switch event := e.pop(); event.action() {
+		case arrived:
+			e.arrive(packetID(event.subject), laneID(event.detail))
+		case sent:
+			e.finishSending(topology.Channel(event.subject), laneID(event.detail))
+		case credited:
+			e.credit(laneID(event.subject), event.detail)
+		case read:
+			e.finishReading(laneID(event.subject))
+		case ready:
+			e.askUnlessStopped(packetID(event.subject), topology.Channel(event.detail))
+		case fed:
+			e.offer(streamID(event.subject))
+			e.letGo(streamID(event.subject))
+		case drained:
+			e.finishDraining(packetID(event.subject))
+		case acked:
+			e.breakCircuit(streamID(event.subject))
+			e.letGo(streamID(event.subject))
+		default:
+			e.ring(timerID(event.subject))
+		}
 	}
+	return ran
 }
 
 // tellKernel schedules an event outside, beyond which the engine must not run.
