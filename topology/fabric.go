@@ -2,7 +2,9 @@
 package topology
 
 import (
+	"cmp"
 	"fmt"
+	"math/bits"
 	"sort"
 	"sync"
 
@@ -64,6 +66,8 @@ type Wiring struct {
 	HostName func(HostID) string
 	// PortNumber, if not nil, is the port by which a channel leaves its node.
 	PortNumber func(Channel) int
+	// SwitchGUID, if not nil, gives a switch's GUID, or zero if it has none.
+	SwitchGUID func(NodeID) uint64
 	// Connected promises that every host reaches every other while no link has failed, which
 	// saves a search.
 	Connected bool
@@ -128,6 +132,15 @@ func (f *Fabric) TopLevel() (top int) {
 		top = max(top, int(level))
 	}
 	return top
+}
+
+// OpenSMOrder compares two switches by the order in which OpenSM visits them, which settles its ties.
+// On a little-endian host that is by GUID with the bytes reversed. Without GUIDs it is by NodeID.
+func (f *Fabric) OpenSMOrder(a, b NodeID) int {
+	if guid := f.wiring.SwitchGUID; guid != nil && guid(a) != guid(b) {
+		return cmp.Compare(bits.ReverseBytes64(guid(a)), bits.ReverseBytes64(guid(b)))
+	}
+	return cmp.Compare(a, b)
 }
 
 // Link describes a cable.

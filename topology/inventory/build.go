@@ -180,6 +180,7 @@ func (b *builder) wire() {
 	w := topology.Wiring{
 		FirstNIC: []topology.NodeID{0}, Links: b.links, Specs: b.specs, NodeName: inv.nodeName,
 		HostName:   func(h topology.HostID) string { return inv.Device(inv.Fabric.NIC(h, 0)).Name },
+		SwitchGUID: func(s topology.NodeID) uint64 { return uint64(inv.Device(s).GUID) },
 		PortNumber: func(c topology.Channel) int { return inv.Exit(c).Port },
 	}
 	ends := make([][2]topology.NodeID, len(b.links))

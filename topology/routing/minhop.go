@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/topology"
@@ -31,7 +32,9 @@ func (t *Tables) fillMinHop() {
 // by port. For a leaf, measure gives the hops to it by way of each arc.
 func (t *Tables) fillLeastUsed(measure func(leaf switchID, via []int32)) {
 	leaves := t.leaves()
-	slices.SortStableFunc(leaves, func(a, b switchID) int { return len(t.nics[b]) - len(t.nics[a]) })
+	slices.SortFunc(leaves, func(a, b switchID) int {
+		return cmp.Or(len(t.nics[b])-len(t.nics[a]), t.fabric.OpenSMOrder(t.node(a), t.node(b)))
+	})
 	via, used := make([]int32, len(t.arcs)), make([]int32, len(t.arcs))
 	var shortest []arcID
 	for _, leaf := range leaves {
