@@ -21,7 +21,7 @@ func (s *simulation) departed(id network.ID) {
 		m.holdsSlot = false
 		s.freeSlot(m.from)
 	}
-	if m.kind != stripe {
+	if m = &s.messages.Items[id]; m.kind != stripe {
 		return
 	}
 	if st := s.rails.stripes[m.whole]; st.undealt > 0 && !m.relieved {

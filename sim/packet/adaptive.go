@@ -1,7 +1,6 @@
 package packet
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/fabricsim/fabricsim/topology"
@@ -86,11 +85,20 @@ func (e *engine) adapt(id packetID, last topology.Channel) {
 		}
 	}
 	if best == none {
-		e.fail(fmt.Errorf("a packet at %s has no way to %s", f.NodeName(here), f.NodeName(f.Target(last))))
+		e.strand(id)
 		return
 	}
 	if f.Level(topology.NodeID(f.NICs())+topology.NodeID(exits[best].peer)) >= f.Level(here) {
 		e.ways.turns[at] = int32(best + 1)
 	}
 	e.ask(id, exits[best].channel)
+}
+
+// strand loses a packet in a switch that failures have cut off from its receiver.
+func (e *engine) strand(id packetID) {
+	p := e.record(id)
+	p.tail = max(p.tail, e.now)
+	e.reachEnd(p.stream)
+	e.lose(p)
+	e.withdraw(id)
 }

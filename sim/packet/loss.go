@@ -62,6 +62,8 @@ type gap struct {
 	repeated bool
 }
 
+func (e *engine) mayLose() bool { return e.LossOn != nil || e.Adaptive }
+
 func (e *engine) loses(l laneID) bool {
 	share := e.LossOn(e.channelOf(l).Link())
 	return share > 0 && e.random.Float64() < share

@@ -64,7 +64,7 @@ type engine struct {
 	buses      []bus
 	packets    pool.Pool[packetID, packet]
 	streams    pool.Pool[streamID, stream]
-	// routes goes with streams, and sequences with packets if any link loses some.
+	// routes goes with streams, and sequences with packets if any may be lost.
 	routes    []route
 	sequences []sequence
 	timers    pool.Pool[timerID, timer]

@@ -172,6 +172,19 @@ func TestAdaptiveRoutingAvoidsALinkThatFails(t *testing.T) {
 	equal(t, "what the dead link carried", r.Carried(doomed), carried)
 }
 
+func TestAPacketThatFailuresStrandIsSentAgain(t *testing.T) {
+	r := enginetest.OnTree([]int{2, 2}, []int{1, 2}, cable(us)).Use(packet.Engine(packet.Config{Adaptive: true, Retries: 1}))
+	r.Send(1, 0, 2, 2*kilobyte)
+	r.At(1500*ns, func() { // Each spine has a packet coming.
+		for _, c := range r.Path(0, 3)[1:3] {
+			r.Health.FailLink(c.Link())
+			r.LinkChanged(c.Link())
+		}
+	})
+	finish(t, r, 1)
+	equal(t, "the sends", counts(r).Sent, 3)
+}
+
 // ring is four switches with a host each, and a fifth with two hosts that has nothing to do with them.
 // Channels 2i lead up from host i, and 12+2i from switch i to the next.
 func ring() *topology.Fabric {

@@ -93,7 +93,7 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		return
 	}
 	s.followed = owner.Followed
-	if r := &e.routes[first]; e.LossOn == nil && !e.Adaptive {
+	if r := &e.routes[first]; !e.mayLose() {
 		r.plain = copy(r.onward[:], s.channels[1:s.links]) == int(s.links-1)
 	}
 	e.offerAt(at, first)

@@ -30,7 +30,7 @@ type record struct {
 
 func (e *engine) record(id packetID) record {
 	r := record{packet: e.packets.Items[id]}
-	if e.LossOn != nil {
+	if e.mayLose() {
 		r.sequence = e.sequences[id]
 	}
 	return r
@@ -58,7 +58,7 @@ func (e *engine) dequeue(q *queue) packetID {
 // newPacket may move the packets in memory.
 func (e *engine) newPacket(p record) packetID {
 	id := e.packets.Take()
-	if e.packets.Items[id] = p.packet; e.LossOn != nil {
+	if e.packets.Items[id] = p.packet; e.mayLose() {
 		e.sequences = pool.Reach(e.sequences, int(id))
 		e.sequences[id] = p.sequence
 	}
