@@ -32,6 +32,8 @@ type Routing struct {
 	Name, Summary string
 	// Prepare is called once for a site, and the function that it returns once for each run there.
 	Prepare func(site *Site) (func() routing.Router, error)
+	// Stable is set if a failure changes only the routes that cross it.
+	Stable bool
 }
 
 // Engine is a named model of the network.
@@ -48,17 +50,21 @@ func StandardCatalog() *Catalog {
 		RangePlanners: ranges.Planners(),
 		TablePlanners: tables.Planners(),
 		Routings: []Routing{
-			{"dmodk", "Climb the tree in the destination's column", onTree(func(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) })},
-			{"hash", "Climb the tree in a column hashed from both ends, as ECMP does", onTree(func(s *Site) routing.Router {
-				return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
-			})},
-			{adaptiveRouting, "Each switch picks the least loaded shortest way for each packet (packet engine)", onTree(func(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) })},
+			{Name: "dmodk", Summary: "Climb the tree in the destination's column", Prepare: onTree(dModK), Stable: true},
+			{Name: "hash", Summary: "Climb the tree in a column hashed from both ends, as ECMP does", Prepare: onTree(hashed), Stable: true},
+			{Name: adaptiveRouting, Summary: "Each switch picks the least loaded shortest way for each packet (packet engine)", Prepare: onTree(dModK)},
 		},
 		Engines: []Engine{
 			{"flow", "Transfers share links max-min fairly", func(*Scenario, *Site) (network.Engine, error) { return flow.New, nil }},
 			{packetEngine, "Packets cross switches with finite buffers, under credit flow control", preparePackets},
 		},
 	}
+}
+
+func dModK(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) }
+
+func hashed(s *Site) routing.Router {
+	return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
 }
 
 func onTree(router func(*Site) routing.Router) func(*Site) (func() routing.Router, error) {

@@ -37,7 +37,8 @@ type Level struct {
 
 // Describe answers what a scenario's fabric is. The scenario needs no job.
 func Describe(ctx context.Context, d *Document, options Options) (Answer[Description], error) {
-	return ask(ctx, d, options, func(_ *study, p *point) (question[Description], error) {
+	return ask(ctx, d, options, func(s *study, p *point) (question[Description], error) {
+		s.notes.aboutStill(p)
 		return question[Description]{cases: 1, answer: func(_ context.Context, site *Site, _ int) (Description, error) {
 			description := describe(site)
 			description.Routing, description.Sweep = p.routing.Name, p.swept

@@ -34,6 +34,8 @@ type picker struct {
 	health  *topology.Health
 	random  *rand.Rand
 	casualties
+	// candidates are the parts among which mtbf and each choose.
+	candidates candidates
 }
 
 // way is one of the keys by which a failure names its parts.
@@ -55,6 +57,8 @@ func (p *picker) ways() []way {
 		{"random_links", p.RandomLinks != nil, p.drawLinks, true},
 		{"random_switches", p.RandomSwitches != nil, p.drawSwitches, true},
 		{"random_subtrees", p.RandomSubtrees != nil, p.drawSubtrees, true},
+		{"mtbf", p.MTBF > 0, p.listCandidates, true},
+		{"each", p.Each != "", p.listCandidates, true},
 	}
 }
 
@@ -76,12 +80,12 @@ func (p *picker) pick(key string) error {
 	case p.Cable != nil && p.Link == nil:
 		return settings.Errorf(key+".cable", "it goes only with link")
 	case p.Level != nil && (!given[0].random || p.RandomHosts != nil):
-		return settings.Errorf(key+".level", "it goes only with random_links, random_switches and random_subtrees")
+		return settings.Errorf(key+".level", "it goes only with random_links, random_switches, random_subtrees, mtbf and each")
 	}
 	if err := given[0].pick(); err != nil {
 		return &settings.KeyError{Key: key + "." + given[0].key, Err: err}
 	}
-	return nil
+	return p.checkTiming(key)
 }
 
 func (p *picker) pickHosts() (err error) {

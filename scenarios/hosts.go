@@ -59,15 +59,18 @@ func hostRange(first, end int) []topology.HostID {
 }
 
 // listHosts writes hosts in the form that resolveHosts reads.
-func (m *Machine) listHosts(hosts []topology.HostID) string {
+func (m *Machine) listHosts(hosts []topology.HostID) string { return listRanges(hosts) }
+
+// listRanges writes numbers as "0,2-4".
+func listRanges[ID ~int32](numbers []ID) string {
 	var entries []string
-	for first, i := 0, 0; i < len(hosts); i++ {
-		if i+1 < len(hosts) && hosts[i+1] == hosts[i]+1 {
+	for first, i := 0, 0; i < len(numbers); i++ {
+		if i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
 			continue
 		}
-		entry := strconv.Itoa(int(hosts[first]))
+		entry := strconv.Itoa(int(numbers[first]))
 		if i > first {
-			entry += "-" + strconv.Itoa(int(hosts[i]))
+			entry += "-" + strconv.Itoa(int(numbers[i]))
 		}
 		entries, first = append(entries, entry), i+1
 	}

@@ -97,16 +97,14 @@ func (w *workload) label() string {
 // aboutRun names the keys outside the job that a run does not read.
 func (n *notes) aboutRun(r *runs) {
 	p, f := r.point, &r.point.Fabric
-	var onGPU, sharesHosts, multicasts bool
+	var onGPU, sharesHosts bool
 	for _, w := range append(r.background, &r.cases[0]) {
 		onGPU, sharesHosts = onGPU || w.Buffers == OnGPU, sharesHosts || w.RanksPerHost > 1 || w.IO.Shared
 	}
-	multicasts = slices.ContainsFunc(r.cases, func(w workload) bool { return w.planner != "" }) ||
-		slices.ContainsFunc(r.background, func(w *workload) bool { return w.planner != "" })
 	rails, policy := p.blueprint.shape.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
 	n.require(p, onGPU, "buffers: gpu in a job", "fabric.gpu")
 	n.require(p, sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
-	n.require(p, multicasts, "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
+	n.require(p, r.multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
 	n.require(p, false, "the multicast command", "multicast.groups", "multicast.group_size")
 	n.require(p, rails, "several rails", "fabric.rail_policy", "fabric.rail_layout")
 	n.require(p, rails && (policy == hardware.Stripe || policy == hardware.Hybrid), "several rails and the policy stripe or hybrid", "fabric.rail_window")
@@ -117,8 +115,21 @@ func (n *notes) aboutRun(r *runs) {
 	n.require(p, f.LevelRates == nil, "removing fabric.level_rates, which replaces it", "fabric.link.rate")
 }
 
+func (r *runs) multicasts() bool {
+	return slices.ContainsFunc(r.cases, func(w workload) bool { return w.planner != "" }) ||
+		slices.ContainsFunc(r.background, func(w *workload) bool { return w.planner != "" })
+}
+
+// aboutStill names the failures that only a run follows.
+func (n *notes) aboutStill(p *point) {
+	for i := range p.Failures {
+		n.require(p, !p.Failures[i].isTimed(), "the run command, since it is timed", fmt.Sprintf("failures[%d]", i))
+	}
+}
+
 // aboutPlanning names the keys that planning multicasts does not read.
 func (n *notes) aboutPlanning(p *point) {
+	n.aboutStill(p)
 	n.require(p, p.rule == multicast.Table, "multicast.rule: table", "fabric.switch.multicast_groups")
 	n.require(p, slices.ContainsFunc(p.planners(), searches), "a planner that searches, such as backtracking", "multicast.budget")
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
@@ -119,8 +118,7 @@ func (r *runs) checkEngine() error {
 	case p.isAdaptive() && p.Packet.Loss != nil && p.Packet.Recovery == packet.GoBackN:
 		return settings.Errorf("packet.recovery", "adaptive routing reorders packets, which go_back_n takes for losses; use selective_repeat")
 	}
-	multicasts := slices.ContainsFunc(r.cases, func(w workload) bool { return w.uses(algos.UsesMulticast) }) ||
-		slices.ContainsFunc(r.background, func(w *workload) bool { return w.uses(algos.UsesMulticast) })
+	multicasts := r.multicasts()
 	r.notes.require(p, p.Packet.Loss != nil, "packet.loss", "packet.recovery", "packet.retries", "packet.timeout")
 	r.notes.require(p, multicasts, "an algorithm that multicasts", "packet.combine_latency")
 	r.notes.require(p, multicasts && p.rule != multicast.Table, "an algorithm that multicasts to ranges", "packet.unplanned_multicasts")

@@ -8,13 +8,9 @@ import (
 )
 
 // Seconds is a time in a result.
-type Seconds float64
+type Seconds = units.Seconds
 
 func seconds(t units.Time) Seconds { return Seconds(t.Seconds()) }
-
-func (s Seconds) exact() units.Time { return units.Picoseconds(float64(s) * float64(units.Second)) }
-
-func (s Seconds) String() string { return s.exact().String() }
 
 // Status says whether a job finished.
 type Status string
@@ -49,6 +45,8 @@ type Result struct {
 	Parts      Parts     `json:"parts"`
 	Busiest    *LinkLoad `json:"busiest,omitempty"`
 	Packets    *Packets  `json:"packets,omitempty"`
+	// Disturbance is nil unless something is to fail during the run.
+	*Disturbance
 	// Iterations and CommunicationShare are given for a job of several iterations.
 	Iterations         int      `json:"iterations,omitempty"`
 	CommunicationShare *float64 `json:"communication_share,omitempty"`
@@ -73,6 +71,8 @@ type Parts struct {
 	Transfer   Seconds `json:"transfer_s"`
 	Contention Seconds `json:"contention_s"`
 	Host       Seconds `json:"host_s"`
+	// Failures is the time lost to failures, checkpoints and logging.
+	Failures Seconds `json:"failures_s,omitempty"`
 }
 
 // LinkLoad is the use of a link direction or a bus.
@@ -95,7 +95,7 @@ func (r *Result) record(job staged, config sim.Config, outcome sim.Result) {
 	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
 	r.Time, r.LowerBound, r.Bottleneck = reported(outcome.Time), reported(outcome.LowerBound), outcome.Bottleneck()
 	parts := outcome.Parts
-	r.Parts = Parts{reported(parts.Latency), reported(parts.Transfer), reported(parts.Contention), reported(parts.Host)}
+	r.Parts = Parts{reported(parts.Latency), reported(parts.Transfer), reported(parts.Contention), reported(parts.Host), 0}
 
 	communication := outcome.Time - job.Compute.Times(iterations-1)
 	if communication > 0 {

@@ -1,9 +1,11 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/sim"
@@ -24,6 +26,8 @@ type runs struct {
 	engine     Engine
 	// keepsCalls has each result remember what was run.
 	keepsCalls bool
+	// undisturbed holds, by case, what the trials of an exhaustive study share.
+	undisturbed sync.Map
 }
 
 func (s *study) poseRun(p *point) (question[Result], error) {
@@ -54,7 +58,7 @@ func (s *study) runsAt(p *point) (r *runs, err error) {
 		s.notes.aboutJob(p, list)
 	}
 	s.notes.aboutRun(r)
-	if err := r.checkEngine(); err != nil {
+	if err := cmp.Or(r.checkEngine(), r.checkRecovery()); err != nil {
 		return nil, err
 	}
 	return r, r.rehearse()
@@ -83,7 +87,7 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 		Operation: w.algorithm.Operation.Name, Algorithm: w.algorithm.Name, Planner: w.planner, Ranks: w.ranks, Size: w.size,
 		Trial: site.Trial, Sweep: r.point.swept, Case: index, contest: fmt.Sprint(r.point.contest, w.algorithm.Operation.Name, w.ranks, " ", w.size),
 	}
-	config, job, err := r.configure(ctx, site, w)
+	config, jobs, err := r.configure(ctx, site, w)
 	switch {
 	case r.point.killed(err):
 		result.Status, result.Reason = Failed, err.Error()
@@ -91,7 +95,20 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 	case err != nil:
 		return result, err
 	}
-	outcome, err := sim.Run(ctx, config)
+	job := jobs[0]
+	if r.keepsCalls {
+		call := *job.call
+		call.Hosts, result.algorithm, result.call = nil, w.algorithm, &call
+	}
+	if site.timed != nil || r.point.Recovery.Mode.Recovers() {
+		err = r.followFailures(ctx, site, jobs, config, &result)
+	} else {
+		var outcome sim.Result
+		if outcome, err = sim.Run(ctx, config); err == nil {
+			result.record(job, config, outcome)
+			result.Packets = describePackets(site.Fabric, outcome, r.Links)
+		}
+	}
 	if gaveUp(err) {
 		result.Status, result.Reason, result.Ranks = Failed, err.Error(), job.call.Ranks-job.call.Servers
 		return result, nil
@@ -99,28 +116,25 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 	if err != nil {
 		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.call.Ranks, err)
 	}
-	if r.keepsCalls {
-		result.algorithm, result.call = w.algorithm, job.call
-		job.call.Hosts = nil
-	}
-	result.record(job, config, outcome)
-	result.Packets = describePackets(site.Fabric, outcome, r.Links)
 	return result, nil
 }
 
-func (r *runs) configure(ctx context.Context, site *Site, w *workload) (config sim.Config, measured staged, err error) {
-	jobs, err := stage(site, append([]*workload{w}, r.background...))
-	if err != nil {
-		return config, measured, err
+func (r *runs) configure(ctx context.Context, site *Site, w *workload) (config sim.Config, jobs []staged, err error) {
+	if jobs, err = stage(site, append([]*workload{w}, r.background...)); err == nil {
+		config, err = r.assemble(ctx, site, jobs)
 	}
+	return config, jobs, err
+}
+
+func (r *runs) assemble(ctx context.Context, site *Site, jobs []staged) (config sim.Config, err error) {
 	config = sim.Config{Fabric: site.Fabric, Hardware: r.point.Fabric.Spec, Health: site.Health, Traffic: r.Traffic}
 	if config.Engine, err = r.engine.Prepare(r.point.Scenario, site); err != nil {
-		return config, measured, err
+		return config, err
 	}
 	for i, job := range jobs {
 		built, err := r.build(ctx, r.point, site, job)
 		if err != nil {
-			return config, measured, err
+			return config, err
 		}
 		if r.unplan(&built.Schedule); i == 0 {
 			config.Job = built
@@ -129,5 +143,5 @@ func (r *runs) configure(ctx context.Context, site *Site, w *workload) (config s
 		}
 	}
 	config.Router, err = site.Router()
-	return config, jobs[0], err
+	return config, err
 }

@@ -4,6 +4,7 @@ package scenarios
 
 import (
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/fattree"
@@ -15,18 +16,19 @@ const Format = 1
 
 // Scenario is a scenario file at one point of its sweep, laid over its preset and the defaults.
 type Scenario struct {
-	Format      int       `key:"format"`
-	Description string    `key:"description"`
-	Fabric      Fabric    `key:"fabric"`
-	Job         Job       `key:"job"`
-	Background  []Job     `key:"background"`
-	Multicast   Multicast `key:"multicast"`
-	Failures    []Failure `key:"failures"`
-	Engine      string    `key:"engine"`
-	Packet      Packet    `key:"packet"`
-	Seed        uint64    `key:"seed"`
-	Trials      int       `key:"trials"`
-	Sweep       []Axis    `key:"sweep"`
+	Format      int             `key:"format"`
+	Description string          `key:"description"`
+	Fabric      Fabric          `key:"fabric"`
+	Job         Job             `key:"job"`
+	Background  []Job           `key:"background"`
+	Multicast   Multicast       `key:"multicast"`
+	Failures    []Failure       `key:"failures"`
+	Recovery    recovery.Policy `key:"recovery"`
+	Engine      string          `key:"engine"`
+	Packet      Packet          `key:"packet"`
+	Seed        uint64          `key:"seed"`
+	Trials      int             `key:"trials"`
+	Sweep       []Axis          `key:"sweep"`
 }
 
 // Fabric is the machine.
@@ -124,6 +126,24 @@ type Failure struct {
 	Cable *int `key:"cable"`
 	// Level confines a random choice to the switches of a level, or the links that go up from it.
 	Level *int `key:"level"`
+
+	// MTBF draws failures of the parts that Of names at random times, each lasting Repair.
+	MTBF     units.Seconds  `key:"mtbf"`
+	Of       Kind           `key:"of"`
+	Repair   *units.Seconds `key:"repair"`
+	RackSize int            `key:"rack_size"`
+	// Each makes a trial of every part of a kind or, with Together at 2, of every pair.
+	Each     Kind `key:"each"`
+	Together int  `key:"together"`
+
+	// At and Until time a failure, and Every repeats it.
+	At    *units.Seconds `key:"at"`
+	Until *units.Seconds `key:"until"`
+	Every units.Seconds  `key:"every"`
+	// Rate degrades links, Slowdown has hosts straggle and Freeze stops them, in place of taking them down.
+	Rate     units.Rate `key:"rate"`
+	Slowdown float64    `key:"slowdown"`
+	Freeze   bool       `key:"freeze"`
 }
 
 // Axis is one key of a sweep.

@@ -33,11 +33,11 @@ func eachSchedule[R any](ctx context.Context, d *Document, options Options, use 
 		}
 		return question[R]{cases: len(r.cases), answer: func(ctx context.Context, site *Site, index int) (none R, err error) {
 			w := &r.cases[index]
-			config, job, err := r.configure(ctx, site, w)
+			config, jobs, err := r.configure(ctx, site, w)
 			if err != nil {
 				return none, err
 			}
-			return use(ctx, Built{job.call, w.algorithm.Name, config.Job.Schedule, p.swept, site.Number})
+			return use(ctx, Built{jobs[0].call, w.algorithm.Name, config.Job.Schedule, p.swept, site.Number})
 		}}, nil
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
@@ -21,6 +22,10 @@ type Site struct {
 	// usable tells, by host, whether it runs and can be reached.
 	usable []bool
 	Trial
+	// draw is the trial whose random numbers it uses: its own, unless trials enumerate failures.
+	draw    int
+	timed   []timedFailure
+	routing Routing
 	routers func() (func() routing.Router, error)
 }
 
@@ -35,16 +40,20 @@ type Trial struct {
 }
 
 // Random is the trial's stream of random numbers for a purpose.
-func (s *Site) Random(purpose string) *rand.Rand { return sweep.Random(s.seed, s.Number, purpose) }
+func (s *Site) Random(purpose string) *rand.Rand { return sweep.Random(s.seed, s.draw, purpose) }
 
 func newSite(m *Machine, scenario *Scenario, trial int) (*Site, error) {
-	s := &Site{Machine: m, Health: topology.NewHealth(m.Fabric), seed: scenario.Seed, Trial: Trial{Number: trial}}
+	s := &Site{Machine: m, Health: topology.NewHealth(m.Fabric), seed: scenario.Seed, Trial: Trial{Number: trial}, draw: trial}
 	var down casualties
 	for i := range scenario.Failures {
 		key := fmt.Sprintf("failures[%d]", i)
 		p := picker{Failure: &scenario.Failures[i], machine: m, health: s.Health, random: s.Random(key)}
 		if err := p.pick(key); err != nil {
 			return nil, err
+		}
+		if p.isTimed() {
+			s.timed = append(s.timed, timedFailure{key, p})
+			continue
 		}
 		p.apply(s.Health)
 		down.add(p.casualties)
@@ -58,7 +67,25 @@ func newSite(m *Machine, scenario *Scenario, trial int) (*Site, error) {
 	for _, host := range unreachable {
 		s.usable[host] = false
 	}
+	for _, t := range s.timed {
+		for i := 0; t.At == nil && t.isOutage() && i < len(t.hosts); i++ {
+			s.usable[t.hosts[i]] = false
+		}
+	}
 	return s, nil
+}
+
+// routedBy gives the site its routers.
+func (s *Site) routedBy(r Routing) *Site {
+	s.routing, s.routers = r, sync.OnceValues(func() (func() routing.Router, error) { return r.Prepare(s) })
+	return s
+}
+
+// in is the site in another state of health, with routes to match.
+func (s *Site) in(health *topology.Health) *Site {
+	other := *s
+	other.Health = health
+	return other.routedBy(s.routing)
 }
 
 // errNoRoom marks a job that does not fit the hosts that are left.

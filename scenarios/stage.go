@@ -89,6 +89,9 @@ func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (si
 		s.notes.add(leftOutNote + job.label())
 		return sim.Job{}, errLeftOut
 	}
+	if err != nil && job.planner != "" && !site.Health.AllLinksUp() {
+		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%w: %w", errNoRoom, err)
+	}
 	if err != nil {
 		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s cannot do this job: %w", job.algorithm.Name, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/fabricsim/fabricsim/algos/goal"
 	"github.com/fabricsim/fabricsim/algos/multicast"
@@ -40,6 +39,8 @@ type point struct {
 	contest string
 	// random is set if the site differs from trial to trial.
 	random bool
+	// exhaustive is set if the trials enumerate failures, and share all else.
+	exhaustive bool
 }
 
 func newStudy(d *Document, options Options) (*study, error) {
@@ -80,14 +81,17 @@ func (s *study) prepare(p *point) (err error) {
 	if err := s.checkMulticast(p); err != nil {
 		return err
 	}
-	if s.Trial != nil && uint(*s.Trial) >= uint(p.Trials) {
-		return settings.Errorf("trials", "there is no trial %d: they are numbered from 0 to %d", *s.Trial, p.Trials-1)
-	}
 	p.siteKey = fmt.Sprint(p.blueprint, p.routing.Name, p.Seed, p.tree.Get("failures"))
 	p.contest = slices.DeleteFunc(slices.Clone(p.swept), func(s Setting) bool {
 		return s.Key == "job.algorithm" || s.Key == "multicast.planner"
 	}).String() + " "
 	p.random = slices.ContainsFunc(p.Failures, func(f Failure) bool { return f.isRandom() })
+	if err := s.enumerateFailures(p); err != nil {
+		return err
+	}
+	if s.Trial != nil && uint(*s.Trial) >= uint(p.Trials) {
+		return settings.Errorf("trials", "there is no trial %d: they are numbered from 0 to %d", *s.Trial, p.Trials-1)
+	}
 	_, err = s.site(p, s.trial(0))
 	return err
 }
@@ -116,16 +120,25 @@ func (s *study) trial(index int) int {
 }
 
 func (s *study) site(p *point, trial int) (*Site, error) {
+	if p.exhaustive && trial > 0 {
+		site, err := s.site(p, 0)
+		if err != nil {
+			return nil, err
+		}
+		numbered := *site
+		numbered.Number = trial
+		return &numbered, nil
+	}
 	return s.sites.get(p.siteKey+" "+strconv.Itoa(trial), func() (*Site, error) {
 		machine, err := s.machines.get(p.blueprint.String(), p.blueprint.build)
 		if err != nil {
 			return nil, err
 		}
 		site, err := newSite(machine, p.Scenario, trial)
-		if err == nil {
-			site.routers = sync.OnceValues(func() (func() routing.Router, error) { return p.routing.Prepare(site) })
+		if err != nil {
+			return nil, err
 		}
-		return site, err
+		return site.routedBy(p.routing), nil
 	})
 }
 

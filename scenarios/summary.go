@@ -72,6 +72,9 @@ type RunSummary struct {
 	Time    Estimate `json:"time_s"`
 	Fastest Seconds  `json:"fastest_s"`
 	Slowest Seconds  `json:"slowest_s"`
+	// Slowdown is given if things fail during the run, and Harm for an exhaustive study.
+	Slowdown *Slowdowns `json:"slowdown,omitempty"`
+	Harm     []Harm     `json:"harm,omitempty"`
 	// Winner marks the fastest of several algorithms or planners that did the same job.
 	Winner bool `json:"winner,omitempty"`
 }
@@ -80,9 +83,10 @@ type RunSummary struct {
 func SummariseRuns(results []Result) []RunSummary {
 	var summaries []RunSummary
 	for _, trials := range groupBy(results, func(r *Result) caseKey { return caseKey{r.Sweep.String(), r.Case} }) {
-		s := RunSummary{Typical: trials[0], Sweep: trials[0].Sweep, Case: trials[0].Case, Trials: len(trials)}
+		s := RunSummary{Typical: trials[0], Sweep: trials[0].Sweep, Case: trials[0].Case, Trials: len(trials), Harm: rankHarm(trials)}
 		finished := slices.DeleteFunc(trials, func(r *Result) bool { return r.Status != OK })
 		slices.SortStableFunc(finished, func(a, b *Result) int { return cmp.Compare(a.Time, b.Time) })
+		s.Slowdown = summariseSlowdowns(finished)
 		times := make([]float64, len(finished))
 		for i, r := range finished {
 			times[i] = float64(r.Time)

@@ -122,7 +122,7 @@ func fastest(rivals []*RunSummary) Tuned {
 		choice, expressible := collective.ChoiceOf(r.algorithm, r.call)
 		if expressible && choice.Number > 0 && (t.timings == nil || time < t.Time) {
 			t.Algorithm, t.Segment, t.Time = r.Algorithm, choice.Segment, time
-			t.timings = []ompirules.Timing{{Algorithm: r.algorithm, Job: r.call, Time: time.exact()}}
+			t.timings = []ompirules.Timing{{Algorithm: r.algorithm, Job: r.call, Time: time.Time()}}
 		}
 	}
 	return t

@@ -136,3 +136,18 @@ const (
 
 // Choices lists the placements of I/O hosts.
 func (IOPlacement) Choices() []IOPlacement { return []IOPlacement{Clustered, Spread} }
+
+// Kind is a kind of part that can fail.
+type Kind string
+
+// The kinds of part. A rack is consecutive hosts that fail together.
+const (
+	Hosts    Kind = "hosts"
+	NICs     Kind = "nics"
+	Links    Kind = "links"
+	Switches Kind = "switches"
+	Racks    Kind = "racks"
+)
+
+// Choices lists the kinds of part.
+func (Kind) Choices() []Kind { return []Kind{Hosts, NICs, Links, Switches, Racks} }

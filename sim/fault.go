@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
@@ -62,6 +63,22 @@ func (f *Fault) Apply(health *topology.Health) {
 	for _, link := range f.Links {
 		health.FailLink(link)
 	}
+}
+
+// Cables lists the links that the fault silences or slows.
+func (f *Fault) Cables(fabric *topology.Fabric) []topology.LinkID {
+	links, nodes := slices.Clone(f.Links), slices.Clone(f.Nodes)
+	for _, host := range f.Hosts {
+		for rail := 0; f.Outage() && rail < fabric.Rails(host); rail++ {
+			nodes = append(nodes, fabric.NIC(host, rail))
+		}
+	}
+	for _, node := range nodes {
+		for _, c := range fabric.Ports(node) {
+			links = append(links, c.Link())
+		}
+	}
+	return links
 }
 
 // Response is how fast a fabric reacts. The zero value reacts at once, and never gives up while a path

@@ -121,27 +121,11 @@ func (f *faults) cutsLinks(index int) bool {
 	return fault.Outage() && len(fault.Links)+len(fault.Nodes) > 0
 }
 
-// linksOf lists the cables that a fault silences or slows.
-func (s *simulation) linksOf(fault *Fault) []topology.LinkID {
-	links, nodes := slices.Clone(fault.Links), slices.Clone(fault.Nodes)
-	for _, host := range fault.Hosts {
-		for rail := 0; fault.Outage() && rail < s.fabric.Rails(host); rail++ {
-			nodes = append(nodes, s.fabric.NIC(host, rail))
-		}
-	}
-	for _, node := range nodes {
-		for _, c := range s.fabric.Ports(node) {
-			links = append(links, c.Link())
-		}
-	}
-	return links
-}
-
 // interrupt stops what crosses the parts that changed, and starts it again as far as it can go on.
 func (s *simulation) interrupt(changed []int) {
 	touched := map[topology.LinkID]bool{}
 	for _, index := range changed {
-		for _, link := range s.linksOf(&s.faults.List[index]) {
+		for _, link := range s.faults.List[index].Cables(s.fabric) {
 			touched[link] = true
 		}
 	}
@@ -191,7 +175,7 @@ func (s *simulation) report(format string, details ...any) {
 func (s *simulation) culprits(channels []topology.Channel) (found []int) {
 	for _, index := range s.faults.actual.active {
 		fault := &s.faults.List[index]
-		links := s.linksOf(fault)
+		links := fault.Cables(s.fabric)
 		if fault.Outage() && slices.ContainsFunc(channels, func(c topology.Channel) bool { return slices.Contains(links, c.Link()) }) {
 			found = append(found, index)
 		}

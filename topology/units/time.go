@@ -3,6 +3,7 @@ package units
 import (
 	"fmt"
 	"math"
+	"math/big"
 	"math/bits"
 	"strings"
 )
@@ -26,7 +27,7 @@ const (
 var timeUnits = map[string]Time{
 	"ps": Picosecond, "ns": Nanosecond, "us": Microsecond, "µs": Microsecond, "μs": Microsecond,
 	"ms": Millisecond, "s": Second, "min": 60 * Second, "h": 3600 * Second, "d": Day,
-	"nsec": Nanosecond, "usec": Microsecond, "msec": Millisecond, "sec": Second,
+	"nsec": Nanosecond, "usec": Microsecond, "msec": Millisecond, "sec": Second, "hour": 3600 * Second, "hours": 3600 * Second, "day": Day, "days": Day,
 }
 
 // ParseTime reads a number with a unit, such as "1.5us". Only zero needs no unit.
@@ -35,11 +36,10 @@ func ParseTime(text string) (Time, error) {
 	if err != nil {
 		return 0, err
 	}
-	factor, known := timeUnits[strings.ToLower(unit)]
-	if !known && (unit != "" || number.Sign() != 0) {
-		return 0, fmt.Errorf("%q needs a unit of time: ps, ns, us, ms, s, min, h or d", text)
+	exact, err := inPicoseconds(text, number, unit)
+	if err != nil {
+		return 0, err
 	}
-	exact := scaled(number, int64(factor))
 	picoseconds, _ := exact.Float64()
 	if picoseconds > float64(100*Day) {
 		return 0, fmt.Errorf("%q is over the limit of 100 days", text)
@@ -48,6 +48,14 @@ func ParseTime(text string) (Time, error) {
 		return Time(exact.Num().Int64()), nil
 	}
 	return Picoseconds(picoseconds), nil
+}
+
+func inPicoseconds(text string, number *big.Rat, unit string) (*big.Rat, error) {
+	factor, known := timeUnits[strings.ToLower(unit)]
+	if !known && (unit != "" || number.Sign() != 0) {
+		return nil, fmt.Errorf("%q needs a unit of time: ps, ns, us, ms, s, min, h, d", text)
+	}
+	return scaled(number, int64(factor)), nil
 }
 
 // Picoseconds rounds a count of picoseconds to a Time, saturating at Forever.

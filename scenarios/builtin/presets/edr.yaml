@@ -35,3 +35,10 @@ fabric:
 packet:
   timeout: 1.073741824s   # assumed: 4.096 us x 2^18
 multicast: {rule: table}
+recovery:
+  timeout: 1.0737s        # assumed: 4.096 us x 2^18, about what MPI libraries and NCCL set
+  retries: 7              # sourced: the most that a reliable connection allows
+  detection: 100ms        # assumed
+  recompute: 500ms        # assumed
+  install: 100ms          # assumed
+  failover: 100ms         # assumed

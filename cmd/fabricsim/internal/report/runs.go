@@ -39,10 +39,14 @@ func encodeWithSummary[R, S any](e *json.Encoder, answer scenarios.Answer[R], su
 }
 
 func runBlocks(results []result) (blocks []Block) {
+	summaries := scenarios.SummariseRuns(results)
 	if len(results) == 1 {
 		blocks = append(blocks, runDetail(&results[0]))
 	} else {
-		blocks = append(blocks, runComparison(scenarios.SummariseRuns(results)))
+		blocks = append(blocks, runComparison(summaries))
+	}
+	if len(results) > 0 {
+		blocks = append(blocks, failureBlocks(results, summaries)...)
 	}
 	for i := range results {
 		if r := &results[i]; r.Traffic != nil {
@@ -98,12 +102,12 @@ func runDetail(r *result) Block {
 			"algorithm bandwidth", bandwidth(r.AlgorithmBandwidth), "bus bandwidth", bandwidth(r.BusBandwidth),
 			"messages", whole(r.Messages), "connecting before", onlyIf(r.Startup > 0, r.Startup.String()))
 	}
-	return Block{Table: facts(slices.Concat(lines, packetFacts(r.Packets), damageFacts(r.Trial))...)}
+	return Block{Table: facts(slices.Concat(lines, disturbanceFacts(r), packetFacts(r.Packets), damageFacts(r.Trial))...)}
 }
 
 func causes(p scenarios.Parts) string {
 	var named []string
-	for _, row := range facts("latency", positive(p.Latency), "transfer", positive(p.Transfer), "contention", positive(p.Contention), "host", positive(p.Host)).Rows {
+	for _, row := range facts("latency", positive(p.Latency), "transfer", positive(p.Transfer), "contention", positive(p.Contention), "host", positive(p.Host), "failures", positive(p.Failures)).Rows {
 		named = append(named, strings.Join(row, " "))
 	}
 	return strings.Join(named, ", ")
@@ -125,7 +129,7 @@ func runComparison(summaries []summary) Block {
 	overTrials := func(cell func(*summary) string) func(*summary) string {
 		return ok(func(s *summary, _ *result) string { return onlyIf(s.Trials > 1, cell(s)) })
 	}
-	columns := append(sweepColumns(summaries, func(s *summary) scenarios.Swept { return s.Sweep }), []column[summary]{
+	columns := slices.Concat(sweepColumns(summaries, func(s *summary) scenarios.Swept { return s.Sweep }), []column[summary]{
 		{"operation", func(s *summary) string { return s.Typical.Operation }},
 		{"ranks", func(s *summary) string { return whole(s.Typical.Ranks) }},
 		{"size", func(s *summary) string { return onlyIf(s.Typical.Size > 0, s.Typical.Size.String()) }},
@@ -139,14 +143,15 @@ func runComparison(summaries []summary) Block {
 		{"+/-", overTrials(func(s *summary) string { return scenarios.Seconds(s.Time.High - s.Time.Value).String() })},
 		{"slowest", overTrials(func(s *summary) string { return s.Slowest.String() })},
 		{"finished", func(s *summary) string { return onlyIf(s.Trials > 1 && s.Finishing.Value < 1, interval(s.Finishing)) }},
+	}, failureColumns(), []column[summary]{
 		{"communication", ok(func(_ *summary, r *result) string { return communicationShare(r) })},
 		{"bound", ok(func(_ *summary, r *result) string { return r.LowerBound.String() })},
 		{"algbw", ok(func(_ *summary, r *result) string { return bandwidth(r.AlgorithmBandwidth) })},
 		{"busbw", ok(func(_ *summary, r *result) string { return bandwidth(r.BusBandwidth) })},
 		{"messages", ok(func(_ *summary, r *result) string { return whole(r.Messages) })},
 		{"bottleneck", func(s *summary) string { return s.Typical.Bottleneck }},
-	}...)
-	return Block{Table: tabulate(summaries, append(columns, packetColumns()...)...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
+	})
+	return Block{Table: tabulate(summaries, slices.Concat(columns, packetColumns())...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
 }
 
 func runRemarks(summaries []summary) (remarks []string) {
@@ -160,7 +165,7 @@ func runRemarks(summaries []summary) (remarks []string) {
 	for _, s := range summaries {
 		r := s.Typical
 		add(s.Trials > 1, fmt.Sprintf("time is the mean of %d trials, +/- its 95%% interval; the columns after it are the median trial's", s.Trials))
-		add(r.Why != "", algorithmName(r)+": "+r.Why)
+		add(r.Why != "" && !strings.HasSuffix(r.Why, " picks "+r.Ran), algorithmName(r)+": "+r.Why)
 		add(r.Reason != "", "failed: "+r.Reason)
 		add(r.Unreachable != "", fmt.Sprintf("unreachable hosts%s: %s", onlyIf(s.Trials > 1, " in trial "+whole(r.Number)), brief(r.Unreachable)))
 	}
@@ -189,7 +194,7 @@ func runRecords(results []result) Table {
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
-	}, packetRecords(results), sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
+	}, failureRecords(results), packetRecords(results), sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
 	table := tabulate(results, columns...)
 	if slices.ContainsFunc(results, func(r result) bool { return r.Packets != nil && r.Packets.AllLinks }) {
 		return table.joined("link_", func(i int) (Table, bool) { return linkRecords(results[i].Packets) })

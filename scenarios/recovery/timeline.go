@@ -1,0 +1,60 @@
+package recovery
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+func (f *Fault) String() string {
+	if f.At == Always {
+		return fmt.Sprintf("%s %s from the start", f.Name, f.Effect)
+	}
+	return fmt.Sprintf("%s %s at %v", f.Name, f.Effect, f.At)
+}
+
+// blame names the faults behind a loss. The round's faults were some of its own, then those indexed.
+func (c *course) blame(loss *sim.Loss, indices []int, own int) {
+	var causes []string
+	for _, culprit := range loss.Culprits {
+		if culprit >= own {
+			causes = append(causes, c.script.faults[indices[culprit-own]].String())
+		}
+	}
+	if causes != nil {
+		c.Causes = causes
+	}
+}
+
+func (c *course) note(at units.Seconds, format string, details ...any) {
+	if len(c.Timeline) < MaxTimeline {
+		c.Timeline = append(c.Timeline, Entry{at, fmt.Sprintf(format, details...)})
+	}
+}
+
+// closeTimeline merges in the faults, each before the responses of its instant, and adds the end.
+func (c *course) closeTimeline() {
+	responses := c.Timeline
+	c.Timeline = nil
+	c.recent(c.now)
+	for i := range c.script.faults {
+		f := &c.script.faults[i]
+		if f.At > c.now || f.At == c.now && f.At > 0 && c.Finished {
+			break
+		}
+		c.Failures++
+		if c.note(max(f.At, 0), "%s %s", f.Name, f.Effect); f.Until < c.now {
+			c.note(f.Until, "%s is back to normal", f.Name)
+		}
+	}
+	c.Timeline = append(c.Timeline, responses...)
+	slices.SortStableFunc(c.Timeline, func(a, b Entry) int { return cmp.Compare(a.At, b.At) })
+	end := Entry{c.now, "the job finishes"}
+	if !c.Finished {
+		end.Event = "the job fails"
+	}
+	c.Timeline = append(c.Timeline[:min(len(c.Timeline), MaxTimeline-1)], end)
+}
