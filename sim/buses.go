@@ -123,7 +123,7 @@ func (j *job) routeInside(m *message) {
 	first := s.fabric.NICs()*len(b.pci) + int(j.Hosts[m.sender.rank])*len(b.inside)
 	t.Channels, t.Size, t.Latency, t.Rate = t.Channels[:0], m.size, 0, units.Unlimited
 	if m.sender.rank == m.receiver.rank {
-		t.Latency = j.memory.CopyTime(m.size)
+		t.Latency = j.memory.CopyTime(m.size, m.size)
 		return
 	}
 	if j.OnGPU && j.crossNVLink(m, first+b.nvlinks) {

@@ -32,7 +32,7 @@ func (j *job) launch(id network.ID, m *message) {
 		s.launchGroup(id)
 		return
 	}
-	if m.eager {
+	if m.copied {
 		j.machine.Complete(m.sender.ticket)
 	}
 	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
@@ -69,7 +69,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 	if m.streaming {
 		t.Latency = 0
 	} else {
-		m.when.travel(2 * s.NIC.Latency)
+		m.when.travel(2*s.NIC.Latency + j.protocol.Fetch(m.size))
 	}
 	if j.OnGPU || j.sockets {
 		j.addHostLimits(m)

@@ -19,7 +19,10 @@ type job struct {
 	matcher  *progress.Matcher
 	gatherer *progress.Gatherer
 	memory   *hardware.Memory
+	protocol hardware.Protocol
 	sockets  bool // the transport is IPoIB
+	plain    bool // a message costs a processor nothing but the overheads
+	footprint
 	// clocks says until when each rank's processor is busy. A rank issues all that it can at one
 	// instant, each operation stamped with its clock, so host costs need no events.
 	clocks      []moment
@@ -32,6 +35,7 @@ type job struct {
 	began    units.Time
 	resting  bool
 	end      moment
+	finishes float64 // the sum of the ranks' ends
 	messages int64
 	traffic  trafficTable
 	deaths
@@ -63,6 +67,12 @@ func newJob(s *simulation, spec Job, index int) (*job, error) {
 	}
 	if spec.OnGPU {
 		j.memory = &s.GPU.Memory
+	} else if !j.sockets {
+		j.protocol = s.Host.Protocol
+	}
+	j.plain = s.Host.EagerLimit == 0 && j.protocol.Registration == 0 && !j.sockets
+	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 {
+		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Compute(launch) })}, j.Schedule.Phases...)
 	}
 	if spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts() {
 		j.seatRanks()
@@ -84,7 +94,7 @@ func (j *job) seatRanks() {
 }
 
 func (j *job) begin() {
-	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.memory.Free()}
+	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.memory.Free(), Between: j.expectPageFaults()}
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
 	}
@@ -141,6 +151,7 @@ func (j *job) otherClock(p processor) *moment {
 
 // Start implements [progress.Executor].
 func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	j.touch(rank, op)
 	switch op.Kind {
 	case schedule.Send:
 		j.send(rank, op, ticket)
@@ -156,11 +167,8 @@ func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 
 // Perform implements [progress.Executor].
 func (j *job) Perform(rank schedule.Rank, op *schedule.Op) {
-	if op.Kind == schedule.Copy {
-		j.work(rank, j.clock(rank, op.CPU), j.memory.CopyTime(op.Size()))
-	} else {
-		j.work(rank, j.clock(rank, op.CPU), j.memory.ReduceTime(op.Size()))
-	}
+	j.touch(rank, op)
+	j.work(rank, j.clock(rank, op.CPU), j.localWork(op))
 }
 
 // Finish implements [progress.Executor].
@@ -168,6 +176,7 @@ func (j *job) Finish(rank schedule.Rank) {
 	clock := j.clock(rank, 0)
 	j.work(rank, clock, 0)
 	j.end.catchUp(clock)
+	j.finishes += float64(clock.at)
 }
 
 // work adds processor time to one of a rank's clocks.

@@ -10,8 +10,8 @@ import (
 
 // message is a send from its posting until it is received. Its ID is also its transfer's.
 //
-// An eager message leaves at once, frees its sender, and waits at the receiver if need be. Any other
-// waits at the sender for its receive, and ends at both with its last byte.
+// An eager message leaves at once, and waits at the receiver if need be. Any other waits at the
+// sender for its receive. One that was copied frees its sender as it leaves, and any other on arrival.
 type message struct {
 	// when is the latest moment that the message has reached.
 	when             moment
@@ -23,10 +23,10 @@ type message struct {
 	// from and to are the NICs that carry it.
 	from, to topology.NodeID
 	// behind is the next message in a queue, and whole the message that a stripe is part of.
-	behind, whole                      network.ID
-	kind                               messageKind
-	rail                               uint8 // as in schedule.Op
-	eager, matched, arrived, holdsSlot bool
+	behind, whole                              network.ID
+	kind                                       messageKind
+	rail                                       uint8 // as in schedule.Op
+	eager, copied, matched, arrived, holdsSlot bool
 	// streaming is set on a stripe that follows on the heels of another, and so has no delay of its own.
 	streaming bool
 	// relieved is set on a stripe whose rail has already been dealt the next.
@@ -63,10 +63,15 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	m.sender, m.receiver.rank = j.waiter(rank, op, ticket), op.Peer
 	m.size, m.tag, m.rail, m.kind = op.Size(), op.Tag, op.Rail, unicast
 	m.eager, m.matched, m.arrived, m.streaming = m.size < s.Host.EagerLimit, false, false, false
+	m.copied = m.eager && j.protocol.Copies(m.size)
 	j.count(rank, op.Peer, m.size)
 
 	clock := j.clock(rank, op.CPU)
-	if cost := j.hostCost(m, j.sendOverhead(m.size)); cost > 0 || j.hindered {
+	cost := j.sendOverhead(m.size)
+	if !j.plain {
+		cost = cost.Plus(j.sendCost(m))
+	}
+	if cost > 0 || j.hindered {
 		j.work(rank, clock, cost)
 	}
 	m.when = *clock
@@ -76,6 +81,8 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	if !m.eager && s.Host.Handshakes > 0 {
 		m.handshake = j.controlLatency(m)
 		m.when.travel(m.handshake)
+	} else if !m.copied && j.protocol.Acknowledged {
+		m.handshake = j.controlLatency(m)
 	}
 	eager := m.eager
 	if j.Schedule.Wildcards {
@@ -120,24 +127,6 @@ func (j *job) sendOverhead(size units.Bytes) units.Time {
 
 func (j *job) loggedOverhead(size units.Bytes) units.Time {
 	return j.sim.Host.SendOverhead.Plus(j.LogRate.TimeFor(size))
-}
-
-// hostCost is the processor time of a message at one end.
-func (j *job) hostCost(m *message, overhead units.Time) units.Time {
-	if m.eager || j.sockets {
-		return j.withCopies(m, overhead)
-	}
-	return overhead
-}
-
-func (j *job) withCopies(m *message, overhead units.Time) units.Time {
-	if m.eager {
-		overhead = overhead.Plus(j.memory.CopyTime(m.size))
-	}
-	if j.sockets && j.Hosts[m.sender.rank] != j.Hosts[m.receiver.rank] {
-		overhead = overhead.Plus(j.sim.Host.IPoIB.Overhead)
-	}
-	return overhead
 }
 
 // connect holds a message back until its two ranks are connected, which the first message asks for.
@@ -197,6 +186,9 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 		j.hand(id, m)
 	case !m.eager:
 		m.when.catchUp(posted)
+		if j.protocol.Registration > 0 {
+			m.when.work(j.protocol.Registration)
+		}
 		if trips := j.sim.Host.Handshakes; trips > 1 {
 			m.when.travel(m.handshake.Times(trips - 1))
 		}
@@ -208,7 +200,9 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 func (j *job) arrive(id network.ID, m *message) {
 	j.inFlight--
 	m.arrived = true
-	if !m.eager {
+	if !m.copied && j.protocol.Acknowledged {
+		j.acknowledge(m)
+	} else if !m.copied {
 		j.complete(m.sender, &m.when, 0)
 	}
 	if m.matched {
@@ -218,6 +212,10 @@ func (j *job) arrive(id network.ID, m *message) {
 
 // hand gives an arrived message to its receive.
 func (j *job) hand(id network.ID, m *message) {
-	j.complete(m.receiver, &m.when, j.hostCost(m, j.sim.Host.RecvOverhead))
+	cost := j.sim.Host.RecvOverhead
+	if !j.plain {
+		cost = cost.Plus(j.receiveCost(m))
+	}
+	j.complete(m.receiver, &m.when, cost)
 	j.sim.messages.Give(id)
 }

@@ -10,6 +10,8 @@ import (
 type Result struct {
 	// Time is when the last rank finished. All start at zero.
 	Time units.Time
+	// MeanTime is when a rank finished, on average.
+	MeanTime units.Time
 	// Messages counts sends to other ranks. A multicast counts once.
 	Messages int64
 	// Parts divides Time along the chain of operations that ended last.
@@ -68,6 +70,7 @@ func (s *simulation) result() Result {
 	j := s.jobs[0]
 	end := j.end
 	r := Result{Time: end.at, Messages: j.messages, Busiest: s.busiest(), Traffic: j.traffic.sorted(), Packets: s.packets()}
+	r.MeanTime = units.Picoseconds(j.finishes / float64(len(j.Hosts)))
 	r.Parts = Parts{Latency: end.latency, Host: end.host, Transfer: min(end.transfer, max(0, end.at-end.latency-end.host))}
 	r.LowerBound = min(end.explained(), r.Time)
 	r.Parts.Contention = r.Time - r.LowerBound

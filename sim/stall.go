@@ -157,7 +157,7 @@ func (s *simulation) abandon(id network.ID) {
 		return
 	}
 	j.inFlight--
-	if !m.eager {
+	if !m.copied {
 		j.release(m.sender, m.receiver.rank)
 	}
 }

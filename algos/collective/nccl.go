@@ -24,9 +24,10 @@ type channel struct {
 	part span
 }
 
-// channels runs a lane or more for each channel that has data. By default there are two for each rail.
+// channels runs a lane or more for each channel that has data. By default there are two for each rail in use.
 func (j *job) channels(lanes func(c *channel) []schedule.Phase) schedule.Phase {
-	count, hosts := j.channelCount(), j.hosts()
+	hosts := j.hosts()
+	count := j.channelCount(hosts)
 	parts := splitEvenly(output.First(j.Size), j.Element, count)
 	var all [][]schedule.Phase
 	for index := range min(count, int(j.Count())) {
@@ -37,7 +38,10 @@ func (j *job) channels(lanes func(c *channel) []schedule.Phase) schedule.Phase {
 	return schedule.Together("channels", all...)
 }
 
-func (j *job) channelCount() int { return min(cmp.Or(j.Fanout, 2*max(j.Rails, 1)), maxChannels) }
+func (j *job) channelCount(h hosts) int { return min(cmp.Or(j.Fanout, 2*j.railsInUse(h)), maxChannels) }
+
+// railsInUse is at most one for each rank of a host, since NCCL sends through the NIC beside each GPU.
+func (j *job) railsInUse(h hosts) int { return max(min(j.Rails, len(h[0])), 1) }
 
 // chunks cuts the channel's part into pieces of the job's segment size, or else of the given one.
 func (c *channel) chunks(size units.Bytes) segments {
@@ -46,7 +50,7 @@ func (c *channel) chunks(size units.Bytes) segments {
 
 // over gives a phase the channel's own tag, and pins its sends between hosts to a rail.
 func (c *channel) over(rail int, phase schedule.Phase) schedule.Phase {
-	rail %= max(c.Rails, 1)
+	rail %= c.railsInUse(c.hosts)
 	return rewritten(phase, func(r rank) rank { return r }, func(r rank, op *schedule.Op) {
 		op.Tagged(schedule.Tag(c.index))
 		if c.Rails > 1 && op.Kind == schedule.Send && c.Host(r) != c.Host(op.Peer) {

@@ -18,6 +18,9 @@ func Algorithms() []algos.Algorithm {
 	return []algos.Algorithm{
 		pingpong(),
 		allAtOnce("stream", "64 messages at once from rank 0 to the last", algos.UsesSize, stream),
+		bandwidth(),
+		bibandwidth(),
+		allAtOnce("halo", "Each rank sends to both its neighbours in a ring", algos.UsesSize, halo),
 		allAtOnce("shift", "Rank i sends to rank i + offset", algos.UsesSize|algos.UsesOffset, shift),
 		allAtOnce("permutation", "Each rank sends to a random other, and receives from one", algos.UsesSize, permutation),
 		allAtOnce("incast", "All send to the root at once", algos.UsesSize|algos.UsesRoot, incast),

@@ -7,11 +7,13 @@ type Host struct {
 	// SendOverhead and RecvOverhead are processor time per message.
 	SendOverhead units.Time `key:"send_overhead"`
 	RecvOverhead units.Time `key:"recv_overhead"`
-	// A message smaller than EagerLimit is copied out and sent at once. Any other waits for its receive.
+	// A message smaller than EagerLimit is sent at once. Any other waits for its receive.
 	EagerLimit units.Bytes `key:"eager_limit"`
 	// Handshakes is the number of one-way trips before such a message moves: 2 for a rendezvous.
 	Handshakes   int `key:"handshakes"`
+	Protocol     `key:",squash"`
 	Memory       `key:",squash"`
+	Scratch      Scratch      `key:"scratch"`
 	SharedMemory SharedMemory `key:"shared_memory"`
 	// ConnectTime is what it costs to connect two ranks.
 	ConnectTime units.Time  `key:"connect_time"`
@@ -24,7 +26,7 @@ type Host struct {
 type Memory struct {
 	CopyRate   units.Rate `key:"copy_rate"`
 	ReduceRate units.Rate `key:"reduce_rate"`
-	// The first Cache bytes of each copy or reduction go at CacheRate instead.
+	// Cache bytes of the working set stay in cache, and that share of each copy or reduction goes at CacheRate.
 	Cache     units.Bytes `key:"cache"`
 	CacheRate units.Rate  `key:"cache_rate"`
 }
@@ -32,17 +34,22 @@ type Memory struct {
 // Free reports whether copies and reductions take no time.
 func (m *Memory) Free() bool { return m.CopyRate == 0 && m.ReduceRate == 0 && m.CacheRate == 0 }
 
-// CopyTime is the time to copy size bytes.
-func (m *Memory) CopyTime(size units.Bytes) units.Time { return m.time(size, m.CopyRate) }
+// CopyTime is the time to copy size bytes of a working set.
+func (m *Memory) CopyTime(size, workingSet units.Bytes) units.Time {
+	return m.time(size, workingSet, m.CopyRate)
+}
 
-// ReduceTime is the time to combine two vectors of size bytes.
-func (m *Memory) ReduceTime(size units.Bytes) units.Time { return m.time(size, m.ReduceRate) }
+// ReduceTime is the time to combine two vectors of size bytes, which are part of a working set.
+func (m *Memory) ReduceTime(size, workingSet units.Bytes) units.Time {
+	return m.time(size, workingSet, m.ReduceRate)
+}
 
-func (m *Memory) time(size units.Bytes, rate units.Rate) units.Time {
-	if size <= m.Cache {
+func (m *Memory) time(size, workingSet units.Bytes, rate units.Rate) units.Time {
+	if workingSet <= m.Cache {
 		return Limit(m.CacheRate).TimeFor(size)
 	}
-	return Limit(m.CacheRate).TimeFor(m.Cache).Plus(Limit(rate).TimeFor(size - m.Cache))
+	cached := units.Bytes(float64(size) * float64(m.Cache) / float64(workingSet))
+	return Limit(m.CacheRate).TimeFor(cached).Plus(Limit(rate).TimeFor(size - cached))
 }
 
 // SharedMemory carries messages between the ranks of one host.

@@ -1,0 +1,59 @@
+package hardware
+
+import "github.com/fabricsim/fabricsim/topology/units"
+
+// Protocol is the finer steps of an RDMA library such as UCX. They apply to buffers in host memory.
+type Protocol struct {
+	// A message above InlineLimit does not fit its work request, so the NIC takes FetchLatency to read it.
+	InlineLimit  units.Bytes `key:"inline_limit"`
+	FetchLatency units.Time  `key:"fetch_latency"`
+	// EagerRate is that of copies into and out of the library's buffers. Zero means as any other copy.
+	EagerRate units.Rate `key:"eager_rate"`
+	// Fragment is the piece in which an eager message arrives. A receiver that is idle copies one out
+	// while the next is on its way. Zero means the whole message.
+	Fragment units.Bytes `key:"fragment"`
+	// From ZeroCopyLimit on, an eager message is sent from where it lies, which holds its sender until it
+	// has arrived. Zero means never.
+	ZeroCopyLimit units.Bytes `key:"zero_copy_limit"`
+	// Registration is the processor time to make a buffer known to the NIC, at each end that does not copy.
+	Registration units.Time `key:"registration"`
+	// Acknowledged holds a sender that did not copy for one more trip, until word of the arrival is back.
+	Acknowledged bool `key:"acknowledged"`
+}
+
+// Copies reports whether the sender of an eager message copies it.
+func (p *Protocol) Copies(size units.Bytes) bool {
+	return size < p.ZeroCopyLimit || p.ZeroCopyLimit == 0
+}
+
+// Fetch is the time that the NIC takes to get at a message.
+func (p *Protocol) Fetch(size units.Bytes) units.Time {
+	if size <= p.InlineLimit {
+		return 0
+	}
+	return p.FetchLatency
+}
+
+// Scratch is the cost of the temporary buffers that a collective allocates in each call. Pages that the
+// allocator gave back to the kernel after the call before are fresh: they must be faulted in and registered.
+type Scratch struct {
+	// FaultRate is how fast a rank takes fresh pages into use. Zero means that none are fresh.
+	FaultRate units.Rate `key:"fault_rate"`
+	// MapLimit is the size from which a buffer is always fresh.
+	MapLimit units.Bytes `key:"map_limit"`
+	// TrimLimit is the size from which buffers are fresh if they add up to twice the largest, as in glibc.
+	TrimLimit units.Bytes `key:"trim_limit"`
+}
+
+// Fresh reports whether one of a rank's buffers is fresh, given the largest and the sum of all.
+func (s *Scratch) Fresh(size, largest, sum units.Bytes) bool {
+	return size >= s.MapLimit || s.TrimLimit > 0 && size >= s.TrimLimit && sum >= 2*largest
+}
+
+// Least is the size below which no buffer is fresh.
+func (s *Scratch) Least() units.Bytes {
+	if s.TrimLimit == 0 {
+		return s.MapLimit
+	}
+	return min(s.MapLimit, s.TrimLimit)
+}
