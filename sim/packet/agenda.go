@@ -16,129 +16,179 @@ const (
 	rang                   // a timer is due
 )
 
-// entry is an event. Its order holds a serial number, then its line, whose high bits are its action.
-type entry struct {
-	at              units.Time
-	order           uint64
-	subject, detail int32
+// operands say what an action is done to.
+type operands struct{ subject, detail int32 }
+
+// batch is events of one line that are due together. Its order holds a serial number, then its line,
+// whose high bits are its action. Its subject is where its events start in that line.
+type batch struct {
+	at    units.Time
+	order uint64
+	operands
 }
 
 const (
 	delayBits  = 5
 	actionBits = 4
 	lineCount  = 1 << (actionBits + delayBits)
-	// unlined marks an entry that stands in no line.
+	// unlined marks a lone event that would have put its line out of order. It holds its own operands.
 	unlined    = uint64(lineCount)
 	serialStep = 2 * unlined
+	// maxBatch divides the length of a line's ring, and no batch crosses a multiple of it.
+	maxBatch = 64
 )
 
-func (e *entry) action() action { return action(e.line() >> delayBits) }
+func (b batch) line() uint64 { return b.order % lineCount }
 
-func (e *entry) line() uint64 { return e.order % lineCount }
+func (b batch) action() action { return action(b.line() >> delayBits) }
 
-func (e *entry) before(other *entry) bool {
-	return e.at < other.at || e.at == other.at && e.order < other.order
+func (b batch) before(other batch) bool {
+	return b.at < other.at || b.at == other.at && b.order < other.order
 }
 
-// agenda yields events in order of time, and those of one instant in the order of their scheduling.
+// agenda yields events in order of time. Those of one instant come in batches of one action, in the
+// order in which the first of each was scheduled.
 //
 // Nearly every event is the present plus one of a few delays, and those of one delay are born sorted.
-// So each delay has a line, and the heap holds only the first of each line and the few that fit none.
+// So each delay has a line, and the heap holds only the first batch of each line.
 type agenda struct {
 	now    units.Time
 	serial uint64
-	heap   []entry
+	heap   []batch
 	lines  [lineCount]line
+	lone   [1]operands
 }
 
-// line is a ring of the entries that follow one in the heap.
 type line struct {
-	ring        []entry
+	events ring[operands]
+	// latest is when its last batch is due. It counts only while inHeap is set.
+	latest units.Time
+	inHeap bool
+	// later holds the batches after the one in the heap.
+	later ring[batch]
+}
+
+// ring is a queue whose positions count on for ever.
+type ring[T any] struct {
+	items       []T
 	first, next uint32
-	latest      units.Time
-	inHeap      bool
+}
+
+func (r *ring[T]) at(position uint32) *T { return &r.items[position&uint32(len(r.items)-1)] }
+
+func (r *ring[T]) add(item T) {
+	*r.at(r.next) = item
+	r.next++
+}
+
+// reserve makes room for so many more, a power of two.
+func (r *ring[T]) reserve(room int) {
+	if int(r.next-r.first)+room > len(r.items) {
+		r.grow(room)
+	}
+}
+
+func (r *ring[T]) grow(room int) {
+	old := *r
+	r.items = make([]T, 2*max(room, len(r.items)))
+	for position := r.first; position != r.next; position++ {
+		*r.at(position) = *old.at(position)
+	}
 }
 
 func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
-	index := uint64(what)<<delayBits | uint64(delay)*0x9e3779b97f4a7c15>>(64-delayBits)
-	a.serial += serialStep
-	e, l := entry{a.now.Plus(delay), a.serial | index, subject, detail}, &a.lines[index%lineCount]
-	switch {
-	case !l.inHeap:
-		l.inHeap, l.latest = true, e.at
-		a.push(e)
-	case e.at < l.latest:
-		e.order |= unlined
-		a.push(e)
-	default:
-		if int(l.next-l.first) == len(l.ring) {
-			l.grow()
-		}
-		*l.at(l.next), l.latest = e, e.at
-		l.next++
+	index := (uint64(what)<<delayBits | uint64(delay)*0x9e3779b97f4a7c15>>(64-delayBits)) % lineCount
+	if l := &a.lines[index]; l.latest-a.now == delay && l.inHeap && l.events.next%maxBatch != 0 {
+		l.events.add(operands{subject, detail})
+	} else {
+		a.beginBatch(a.now.Plus(delay), index, operands{subject, detail})
 	}
 }
 
-func (l *line) at(position uint32) *entry { return &l.ring[position&uint32(len(l.ring)-1)] }
-
-func (l *line) grow() {
-	longer := make([]entry, max(8, 2*len(l.ring)))
-	first := int(l.first) & max(0, len(l.ring)-1)
-	copy(longer[copy(longer, l.ring[first:]):], l.ring[:first])
-	l.ring, l.first, l.next = longer, 0, uint32(len(l.ring))
+func (a *agenda) beginBatch(at units.Time, index uint64, first operands) {
+	a.serial += serialStep
+	l := &a.lines[index%lineCount]
+	if l.inHeap && at < l.latest {
+		a.push(batch{at, a.serial | unlined | index, first})
+		return
+	}
+	b := batch{at, a.serial | index, operands{subject: int32(l.events.next)}}
+	l.events.reserve(2 * maxBatch) // For this batch, and for the one that may be running.
+	l.events.add(first)
+	if l.latest = at; l.inHeap {
+		l.later.reserve(1)
+		l.later.add(b)
+	} else {
+		l.inHeap = true
+		a.push(b)
+	}
 }
 
-func (a *agenda) push(e entry) {
-	a.heap = append(a.heap, e)
+func (a *agenda) push(b batch) {
+	a.heap = append(a.heap, b)
 	heap, i := a.heap, len(a.heap)-1
-	for ; i > 0 && e.before(&heap[(i-1)/2]); i = (i - 1) / 2 {
+	for ; i > 0 && b.before(heap[(i-1)/2]); i = (i - 1) / 2 {
 		heap[i] = heap[(i-1)/2]
 	}
-	heap[i] = e
+	heap[i] = b
 }
 
-// pop moves the present to the earliest event and removes it. There must be one.
-func (a *agenda) pop() entry {
+// pop moves the present to the earliest batch and removes it. There must be one. Its events are valid
+// until the next call.
+func (a *agenda) pop() (action, []operands) {
 	earliest := a.heap[0]
 	a.now = earliest.at
-	var e entry
-	if l, lined := &a.lines[earliest.line()], earliest.order&unlined == 0; lined && l.first != l.next {
-		e = *l.at(l.first)
-		l.first++
-	} else {
-		l.inHeap = l.inHeap && !lined
-		last := len(a.heap) - 1
-		if e, a.heap = a.heap[last], a.heap[:last]; last == 0 {
-			return earliest
-		}
+	if earliest.order&unlined != 0 {
+		a.lone[0] = earliest.operands
+		a.removeEarliest()
+		return earliest.action(), a.lone[:]
 	}
+	l := &a.lines[earliest.line()]
+	start, end := l.events.first, l.events.next
+	if l.inHeap = l.later.first != l.later.next; l.inHeap {
+		next := *l.later.at(l.later.first)
+		l.later.first++
+		end = uint32(next.subject)
+		a.replaceEarliest(next)
+	} else {
+		a.removeEarliest()
+	}
+	l.events.first = end
+	return earliest.action(), l.events.items[start&uint32(len(l.events.items)-1):][:end-start]
+}
+
+func (a *agenda) removeEarliest() {
+	last := a.heap[len(a.heap)-1]
+	if a.heap = a.heap[:len(a.heap)-1]; len(a.heap) > 0 {
+		a.replaceEarliest(last)
+	}
+}
+
+func (a *agenda) replaceEarliest(b batch) {
 	heap, i := a.heap, 0
 	for child := 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].before(&heap[child]) {
+		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
 			child++
 		}
-		if e.before(&heap[child]) {
+		if b.before(heap[child]) {
 			break
 		}
 		heap[i] = heap[child]
 	}
-	heap[i] = e
-	return earliest
+	heap[i] = b
 }
 
-// pending yields every event, in no useful order.
-func (a *agenda) pending(yield func(*entry) bool) {
-	for i := range a.heap {
-		if !yield(&a.heap[i]) {
-			return
+// eachPending visits every event, in no useful order.
+func (a *agenda) eachPending(visit func(action, operands)) {
+	for _, b := range a.heap {
+		if b.order&unlined != 0 {
+			visit(b.action(), b.operands)
 		}
 	}
 	for i := range a.lines {
-		l := &a.lines[i]
-		for at := l.first; at != l.next; at++ {
-			if !yield(l.at(at)) {
-				return
-			}
+		events := &a.lines[i].events
+		for position := events.first; position != events.next; position++ {
+			visit(action(i>>delayBits), *events.at(position))
 		}
 	}
 }

@@ -4,19 +4,16 @@ import "github.com/fabricsim/fabricsim/topology"
 
 // On a large fabric every event misses the cache several times, each miss waiting for the one before.
 // Reading ahead for a batch of events, one step of that chain at a time, lets the misses overlap.
-const (
-	prefetchBatch = 32
-	// prefetchFrom is the number of lanes from which it pays.
-	prefetchFrom = 1 << 15
-)
+// It pays from prefetchFrom lanes on.
+const prefetchFrom = 1 << 15
 
-// prefetch reads what the next events of a line will need, and changes nothing that matters.
-func (e *engine) prefetch(l *line, what action) {
-	var packets [prefetchBatch]packetID
-	var lanes [2 * prefetchBatch]laneID
+// prefetch reads what a batch of events will need, and changes nothing that matters.
+func (e *engine) prefetch(what action, events []operands) {
+	var packets [maxBatch]packetID
+	var lanes [2 * maxBatch]laneID
 	arriving, touched := packets[:0], lanes[:0]
-	for i := range min(prefetchBatch, l.next-l.first) {
-		switch event := l.at(l.first + i); what {
+	for _, event := range events {
+		switch what {
 		case arrived:
 			arriving = append(arriving, packetID(event.subject))
 		case sent:
@@ -44,7 +41,7 @@ func (e *engine) prefetch(l *line, what action) {
 
 // prefetchWays reads packets, the lanes that they are on, and those that they will ask for.
 func (e *engine) prefetchWays(ids []packetID) {
-	var lanes [2 * prefetchBatch]laneID
+	var lanes [2 * maxBatch]laneID
 	for i, id := range ids {
 		lanes[i] = e.packets.Items[id].on
 	}

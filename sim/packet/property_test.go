@@ -13,21 +13,38 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-func TestTheAgendaSortsByTimeThenScheduling(t *testing.T) {
+func TestTheAgendaYieldsEachEventOnceAtItsTime(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var a agenda
-		var want []entry
-		for i, delay := range rapid.SliceOfN(rapid.Int64Range(-60, 200), 300, 300).Draw(t, "delays") {
-			if delay >= 0 {
-				a.after(units.Time(delay), action(delay%2), int32(i), 0)
-				want = append(want, entry{at: a.now + units.Time(delay), order: uint64(i), subject: int32(i)})
-			} else if len(want) > 0 {
-				slices.SortStableFunc(want, func(x, y entry) int { return int(x.at - y.at) })
-				if got := a.pop(); got.at != want[0].at || got.subject != want[0].subject {
-					t.Fatalf("got %v; want %v", got, want[0])
-				}
-				want = want[1:]
+		due, scheduled := map[int32]units.Time{}, int32(0)
+		bursts := rapid.SliceOfN(rapid.IntRange(0, 200), 60, 60).Draw(t, "bursts")
+		schedule := func() {
+			if len(bursts) == 0 {
+				return
 			}
+			delay := units.Time(rapid.IntRange(0, 90).Draw(t, "delay"))
+			for range bursts[0] {
+				a.after(delay, action(delay%2), scheduled, int32(delay%2))
+				due[scheduled], scheduled = a.now+delay, scheduled+1
+			}
+			bursts = bursts[1:]
+		}
+		for range 30 {
+			schedule()
+		}
+		for len(a.heap) > 0 {
+			before := a.now
+			what, events := a.pop()
+			schedule() // As handlers do, while the batch is being read.
+			for _, event := range events {
+				if at, pending := due[event.subject]; !pending || at != a.now || at < before || what != action(event.detail) {
+					t.Fatalf("event %d came at %v, after %v; it was due at %v", event.subject, a.now, before, at)
+				}
+				delete(due, event.subject)
+			}
+		}
+		if len(due) > 0 {
+			t.Fatalf("%d events never came", len(due))
 		}
 	})
 }
@@ -86,8 +103,8 @@ func (e *engine) audit(t *rapid.T) {
 	}
 	accounted := make([]int32, len(e.lanes))
 	add := func(p *packet) { accounted[p.on] += p.size }
-	for event := range e.pending {
-		switch id := packetID(event.subject); event.action() {
+	e.eachPending(func(what action, event operands) {
+		switch id := packetID(event.subject); what {
 		case credited:
 			accounted[event.subject] += event.detail
 		case arrived:
@@ -98,7 +115,7 @@ func (e *engine) audit(t *rapid.T) {
 			}
 		default:
 		}
-	}
+	})
 	for i, l := range e.lanes {
 		c := e.channelOf(laneID(i))
 		if sum := l.credits + l.buffered + accounted[i]; l.credits < 0 || l.buffered < 0 || sum != e.bufferSize(c) {

@@ -43,35 +43,50 @@ func (e *engine) Settle() {
 
 // runAhead handles events until the horizon or the end of its turn, and returns their number.
 func (e *engine) runAhead() (ran int) {
-	prefetches := len(e.lanes) > prefetchFrom
-	for ; ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon; ran++ {
-		if l := &e.lines[e.heap[0].line()]; prefetches && l.first%prefetchBatch == 0 {
-			e.prefetch(l, e.heap[0].action())
+	for ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon {
+		what, events := e.pop()
+		if ran += len(events); len(e.lanes) > prefetchFrom && len(events) > 1 {
+			e.prefetch(what, events)
 		}
-		switch event := e.pop(); event.action() {
+		switch what {
 		case arrived:
-			e.arrive(packetID(event.subject), laneID(event.detail))
+			for _, event := range events {
+				e.arrive(packetID(event.subject), laneID(event.detail))
+			}
 		case sent:
-			e.finishSending(topology.Channel(event.subject), laneID(event.detail))
+			for _, event := range events {
+				e.finishSending(topology.Channel(event.subject), laneID(event.detail))
+			}
 		case credited:
-			e.credit(laneID(event.subject), event.detail)
-		case read:
-			e.finishReading(laneID(event.subject))
-		case ready:
-			e.askUnlessStopped(packetID(event.subject), topology.Channel(event.detail))
-		case fed:
-			e.offer(streamID(event.subject))
-			e.letGo(streamID(event.subject))
-		case drained:
-			e.finishDraining(packetID(event.subject))
-		case acked:
-			e.breakCircuit(streamID(event.subject))
-			e.letGo(streamID(event.subject))
+			for _, event := range events {
+				e.credit(laneID(event.subject), event.detail)
+			}
 		default:
-			e.ring(timerID(event.subject))
+			for _, event := range events {
+				e.handleRarer(what, event)
+			}
 		}
 	}
 	return ran
+}
+
+func (e *engine) handleRarer(what action, event operands) {
+	switch what {
+	case read:
+		e.finishReading(laneID(event.subject))
+	case ready:
+		e.askUnlessStopped(packetID(event.subject), topology.Channel(event.detail))
+	case fed:
+		e.offer(streamID(event.subject))
+		e.letGo(streamID(event.subject))
+	case drained:
+		e.finishDraining(packetID(event.subject))
+	case acked:
+		e.breakCircuit(streamID(event.subject))
+		e.letGo(streamID(event.subject))
+	default:
+		e.ring(timerID(event.subject))
+	}
 }
 
 // tellKernel schedules an event outside, beyond which the engine must not run.

@@ -47,13 +47,13 @@ func (e *engine) eachPacket(visit func(*packet, topology.Channel)) {
 			report(id, none)
 		}
 	}
-	for event := range e.pending {
-		if event.action() == arrived {
+	e.eachPending(func(what action, event operands) {
+		if what == arrived {
 			report(packetID(event.subject), none)
-		} else if event.action() == ready {
+		} else if what == ready {
 			report(packetID(event.subject), topology.Channel(event.detail))
 		}
-	}
+	})
 }
 
 func (e *engine) Stop(id network.ID) (left units.Bytes) {
