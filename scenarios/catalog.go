@@ -52,7 +52,7 @@ func StandardCatalog() *Catalog {
 		Routings: []Routing{
 			{Name: "dmodk", Summary: "Climb the tree in the destination's column", Prepare: onTree(dModK), Stable: true},
 			{Name: "hash", Summary: "Climb the tree in a column hashed from both ends, as ECMP does", Prepare: onTree(hashed), Stable: true},
-			{Name: adaptiveRouting, Summary: "Each switch picks the least loaded shortest way for each packet (packet engine)", Prepare: onTree(dModK)},
+			{Name: adaptiveRouting, Summary: "Each switch picks the least loaded shortest way for each packet (packet engine)", Prepare: prepareAdaptive},
 		},
 		Engines: []Engine{
 			{"flow", "Transfers share links max-min fairly", func(*Scenario, *Site) (network.Engine, error) { return flow.New, nil }},

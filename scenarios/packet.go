@@ -14,6 +14,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/sim/packet"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
 )
 
 const (
@@ -62,6 +63,15 @@ func preparePackets(s *Scenario, site *Site) (network.Engine, error) {
 	var err error
 	config.LossOn, err = s.Packet.losses(site.Machine)
 	return packet.Engine(config), err
+}
+
+// prepareAdaptive gives the fixed routes that handshakes take, and that say who can reach whom.
+func prepareAdaptive(s *Site) (func() routing.Router, error) {
+	if s.Tree != nil {
+		return onTree(dModK)(s)
+	}
+	tables, err := routing.MinHop(s.Health)
+	return func() routing.Router { return tables }, err
 }
 
 func (s *Scenario) isAdaptive() bool { return settings.Normal(s.Fabric.Routing) == adaptiveRouting }

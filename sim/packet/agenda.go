@@ -61,9 +61,8 @@ type agenda struct {
 
 type line struct {
 	events ring[operands]
-	// latest is when its last batch is due. It counts only while inHeap is set.
-	latest units.Time
-	inHeap bool
+	// open is the complement of when its last batch is due, or zero if it has none.
+	open units.Time
 	// later holds the batches after the one in the heap.
 	later ring[batch]
 }
@@ -96,30 +95,42 @@ func (r *ring[T]) grow(room int) {
 	}
 }
 
-func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
-	index := (uint64(what)<<delayBits | uint64(delay)*0x9e3779b97f4a7c15>>(64-delayBits)) % lineCount
-	if l := &a.lines[index]; l.latest-a.now == delay && l.inHeap && l.events.next%maxBatch != 0 {
-		l.events.add(operands{subject, detail})
-	} else {
-		a.beginBatch(a.now.Plus(delay), index, operands{subject, detail})
-	}
+func lineFor(what action, delay units.Time) uint64 {
+	return (uint64(what)<<delayBits | uint64(delay)*0x9e3779b97f4a7c15>>(64-delayBits)) % lineCount
 }
 
-func (a *agenda) beginBatch(at units.Time, index uint64, first operands) {
+// join adds an event to the line's last batch if that is due at the given time and has room. The
+// hottest callers try it on a line that they have at hand, before they call after.
+func (l *line) join(at units.Time, subject, detail int32) bool {
+	if l.open != ^at || l.events.next%maxBatch == 0 {
+		return false
+	}
+	l.events.add(operands{subject, detail})
+	return true
+}
+
+func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
+	at, index := a.now.Plus(delay), lineFor(what, delay)
+	if at < ^a.lines[index].open { // Two delays that hash alike should not keep each other out of line.
+		index ^= 1
+	}
+	l := &a.lines[index]
+	if l.join(at, subject, detail) {
+		return
+	}
 	a.serial += serialStep
-	l := &a.lines[index%lineCount]
-	if l.inHeap && at < l.latest {
-		a.push(batch{at, a.serial | unlined | index, first})
+	inHeap := l.open != 0
+	if at < ^l.open {
+		a.push(batch{at, a.serial | unlined | index, operands{subject, detail}})
 		return
 	}
 	b := batch{at, a.serial | index, operands{subject: int32(l.events.next)}}
 	l.events.reserve(2 * maxBatch) // For this batch, and for the one that may be running.
-	l.events.add(first)
-	if l.latest = at; l.inHeap {
+	l.events.add(operands{subject, detail})
+	if l.open = ^at; inHeap {
 		l.later.reserve(1)
 		l.later.add(b)
 	} else {
-		l.inHeap = true
 		a.push(b)
 	}
 }
@@ -145,12 +156,13 @@ func (a *agenda) pop() (action, []operands) {
 	}
 	l := &a.lines[earliest.line()]
 	start, end := l.events.first, l.events.next
-	if l.inHeap = l.later.first != l.later.next; l.inHeap {
+	if l.later.first != l.later.next {
 		next := *l.later.at(l.later.first)
 		l.later.first++
 		end = uint32(next.subject)
 		a.replaceEarliest(next)
 	} else {
+		l.open = 0
 		a.removeEarliest()
 	}
 	l.events.first = end

@@ -22,6 +22,8 @@ type wire struct {
 	// fullTime is the time for a packet of the size full, which most have.
 	fullTime units.Time
 	full     int32
+	// These are the lines in which the events of such packets stand.
+	sends, arrivals, credits *line
 }
 
 func (w *wire) timeFor(size int32) units.Time {
@@ -102,6 +104,7 @@ func (e *engine) findWire(c topology.Channel) {
 	if !lanes[0].toNIC {
 		w.head = latency.Plus(e.Hardware.Switch.Latency)
 	}
+	w.sends, w.arrivals, w.credits = &e.lines[lineFor(sent, w.fullTime)], &e.lines[lineFor(arrived, w.head)], &e.lines[lineFor(credited, latency)]
 	kind := slices.Index(e.wires, w)
 	if kind < 0 {
 		kind, e.wires = len(e.wires), append(e.wires, w)

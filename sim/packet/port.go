@@ -74,7 +74,8 @@ func (e *engine) transmit(id packetID, out laneID) {
 
 	w := e.wireOf(l)
 	from, reading, duration := p.on, p.on, w.timeFor(p.size)
-	p.on, p.tail = out, e.now.Plus(w.head).Plus(duration)
+	there := e.now.Plus(w.head)
+	p.on, p.tail = out, there.Plus(duration)
 	if e.mixedRates && from != noLane {
 		// A buffer is read at its own link's rate, or one fast link could not feed several slow ones.
 		if in := e.wireOf(&e.lanes[from]); in.pace < w.pace {
@@ -82,8 +83,12 @@ func (e *engine) transmit(id packetID, out laneID) {
 			reading = noLane
 		}
 	}
-	e.after(duration, sent, int32(c), int32(reading))
-	e.after(w.head, arrived, int32(id), int32(out))
+	if !w.sends.join(e.now.Plus(duration), int32(c), int32(reading)) {
+		e.after(duration, sent, int32(c), int32(reading))
+	}
+	if !w.arrivals.join(there, int32(id), int32(out)) {
+		e.after(w.head, arrived, int32(id), int32(out))
+	}
 	if e.HoldLinks {
 		e.hold(p.stream, out, from == noLane)
 	}

@@ -149,7 +149,9 @@ func (e *engine) finishReading(from laneID) {
 		return
 	}
 	in.buffered -= in.headSize
-	e.returnCredit(from, in.headSize, 0)
+	if w := e.wireOf(in); !w.credits.join(e.now.Plus(w.latency), int32(from), in.headSize) {
+		e.returnCredit(from, in.headSize, 0)
+	}
 	if in.behind.first != 0 {
 		e.forward(e.dequeue(&in.behind), in)
 	}
