@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/builtin"
 )
@@ -93,5 +95,24 @@ func TestQueuedMessagesStillWaitForTheirLink(t *testing.T) {
 	job := "operation: flows, flows: [" + strings.Repeat("{from: 1, to: 0, size: 8KiB}, {from: 2, to: 0, size: 8KiB}, ", 4) + "]"
 	onBothEngines(t, "tree: {down: [3], up: [1]}, link: {latency: 1us}, nic: {concurrency: 1}", job, func(name string, _, packet scenarios.Result) {
 		near(t, name, packet.Time, 2e-6+8*8192/12.5e9, exactly)
+	})
+}
+
+func TestPacketsOutlastShortOutages(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		pick := func(choices ...string) string { return rapid.SampledFrom(choices).Draw(r, "choice") }
+		var failures []string
+		// Two outages at once could force routes that dip, and so a true credit loop.
+		for _, parts := range []string{pick("random_links: 1", "random_switches: 1"), "random_links: 4, rate: 25Gb/s"} {
+			at := rapid.IntRange(1, 30).Draw(r, "at")
+			failures = append(failures, fmt.Sprintf("{%s, at: %dus, until: %dus}", parts, at, at+rapid.IntRange(1, 30).Draw(r, "for")))
+		}
+		text := fmt.Sprintf("engine: packet\nfabric: {tree: {down: [2, 2, 2], up: [1, 2, 2]}, %s, rails: %s, routing: %s}\njob: {%s, size: 300KiB}\npacket: {%s}\nfailures: [%s]\nseed: %d",
+			pick("preset: ideal", "preset: edr", "link: {latency: 1us}, nic: {pci_rate: 80Gb/s}"), pick("1", "2"), pick("dmodk", "adaptive"),
+			pick("operation: permutation", "operation: alltoall, algorithm: linear", "operation: bcast, algorithm: multicast", "operation: allreduce, algorithm: in_network"),
+			pick("", "hold_links: true", "loss: {share: 0.1%}"), strings.Join(failures, ", "), rapid.Uint16().Draw(r, "seed"))
+		if answer, err := attempt(t.Context(), "test.yaml", text); err != nil || answer.Results[0].Status != scenarios.OK {
+			r.Fatalf("%s\n%+v, %v", text, answer, err)
+		}
 	})
 }

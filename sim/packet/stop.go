@@ -48,10 +48,12 @@ func (e *engine) eachPacket(visit func(*packet, topology.Channel)) {
 		}
 	}
 	e.eachPending(func(what action, event operands) {
-		if what == arrived {
+		switch what {
+		case arrived:
 			report(packetID(event.subject), none)
-		} else if what == ready {
+		case ready:
 			report(packetID(event.subject), topology.Channel(event.detail))
+		default: // The others concern no packet, or one that is on its last link.
 		}
 	})
 }
