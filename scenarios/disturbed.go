@@ -155,7 +155,7 @@ func (d *disturbed) attempt(ctx context.Context, config sim.Config, jobs []stage
 			}
 		}
 	}
-	attempt.Result, err = sim.Run(ctx, config)
+	attempt.Result, err = d.simulateOnce(ctx, config, round.Resumed)
 	attempt.Replan = replans && attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
 	return attempt, err
 }

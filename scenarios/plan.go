@@ -44,6 +44,8 @@ type Planned struct {
 
 	// problem is the same for results that differ only in planner.
 	problem string
+	// routes holds the channels of each multicast of each step, if the plan is watched.
+	routes [][][]topology.Channel
 }
 
 // RangeMulticast takes the data from an informed host to a run of hosts.
@@ -78,23 +80,25 @@ type SpanningTree struct {
 // PlanMulticasts answers with which tree, and in how many steps, each planner reaches the job's hosts
 // from its root. The job needs no operation.
 func PlanMulticasts(ctx context.Context, d *Document, options Options) (Answer[Planned], error) {
-	return ask(ctx, d, options, func(s *study, p *point) (question[Planned], error) {
-		if p.rule != multicast.Table && p.Multicast.Groups+p.Multicast.GroupSize > 0 {
-			return question[Planned]{}, settings.Errorf("multicast.groups", "several groups need multicast.rule: table")
+	return ask(ctx, d, options, (*study).posePlans)
+}
+
+func (s *study) posePlans(p *point) (question[Planned], error) {
+	if p.rule != multicast.Table && p.Multicast.Groups+p.Multicast.GroupSize > 0 {
+		return question[Planned]{}, settings.Errorf("multicast.groups", "several groups need multicast.rule: table")
+	}
+	s.notes.aboutPlanning(p)
+	s.Plans = s.Plans || s.PlansOfLoneTrial && len(s.points) == 1 && s.trials(p) == 1
+	planners, ranks := p.planners(), orElse(p.Job.Ranks, 0)
+	return question[Planned]{cases: len(ranks) * len(planners), answer: func(ctx context.Context, site *Site, index int) (Planned, error) {
+		result := Planned{Planner: planners[index%len(planners)], Rule: p.rule, Status: OK, Sweep: p.swept, Case: index, Trial: site.Trial}
+		result.problem = fmt.Sprint(p.contest, index/len(planners), site.Number)
+		err := s.plan(ctx, p, site, ranks[index/len(planners)], &result)
+		if p.killed(err) || errors.Is(err, tables.ErrTableFull) {
+			result.Status, result.Reason, err = Failed, err.Error(), nil
 		}
-		s.notes.aboutPlanning(p)
-		s.Plans = s.Plans || s.PlansOfLoneTrial && len(s.points) == 1 && s.trials(p) == 1
-		planners, ranks := p.planners(), orElse(p.Job.Ranks, 0)
-		return question[Planned]{cases: len(ranks) * len(planners), answer: func(ctx context.Context, site *Site, index int) (Planned, error) {
-			result := Planned{Planner: planners[index%len(planners)], Rule: p.rule, Status: OK, Sweep: p.swept, Case: index, Trial: site.Trial}
-			result.problem = fmt.Sprint(p.contest, index/len(planners), site.Number)
-			err := s.plan(ctx, p, site, ranks[index/len(planners)], &result)
-			if p.killed(err) || errors.Is(err, tables.ErrTableFull) {
-				result.Status, result.Reason, err = Failed, err.Error(), nil
-			}
-			return result, err
-		}}, nil
-	})
+		return result, err
+	}}, nil
 }
 
 func (s *study) plan(ctx context.Context, p *point, site *Site, ranks int, result *Planned) error {
@@ -123,6 +127,9 @@ func (s *study) plan(ctx context.Context, p *point, site *Site, ranks int, resul
 	result.Optimal, result.Nodes, result.Unserved = plan.Optimal, plan.Nodes, site.listHosts(plan.Unreachable)
 	if s.Plans {
 		result.Plan = describeSteps(site, plan)
+	}
+	for i := 0; s.keepsRoutes && i < len(plan.Steps); i++ {
+		result.routes = append(result.routes, problem.Channels(plan.Steps[i]))
 	}
 	return nil
 }
@@ -155,6 +162,9 @@ func (s *study) planTables(p *point, site *Site, network *multicast.Network, mem
 	bound := plan.LowerBound
 	result.TableCost = &TableCost{len(groups), plan.Load, plan.Depth, plan.Links, [3]int{bound.Load, bound.Depth, bound.Links}}
 	result.Steps, result.LowerBound, result.Optimal, result.Nodes = min(size-1, 1), min(size-1, 1), plan.Optimal, plan.Nodes
+	if s.keepsRoutes {
+		result.routes = treeRoutes(plan)
+	}
 	var unserved []topology.HostID
 	for _, nic := range slices.Concat(plan.Unreachable...) {
 		unserved = append(unserved, site.HostOf(nic))

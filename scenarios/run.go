@@ -28,6 +28,8 @@ type runs struct {
 	keepsCalls bool
 	// undisturbed holds, by case, what the trials of an exhaustive study share.
 	undisturbed sync.Map
+	// watched, if not nil, takes the recording of the run.
+	watched *Watched
 }
 
 func (s *study) poseRun(p *point) (question[Result], error) {
@@ -104,7 +106,7 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 		err = r.followFailures(ctx, site, jobs, config, &result)
 	} else {
 		var outcome sim.Result
-		if outcome, err = sim.Run(ctx, config); err == nil {
+		if outcome, err = r.simulateOnce(ctx, config, false); err == nil {
 			result.record(job, config, outcome)
 			result.Packets = describePackets(site.Fabric, outcome, r.Links)
 		}

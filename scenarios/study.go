@@ -23,6 +23,8 @@ type study struct {
 	sites    cache[*Site]
 	rules    cache[*ompirules.Rules]
 	goals    cache[*goal.File]
+	// keepsRoutes has each multicast plan remember its channels.
+	keepsRoutes bool
 }
 
 // point is the scenario at one point of the sweep.

@@ -12,7 +12,9 @@ import (
 // launchWhenReady launches a message at the moment that it has reached, so that NICs and rails see
 // messages in order of time.
 func (j *job) launchWhenReady(id network.ID, m *message) {
-	j.inFlight++
+	if j.inFlight++; j.recorder != nil {
+		j.recorder.launched(id, m)
+	}
 	if s := j.sim; m.when.at > s.kernel.Now() {
 		s.kernel.Schedule(m.when.at, s.on.ready, int32(id))
 	} else {

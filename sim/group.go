@@ -48,6 +48,9 @@ func (j *job) beginGroup(group *schedule.Group, parts []progress.Part) {
 	m := &s.messages.Items[id]
 	*m = message{kind: grouped, sender: s.posts.Items[parts[0].Handle].waiter, size: s.groups.sizes[parts[0].Handle]}
 	for _, part := range parts {
+		if j.recorder != nil {
+			j.recorder.posted(id, m, part.Rank, &s.posts.Items[part.Handle].posted)
+		}
 		m.when.catchUp(&s.posts.Items[part.Handle].posted)
 	}
 	s.groups.inFlight[id] = groupTransfer{group, slices.Clone(parts)}
@@ -128,7 +131,9 @@ func (s *simulation) releaseGroup(group *schedule.Group) {
 func (s *simulation) finishGroup(id network.ID) {
 	m, transfer := &s.messages.Items[id], s.groups.inFlight[id]
 	j := s.jobs[m.sender.job]
-	j.inFlight--
+	if j.inFlight--; j.recorder != nil {
+		j.recorder.arrived(id, m)
+	}
 	for _, part := range transfer.parts {
 		cost := s.Host.RecvOverhead
 		if part.Sent {

@@ -41,6 +41,8 @@ type job struct {
 	deaths
 	// hindered is set if some host straggles or freezes.
 	hindered bool
+	// recorder is nil unless the job is recorded.
+	recorder *recorder
 }
 
 type processor struct {
@@ -183,6 +185,9 @@ func (j *job) Finish(rank schedule.Rank) {
 func (j *job) work(rank schedule.Rank, clock *moment, duration units.Time) {
 	if j.hindered {
 		duration = j.stretched(rank, clock.at, duration)
+	}
+	if j.recorder != nil {
+		j.recorder.worked(rank, clock.at, duration)
 	}
 	clock.work(duration)
 }

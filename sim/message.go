@@ -74,7 +74,9 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	if cost > 0 || j.hindered {
 		j.work(rank, clock, cost)
 	}
-	m.when = *clock
+	if m.when = *clock; j.recorder != nil {
+		j.recorder.posted(id, m, rank, clock)
+	}
 	if j.connected != nil {
 		j.connect(m)
 	}
@@ -185,6 +187,9 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 	case m.arrived:
 		j.hand(id, m)
 	case !m.eager:
+		if j.recorder != nil {
+			j.recorder.posted(id, m, receiver.rank, posted)
+		}
 		m.when.catchUp(posted)
 		if j.protocol.Registration > 0 {
 			m.when.work(j.protocol.Registration)
@@ -199,7 +204,9 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 // arrive is called when the last byte of a message has reached its receiver.
 func (j *job) arrive(id network.ID, m *message) {
 	j.inFlight--
-	m.arrived = true
+	if m.arrived = true; j.recorder != nil {
+		j.recorder.arrived(id, m)
+	}
 	if !m.copied && j.protocol.Acknowledged {
 		j.acknowledge(m)
 	} else if !m.copied {

@@ -29,6 +29,8 @@ type Result struct {
 	Events []Event
 	// Packets is nil unless the engine moves packets.
 	Packets *network.Packets
+	// Recording is nil unless Config.Record is set.
+	Recording *Recording
 }
 
 // Parts is a time by cause.
@@ -81,6 +83,9 @@ func (s *simulation) result() Result {
 		if r.Events, r.Loss = s.faults.events, s.faults.loss; r.Loss != nil {
 			r.Time = s.settleFates()
 		}
+	}
+	if j.recorder != nil {
+		r.Recording = j.recorder.finish(r.Time)
 	}
 	return r
 }

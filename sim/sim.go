@@ -38,6 +38,8 @@ type Config struct {
 	Faults *Faults
 	// Traffic asks for Result.Traffic.
 	Traffic bool
+	// Record asks for Result.Recording.
+	Record bool
 }
 
 // Job is a schedule placed on hosts.
@@ -120,6 +122,9 @@ func newSimulation(c Config) (*simulation, error) {
 	s.posts.Reserve(len(c.Job.Hosts))
 	if c.Traffic {
 		s.jobs[0].traffic = trafficTable{}
+	}
+	if c.Record {
+		s.jobs[0].recorder = newRecorder(s.jobs[0])
 	}
 	s.layOutBuses()
 	s.prepareNICs()

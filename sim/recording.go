@@ -1,0 +1,96 @@
+package sim
+
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Limits that keep a Recording small, however long the run.
+const (
+	// MaxRecordedRanks is the most ranks that have a Lane.
+	MaxRecordedRanks = 256
+	// MaxRecordedSpans is the most spans in all lanes together.
+	MaxRecordedSpans = 3 << 16
+	// MaxExactTransfers is the number of transfers after which the critical path is thinned.
+	MaxExactTransfers = 1 << 20
+)
+
+// Recording is the course of the measured job.
+type Recording struct {
+	// Lanes follow every rank or, if there are too many, evenly spaced ones.
+	Lanes []Lane
+	// Critical is the chain of transfers, each waiting for the one before, that ended last.
+	Critical []Hop
+	// Thinned is set if hops were left out of Critical.
+	Thinned bool
+	// Busy is, for each channel of the fabric, the time that its load takes at its full rate. That
+	// includes the load of background jobs.
+	Busy []units.Time
+}
+
+// Lane is what one rank did.
+type Lane struct {
+	Rank schedule.Rank
+	// Work is processor time. Sent and Received are transfers, from launch to last byte.
+	Work, Sent, Received Track
+}
+
+// Track holds spans in the order in which they were recorded.
+type Track struct {
+	Spans []Span
+	// folds is the number of times that neighbours have been joined.
+	folds int
+}
+
+// Many is the peer of a transfer over a group, or of a span that joins transfers with several peers.
+const Many schedule.Rank = -1
+
+// Span is a stretch of activity, or Count of them folded into one.
+type Span struct {
+	Start, End units.Time
+	// Busy is the time that the activities took together.
+	Busy  units.Time
+	Size  units.Bytes
+	Peer  schedule.Rank
+	Count int
+}
+
+// Hop is one transfer on the critical path. Over a group, it leads from the rank that was last to
+// join to the one that the path goes on with.
+type Hop struct {
+	Start, End units.Time
+	From, To   schedule.Rank
+	Size       units.Bytes
+}
+
+// Folded reports whether any span stands for several.
+func (r *Recording) Folded() bool {
+	for i := range r.Lanes {
+		if l := &r.Lanes[i]; l.Work.folds+l.Sent.folds+l.Received.folds > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// add appends a span. A track that has reached the limit first joins its spans in pairs.
+func (t *Track) add(s Span, limit int) {
+	if last := len(t.Spans) - 1; last >= 0 && t.Spans[last].Count < 1<<t.folds {
+		t.Spans[last] = t.Spans[last].joined(s)
+		return
+	}
+	if len(t.Spans) >= limit&^1 {
+		for i := range len(t.Spans) / 2 {
+			t.Spans[i] = t.Spans[2*i].joined(t.Spans[2*i+1])
+		}
+		t.Spans, t.folds = t.Spans[:len(t.Spans)/2], t.folds+1
+	}
+	t.Spans = append(t.Spans, s)
+}
+
+func (s Span) joined(other Span) Span {
+	if s.Peer != other.Peer {
+		s.Peer = Many
+	}
+	return Span{min(s.Start, other.Start), max(s.End, other.End), s.Busy.Plus(other.Busy), s.Size + other.Size, s.Peer, s.Count + other.Count}
+}
