@@ -23,6 +23,8 @@ type Options struct {
 	Links bool
 	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
 	Plans, PlansOfLoneTrial bool
+	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.
+	Warn func(text string)
 	// Progress, if not nil, is told at the start, and from any goroutine as more cases have finished.
 	Progress func(more, total int)
 }
@@ -30,7 +32,7 @@ type Options struct {
 // Answer holds one result for each case and trial, in order.
 type Answer[R any] struct {
 	Format int `json:"format"`
-	// Notes name the settings that had no effect.
+	// Notes name the settings that had no effect, and the flaws of imported files.
 	Notes []string `json:"notes,omitempty"`
 	// Incomplete is set if an error or an interruption left cases out.
 	Incomplete bool `json:"incomplete,omitempty"`
@@ -53,6 +55,9 @@ func ask[R any](ctx context.Context, d *Document, options Options, pose func(*st
 	s, err := newStudy(d, options)
 	if err != nil {
 		return Answer[R]{}, err
+	}
+	for i := 0; s.Warn != nil && i < len(s.notes.warnings); i++ {
+		s.Warn(s.notes.warnings[i])
 	}
 	questions, ends, total := make([]question[R], len(s.points)), make([]int, len(s.points)), 0
 	for i, p := range s.points {

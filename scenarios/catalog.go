@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/sim/flow"
 	"github.com/fabricsim/fabricsim/sim/network"
-	"github.com/fabricsim/fabricsim/topology/routing"
 )
 
 // Catalog is all that a scenario can name. Append to a [StandardCatalog] to run your own.
@@ -25,15 +23,6 @@ type Catalog struct {
 	TablePlanners []tables.Planner
 	Routings      []Routing
 	Engines       []Engine
-}
-
-// Routing is a named way to route unicasts.
-type Routing struct {
-	Name, Summary string
-	// Prepare is called once for a site, and the function that it returns once for each run there.
-	Prepare func(site *Site) (func() routing.Router, error)
-	// Stable is set if a failure changes only the routes that cross it.
-	Stable bool
 }
 
 // Engine is a named model of the network.
@@ -49,30 +38,11 @@ func StandardCatalog() *Catalog {
 		Algorithms:    slices.Concat(collective.Algorithms(), offload.Algorithms(), pattern.Algorithms()),
 		RangePlanners: ranges.Planners(),
 		TablePlanners: tables.Planners(),
-		Routings: []Routing{
-			{Name: "dmodk", Summary: "Climb the tree in the destination's column", Prepare: onTree(dModK), Stable: true},
-			{Name: "hash", Summary: "Climb the tree in a column hashed from both ends, as ECMP does", Prepare: onTree(hashed), Stable: true},
-			{Name: adaptiveRouting, Summary: "Each switch picks the least loaded shortest way for each packet (packet engine)", Prepare: prepareAdaptive},
-		},
+		Routings:      standardRoutings(),
 		Engines: []Engine{
 			{"flow", "Transfers share links max-min fairly", func(*Scenario, *Site) (network.Engine, error) { return flow.New, nil }},
 			{packetEngine, "Packets cross switches with finite buffers, under credit flow control", preparePackets},
 		},
-	}
-}
-
-func dModK(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) }
-
-func hashed(s *Site) routing.Router {
-	return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
-}
-
-func onTree(router func(*Site) routing.Router) func(*Site) (func() routing.Router, error) {
-	return func(s *Site) (func() routing.Router, error) {
-		if s.Tree == nil {
-			return nil, errors.New("it works only on a generated tree")
-		}
-		return func() routing.Router { return router(s) }, nil
 	}
 }
 

@@ -4,14 +4,18 @@ import (
 	"context"
 
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/audit"
 )
 
 // Description says what a fabric is, at one point of a sweep and in one trial.
 type Description struct {
-	Hosts    int `json:"hosts"`
-	NICs     int `json:"nics"`
-	Switches int `json:"switches"`
-	Links    int `json:"links"`
+	// The counts are those of the hardware. See [inventory.Counts].
+	Hosts       int `json:"hosts"`
+	NICs        int `json:"nics"`
+	Switches    int `json:"switches"`
+	Links       int `json:"links"`
+	Routers     int `json:"routers,omitempty"`
+	Aggregators int `json:"aggregation_nodes,omitempty"`
 	// Bisection is the capacity between the left and the right half of the hosts, one way.
 	Bisection float64 `json:"bisection_bits_per_s"`
 	// Oversubscription is that of the worst level.
@@ -27,10 +31,11 @@ type Level struct {
 	Level    int `json:"level"`
 	Switches int `json:"switches"`
 	// PortsDown and PortsUp are the most that a switch uses.
-	PortsDown int     `json:"ports_down"`
-	PortsUp   int     `json:"ports_up"`
-	Links     int     `json:"links_down"`
-	Rate      float64 `json:"link_bits_per_s"`
+	PortsDown int `json:"ports_down"`
+	PortsUp   int `json:"ports_up"`
+	Links     int `json:"links_down"`
+	// Rate is that of the fastest of the links.
+	Rate float64 `json:"link_bits_per_s"`
 	// Oversubscription is the rate of the NICs under a subtree over that of its uplinks. The top has none.
 	Oversubscription float64 `json:"oversubscription,omitempty"`
 }
@@ -48,26 +53,41 @@ func Describe(ctx context.Context, d *Document, options Options) (Answer[Descrip
 }
 
 func describe(site *Site) Description {
-	d := Description{
-		Hosts: site.Hosts(), NICs: site.NICs(), Switches: site.Switches(), Links: site.Links(), Trial: site.Trial,
-		Bisection: float64(site.Tree.Bisection(site.Health)), Levels: make([]Level, site.Tree.Height()), Oversubscription: 1,
+	d := Description{Hosts: site.Hosts(), NICs: site.NICs(), Switches: site.Switches(), Links: site.Links(), Trial: site.Trial, Oversubscription: 1}
+	var oversubscription func(level int) float64
+	if site.Tree != nil {
+		d.Bisection, oversubscription = float64(site.Tree.Bisection(site.Health)), site.Tree.Oversubscription
+	} else {
+		counts := site.Inventory().Counts()
+		d.Hosts, d.NICs, d.Switches, d.Links, d.Routers, d.Aggregators = counts.Hosts, counts.NICs, counts.Switches, counts.Links, counts.Routers, counts.Aggregators
+		d.Bisection = float64(audit.Bisection(site.Health))
+		oversubscription = func(level int) float64 { return audit.Oversubscription(topology.NewHealth(site.Fabric), level) }
 	}
-	down, up := make([]int, site.Nodes()), make([]int, site.Nodes())
-	for id := range topology.LinkID(site.Links()) {
-		link := site.Link(id)
-		up[link.Lower]++
-		down[link.Upper]++
-		level := &d.Levels[site.Level(link.Upper)-1]
-		level.Links, level.Rate = level.Links+1, float64(site.Spec(id).Rate)
-	}
-	for node := topology.NodeID(site.NICs()); int(node) < site.Nodes(); node++ {
-		level := &d.Levels[site.Level(node)-1]
-		level.Level, level.Switches = site.Level(node), level.Switches+1
-		level.PortsDown, level.PortsUp = max(level.PortsDown, down[node]), max(level.PortsUp, up[node])
-	}
-	for i := range d.Levels[1:] {
-		d.Levels[i].Oversubscription = site.Tree.Oversubscription(i + 1)
+	d.Levels = describeLevels(site.Fabric)
+	for i := range len(d.Levels) - 1 {
+		d.Levels[i].Oversubscription = oversubscription(i + 1)
 		d.Oversubscription = max(d.Oversubscription, d.Levels[i].Oversubscription)
 	}
 	return d
+}
+
+func describeLevels(f *topology.Fabric) []Level {
+	levels := make([]Level, f.TopLevel())
+	down, up := make([]int, f.Nodes()), make([]int, f.Nodes())
+	for id := range topology.LinkID(f.Links()) {
+		if link := f.Link(id); f.IsSwitch(link.Upper) {
+			up[link.Lower]++
+			down[link.Upper]++
+			level := &levels[f.Level(link.Upper)-1]
+			level.Links, level.Rate = level.Links+1, max(level.Rate, float64(f.Spec(id).Rate))
+		}
+	}
+	for i := range levels {
+		levels[i].Level = i + 1
+	}
+	for node := topology.NodeID(f.NICs()); int(node) < f.Nodes(); node++ {
+		level := &levels[f.Level(node)-1]
+		level.Switches, level.PortsDown, level.PortsUp = level.Switches+1, max(level.PortsDown, down[node]), max(level.PortsUp, up[node])
+	}
+	return levels
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios/builtin"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/topology/dump"
 	"github.com/fabricsim/fabricsim/topology/textfile"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -38,14 +39,14 @@ type Document struct {
 }
 
 // Load reads a YAML, JSON or TOML file or, if there is no such file, the built-in scenario of that name.
-// A GOAL file stands for the scenario that runs it on one switch.
+// A GOAL file stands for the scenario that runs it on one switch, and a dump for one with its fabric.
 func Load(name string) (*Document, error) {
 	if strings.EqualFold(filepath.Ext(name), ".goal") {
 		return aroundGoal(name)
 	}
-	text, err := textfile.Read(name, MaxFileSize)
+	text, err := textfile.Read(name, dump.MaxSize)
 	if err == nil {
-		return Parse(name, text)
+		return fromFile(name, text)
 	}
 	index, unknown := settings.Find("built-in", name, builtin.Scenarios.Names())
 	switch {
@@ -55,6 +56,26 @@ func Load(name string) (*Document, error) {
 		return nil, &InputError{Err: fmt.Errorf("no such file, and %w", unknown)}
 	}
 	return nil, &InputError{Err: err}
+}
+
+func fromFile(name, text string) (d *Document, err error) {
+	if len(text) > int(MaxFileSize) {
+		err = &InputError{File: name, Err: fmt.Errorf("the file is over the limit of %v", MaxFileSize)}
+	} else if d, err = Parse(name, text); err == nil && d.tree.Has("fabric") {
+		return d, nil
+	}
+	format, isDump := dump.Recognise(text)
+	if !isDump {
+		return d, err
+	}
+	key, around := "fabric.file", "{}"
+	if format.Content == dump.HostNICs {
+		key, around = "fabric.nics", "fabric: {tree: {down: [1], up: [1]}, rail_layout: one_tree}"
+	}
+	if d, err = Parse("", around); err == nil {
+		d.tree, err = d.tree.With(key, name)
+	}
+	return d, err
 }
 
 // Parse reads a scenario from text, as if from a file of the given name.
@@ -112,7 +133,7 @@ func (d *Document) path(file string) string {
 var fileKeyPattern = regexp.MustCompile(`\.(rules|goal|file|tables|nics)$`)
 
 // layoutKeys are the ways to say how a fabric is cabled. A scenario has one.
-var layoutKeys = []string{"fabric.tree", "fabric.fat_tree"}
+var layoutKeys = []string{"fabric.tree", "fabric.fat_tree", "fabric.file"}
 
 // override sets a key, and drops the layouts that it replaces.
 func override(tree settings.Tree, key string, value settings.Value) (_ settings.Tree, err error) {

@@ -93,15 +93,9 @@ func (p *picker) pickHosts() (err error) {
 	return err
 }
 
-func (p *picker) pickNodes(names []string, switches bool) error {
-	for _, name := range names {
-		node, err := p.machine.resolveNode(name, switches)
-		if err != nil {
-			return err
-		}
-		p.nodes = append(p.nodes, node)
-	}
-	return nil
+func (p *picker) pickNodes(names []string, switches bool) (err error) {
+	p.nodes, err = p.machine.resolveNodes(names, switches)
+	return err
 }
 
 func (p *picker) pickSubtrees() error {
@@ -112,8 +106,7 @@ func (p *picker) pickSubtrees() error {
 
 func (p *picker) failHostsUnderNodes() {
 	for _, top := range p.nodes {
-		first, last := p.machine.Tree.HostsUnder(top)
-		p.hosts = append(p.hosts, hostRange(int(first), int(last)+1)...)
+		p.hosts = append(p.hosts, p.machine.hostsUnder(top)...)
 	}
 	p.nodes = nil
 }
@@ -174,20 +167,13 @@ func (p *picker) drawSwitches() (err error) {
 	return err
 }
 
-// drawSubtrees takes leaves unless a level is given. The leftmost switch on top stands for each.
+// drawSubtrees takes leaves unless a level is given.
 func (p *picker) drawSubtrees() (err error) {
-	tree, level := p.machine.Tree, 1
+	level := 1
 	if p.Level != nil {
 		level = *p.Level
 	}
-	firstHost := func(top topology.NodeID) topology.HostID {
-		first, _ := tree.HostsUnder(top)
-		return first
-	}
-	qualifies := func(node topology.NodeID) bool {
-		return tree.IsSwitch(node) && tree.Level(node) == level && node == tree.Vertex(0, level, firstHost(node), 0)
-	}
-	p.nodes, err = draw(p.random, p.RandomSubtrees, tree.Nodes(), qualifies, func(topology.NodeID) bool { return true })
+	p.nodes, err = draw(p.random, p.RandomSubtrees, p.machine.Nodes(), p.machine.standsForSubtree(level), func(topology.NodeID) bool { return true })
 	p.failHostsUnderNodes()
 	return err
 }

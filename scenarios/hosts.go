@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
 
 var hostRangePattern = regexp.MustCompile(`^(?i)h?(\d{1,9})(?:-h?(\d{1,9}))?$`)
@@ -31,10 +32,17 @@ func (m *Machine) resolveHosts(list HostList) ([]topology.HostID, error) {
 	return hosts, nil
 }
 
+// resolveEntry takes bare numbers for positions, and all else for names.
 func (m *Machine) resolveEntry(entry string) (hosts []topology.HostID, err error) {
 	parts := hostRangePattern.FindStringSubmatch(entry)
-	if parts == nil {
-		return nil, fmt.Errorf("%q is not a host or a range of them, such as 5 or 17-19", entry)
+	switch named := strings.ContainsAny(entry, "hH"); {
+	case parts == nil:
+		return m.hostsNamed(entry)
+	case m.Tree == nil && named:
+		if host, err := m.Inventory().Host(entry); err == nil || parts[2] == "" {
+			return []topology.HostID{host}, err
+		}
+		return m.hostsNamed(fmt.Sprintf("h[%s-%s]", parts[1], parts[2]))
 	}
 	first, _ := strconv.Atoi(parts[1])
 	last := first
@@ -50,6 +58,22 @@ func (m *Machine) resolveEntry(entry string) (hosts []topology.HostID, err error
 	return hostRange(first, last+1), nil
 }
 
+func (m *Machine) hostsNamed(list string) (hosts []topology.HostID, err error) {
+	if m.Tree == nil {
+		return m.Inventory().Hosts(list)
+	}
+	names, err := hostlist.Expand(list)
+	for i := 0; err == nil && i < len(names); i++ {
+		if !hostRangePattern.MatchString(names[i]) {
+			return nil, fmt.Errorf("%q is not a host or a range of them, such as 5, 17-19 or h[17-19]", list)
+		}
+		var named []topology.HostID
+		named, err = m.resolveEntry(names[i])
+		hosts = append(hosts, named...)
+	}
+	return hosts, err
+}
+
 func hostRange(first, end int) []topology.HostID {
 	hosts := make([]topology.HostID, end-first)
 	for i := range hosts {
@@ -59,7 +83,12 @@ func hostRange(first, end int) []topology.HostID {
 }
 
 // listHosts writes hosts in the form that resolveHosts reads.
-func (m *Machine) listHosts(hosts []topology.HostID) string { return listRanges(hosts) }
+func (m *Machine) listHosts(hosts []topology.HostID) string {
+	if m.Tree == nil {
+		return m.Inventory().HostList(hosts)
+	}
+	return listRanges(hosts)
+}
 
 // listRanges writes numbers as "0,2-4".
 func listRanges[ID ~int32](numbers []ID) string {
@@ -77,37 +106,87 @@ func listRanges[ID ~int32](numbers []ID) string {
 	return strings.Join(entries, ",")
 }
 
-func (m *Machine) resolveNode(name string, isSwitch bool) (topology.NodeID, error) {
-	node, err := m.Tree.NodeNamed(name)
-	if err == nil && m.IsSwitch(node) != isSwitch {
-		return 0, fmt.Errorf("%s is not a %s", name, map[bool]string{true: "switch", false: "NIC"}[isSwitch])
+// Node finds a switch or a NIC by name or, on an imported fabric, by description, GUID or LID.
+func (m *Machine) Node(name string) (topology.NodeID, error) {
+	if m.Tree == nil {
+		return m.Inventory().Node(name)
 	}
-	return node, err
+	return m.Tree.NodeNamed(name)
 }
 
-// resolveLink finds the cables between two nodes, given as a pair or as "a-b".
-func (m *Machine) resolveLink(ends []string) ([]topology.LinkID, error) {
+// resolveNodes finds the switches, or else the NICs, of names and of lists such as spine[01-04].
+func (m *Machine) resolveNodes(entries []string, switches bool) (nodes []topology.NodeID, err error) {
+	for _, entry := range entries {
+		names := []string{entry}
+		if _, unknown := m.Node(entry); unknown != nil && strings.ContainsAny(entry, "[,") {
+			if names, err = hostlist.Expand(entry); err != nil {
+				return nil, err
+			}
+		}
+		for _, name := range names {
+			node, err := m.Node(name)
+			if err != nil {
+				return nil, err
+			}
+			if m.IsSwitch(node) != switches {
+				return nil, fmt.Errorf("%s is not a %s", name, map[bool]string{true: "switch", false: "NIC"}[switches])
+			}
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes, nil
+}
+
+// Ends finds two nodes, given as a pair or as one text such as "a-b", "a - b" or "a,b".
+func (m *Machine) Ends(ends []string) (nodes [2]topology.NodeID, err error) {
 	if len(ends) == 1 {
-		ends = linkSeparatorPattern.Split(strings.TrimSpace(ends[0]), -1)
+		ends = m.splitEnds(strings.TrimSpace(ends[0]))
 	}
 	if len(ends) != 2 {
-		return nil, fmt.Errorf("name the link's two ends, such as [s1.0, s2.1], not %d", len(ends))
+		return nodes, fmt.Errorf("name the two ends, such as [s1.0, s2.1], not %d", len(ends))
 	}
-	var nodes [2]topology.NodeID
-	for i, end := range ends {
-		var err error
-		if nodes[i], err = m.Tree.NodeNamed(end); err != nil {
-			return nil, err
+	for i := 0; err == nil && i < len(nodes); i++ {
+		nodes[i], err = m.Node(ends[i])
+	}
+	return nodes, err
+}
+
+// splitEnds cuts where that leaves two known names, since a real name may hold dashes and spaces.
+// Failing that, it cuts at the plainest separator that the text has.
+func (m *Machine) splitEnds(text string) []string {
+	known := func(name string) bool {
+		_, err := m.Node(name)
+		return err == nil
+	}
+	const mostTried = 64
+	for _, at := range endSeparatorPattern.FindAllStringIndex(text, mostTried) {
+		if first, second := text[:at[0]], text[at[1]:]; known(first) && known(second) {
+			return []string{first, second}
 		}
+	}
+	if ends := plainSeparatorPattern.Split(text, -1); len(ends) > 1 {
+		return ends
+	}
+	return endSeparatorPattern.Split(text, -1)
+}
+
+var (
+	endSeparatorPattern   = regexp.MustCompile(`\s*(?:<?-+>?|,)\s*|\s+`)
+	plainSeparatorPattern = regexp.MustCompile(`\s*,\s*|\s+<?-+>?\s+`)
+)
+
+// resolveLink finds the cables between two nodes.
+func (m *Machine) resolveLink(ends []string) ([]topology.LinkID, error) {
+	nodes, err := m.Ends(ends)
+	if err != nil {
+		return nil, err
 	}
 	links := m.LinksBetween(nodes[0], nodes[1])
 	if links == nil {
-		return nil, fmt.Errorf("no cable joins %s and %s", ends[0], ends[1])
+		return nil, fmt.Errorf("no cable joins %s and %s", m.NodeName(nodes[0]), m.NodeName(nodes[1]))
 	}
 	return links, nil
 }
-
-var linkSeparatorPattern = regexp.MustCompile(`\s*(?:<?-+>?|,)\s*|\s+`)
 
 // linkName names a cable by its ends, and by its number if it has parallel ones.
 func (m *Machine) linkName(id topology.LinkID) string {

@@ -1,92 +1,88 @@
 package scenarios
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"slices"
+	"sync"
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/dump"
 	"github.com/fabricsim/fabricsim/topology/fattree"
-	"github.com/fabricsim/fabricsim/topology/units"
+	"github.com/fabricsim/fabricsim/topology/inventory"
+	"github.com/fabricsim/fabricsim/topology/routing"
 )
 
 // Machine is a scenario's fabric, built.
 type Machine struct {
 	*topology.Fabric
-	// Tree is nil unless the fabric is a generated tree.
+	// Tree is nil unless the fabric is a generated tree with no edits.
 	Tree *fattree.Tree
+	// Inventory gives the parts as an operator knows them. That of a Tree is made on first use.
+	Inventory func() *inventory.Inventory
+
+	// rails is the most NICs that a host has.
+	rails int
+	// given holds the imported tables, and intact those computed while no link has failed, by routing.
+	given  *routing.Tables
+	intact cache[*routing.Tables]
+	notes  *notes
 }
 
-// blueprint is all that decides a Machine.
-type blueprint struct {
-	key   string // where the scenario says it
-	shape fattree.Shape
-	specs []topology.LinkSpec
-}
-
-func (f *Fabric) blueprint() (b blueprint, err error) {
-	switch {
-	case f.Tree != nil && f.FatTree != nil:
-		return b, settings.Errorf("fabric", "give tree or fat_tree, not both")
-	case f.Tree != nil:
-		b.key = "fabric.tree"
-		b.shape, err = f.treeShape()
-	case f.FatTree != nil:
-		t := f.FatTree
-		b.key = "fabric.fat_tree"
-		b.shape, err = fattree.Order{
-			Radix: t.Radix, Hosts: t.Hosts, Oversubscription: float64(t.Oversubscription), Levels: t.Levels, Rails: f.Rails, Layout: f.RailLayout,
-		}.Shape()
-	default:
-		return b, settings.Errorf("fabric", "say how it is cabled, such as tree: {down: [8], up: [1]} or fat_tree: {radix: 64, hosts: 2048}")
-	}
-	if err != nil {
-		return b, &settings.KeyError{Key: b.key, Err: err}
-	}
-	b.specs, err = f.linkSpecs(len(b.shape.Down))
-	return b, err
-}
-
-func (f *Fabric) treeShape() (fattree.Shape, error) {
-	t := f.Tree
-	shape := fattree.Shape{Down: t.Down, Up: slices.Clone(t.Up), Cables: t.Cables, Hosts: t.Hosts, Rails: f.Rails, Layout: f.RailLayout}
-	// An XGFT whose hosts have several parents is that many planes.
-	if len(t.Up) > 0 && t.Up[0] > 1 {
-		if f.Rails > 1 && f.Rails != t.Up[0] {
-			return shape, fmt.Errorf("up gives each host %d NICs, but fabric.rails gives it %d", t.Up[0], f.Rails)
+func (s *study) machine(b *blueprint) (*Machine, error) {
+	return s.machines.get(b.String(), func() (*Machine, error) {
+		m := &Machine{notes: &s.notes}
+		err := s.cable(m, b)
+		if err == nil && b.edits != nil {
+			err = m.edit(b.edits)
 		}
-		shape.Rails, shape.Up[0] = t.Up[0], 1
-	}
-	return shape, nil
+		if err == nil && b.tables != "" {
+			err = s.importTables(m, b.tables)
+		}
+		return m, err
+	})
 }
 
-func (f *Fabric) linkSpecs(levels int) (specs []topology.LinkSpec, err error) {
-	key, rates := "fabric.link.rate", []units.Rate{f.Link.Rate}
-	if f.LevelRates != nil {
-		if key, rates = "fabric.level_rates", f.LevelRates; len(rates) != levels {
-			return nil, settings.Errorf(key, "it has %d rates, but the tree has %d levels of links", len(rates), levels)
+func (s *study) cable(m *Machine, b *blueprint) error {
+	if b.file != "" {
+		inv, err := dump.Read(s.path(b.file), b.links)
+		if err != nil {
+			return &settings.KeyError{Key: b.key, Err: err}
 		}
+		m.adopt(inv)
+		m.reportDamage(b.file, inv.Damage)
+		return nil
 	}
-	for _, rate := range rates {
-		if rate == units.Unlimited {
-			return nil, &settings.KeyError{Key: key, Err: errors.New("a link needs a finite rate")}
-		}
-		specs = append(specs, topology.LinkSpec{Rate: rate, Latency: f.Link.Latency})
-	}
-	return specs, nil
-}
-
-func (b blueprint) build() (*Machine, error) {
 	tree, err := fattree.New(b.shape, b.specs...)
 	if err != nil {
-		return nil, &settings.KeyError{Key: b.key, Err: err}
+		return &settings.KeyError{Key: b.key, Err: err}
 	}
-	return &Machine{Fabric: tree.Fabric, Tree: tree}, nil
+	m.Fabric, m.Tree, m.rails = tree.Fabric, tree, tree.Shape().Rails
+	m.Inventory = sync.OnceValue(func() *inventory.Inventory { return inventory.Of(tree.Fabric) })
+	return nil
 }
 
-func (b blueprint) String() string { return fmt.Sprintf("%#v %#v", b.shape, b.specs) }
+func (m *Machine) adopt(inv *inventory.Inventory) {
+	m.Fabric, m.Tree, m.rails, m.Inventory = inv.Fabric, nil, 1, func() *inventory.Inventory { return inv }
+	for host := range topology.HostID(m.Hosts()) {
+		m.rails = max(m.rails, m.Rails(host))
+	}
+}
 
-// rails is the most NICs that a host has.
-func (m *Machine) rails() int { return cmp.Or(m.Tree.Shape().Rails, 1) }
+func (s *study) importTables(m *Machine, file string) error {
+	tables, damage, err := dump.ReadTables(s.path(file), m.Inventory())
+	if err != nil {
+		return &settings.KeyError{Key: "fabric.tables", Err: err}
+	}
+	m.given = tables
+	m.reportDamage(file, damage)
+	return nil
+}
+
+func (m *Machine) reportDamage(file string, damage inventory.Damage) {
+	for _, flaw := range damage.Flaws {
+		m.notes.warn(fmt.Sprintf("%s: %v", file, flaw))
+	}
+	if damage.More > 0 {
+		m.notes.warn(fmt.Sprintf("%s: there are %d more flaws", file, damage.More))
+	}
+}

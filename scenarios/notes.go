@@ -17,6 +17,8 @@ import (
 type notes struct {
 	mutex sync.Mutex
 	texts map[string]bool
+	// warnings are those of the texts that say what is wrong with a fabric, in the order found.
+	warnings []string
 	// matters says, of each key that was given and needs something, whether any point has it.
 	matters map[need]bool
 }
@@ -24,11 +26,18 @@ type notes struct {
 // need is a key, and what it needs to have an effect.
 type need struct{ key, what string }
 
-func (n *notes) add(text string) {
+func (n *notes) add(text string) { n.record(text, false) }
+
+func (n *notes) warn(text string) { n.record(text, true) }
+
+func (n *notes) record(text string, warning bool) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
 	if n.texts == nil {
 		n.texts = map[string]bool{}
+	}
+	if warning && !n.texts[text] {
+		n.warnings = append(n.warnings, text)
 	}
 	n.texts[text] = true
 }
@@ -101,7 +110,7 @@ func (n *notes) aboutRun(r *runs) {
 	for _, w := range append(r.background, &r.cases[0]) {
 		onGPU, sharesHosts = onGPU || w.Buffers == OnGPU, sharesHosts || w.RanksPerHost > 1 || w.IO.Shared
 	}
-	rails, policy := p.blueprint.shape.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
+	rails, policy := p.rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
 	n.require(p, onGPU, "buffers: gpu in a job", "fabric.gpu")
 	n.require(p, sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
 	n.require(p, r.multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")

@@ -68,10 +68,9 @@ func preparePackets(s *Scenario, site *Site) (network.Engine, error) {
 // prepareAdaptive gives the fixed routes that handshakes take, and that say who can reach whom.
 func prepareAdaptive(s *Site) (func() routing.Router, error) {
 	if s.Tree != nil {
-		return onTree(dModK)(s)
+		return perRun(dModK)(s)
 	}
-	tables, err := routing.MinHop(s.Health)
-	return func() routing.Router { return tables }, err
+	return s.computeTables("minhop", routing.MinHop)
 }
 
 func (s *Scenario) isAdaptive() bool { return settings.Normal(s.Fabric.Routing) == adaptiveRouting }

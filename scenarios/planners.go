@@ -22,6 +22,12 @@ func (s *study) checkMulticast(p *point) (err error) {
 	if p.rule, err = find("rule", p.Multicast.Rule, multicast.Rules(), func(r multicast.Rule) string { return string(r) }); err != nil {
 		return &settings.KeyError{Key: "multicast.rule", Err: err}
 	}
+	if p.rule != multicast.Table && !p.blueprint.isTree() {
+		if p.tree.Has("multicast.rule") {
+			return settings.Errorf("multicast.rule", "%s needs a generated tree with no edits; any fabric takes %s", p.rule, multicast.Table)
+		}
+		p.rule = multicast.Table
+	}
 	for _, planner := range p.planners() {
 		if err := s.Catalog.equip(&multicast.Network{Rule: p.rule}, planner); err != nil {
 			return err

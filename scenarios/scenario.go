@@ -33,9 +33,14 @@ type Scenario struct {
 
 // Fabric is the machine.
 type Fabric struct {
-	Preset        string   `key:"preset"`
-	Tree          *Tree    `key:"tree"`
-	FatTree       *FatTree `key:"fat_tree"`
+	Preset  string   `key:"preset"`
+	Tree    *Tree    `key:"tree"`
+	FatTree *FatTree `key:"fat_tree"`
+	// File, Tables and NICs name dumps, relative to the scenario's file.
+	File          string `key:"file"`
+	Tables        string `key:"tables"`
+	NICs          string `key:"nics"`
+	Edits         []Edit `key:"edits"`
 	hardware.Spec `key:",squash"`
 	// LevelRates replaces the link rate level by level, from the hosts' links up.
 	LevelRates []units.Rate       `key:"level_rates"`

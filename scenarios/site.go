@@ -94,6 +94,9 @@ var errNoRoom = errors.New("the job does not fit")
 // place gives the host of each rank. Zero ranks means as many as fit. Reserved hosts are left out.
 func (s *Site) place(key string, job *Job, ranks int, reserved []topology.HostID) ([]topology.HostID, error) {
 	hosts := hostRange(0, s.Hosts())
+	if len(hosts) == 0 {
+		return nil, settings.Errorf("fabric.file", "no host has a cable, so no job can run")
+	}
 	if job.Hosts != nil {
 		var err error
 		if hosts, err = s.resolveHosts(job.Hosts); err != nil {

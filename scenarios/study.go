@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,7 +9,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/ompirules"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
-	"github.com/fabricsim/fabricsim/topology/routing"
+	"github.com/fabricsim/fabricsim/topology/ibdiag"
 )
 
 // study is a document whose sweep has been expanded and checked.
@@ -22,6 +21,7 @@ type study struct {
 	machines cache[*Machine]
 	sites    cache[*Site]
 	rules    cache[*ompirules.Rules]
+	nics     cache[[]ibdiag.HostPort]
 	goals    cache[*goal.File]
 	// keepsRoutes has each multicast plan remember its channels.
 	keepsRoutes bool
@@ -35,6 +35,8 @@ type point struct {
 	blueprint blueprint
 	routing   Routing
 	rule      multicast.Rule
+	// rails is the most NICs that a host has.
+	rails int
 	// siteKey is the same for points whose trials find the same site.
 	siteKey string
 	// contest is the same for points that differ only in algorithm or planner.
@@ -74,16 +76,16 @@ func (s *study) prepare(p *point) (err error) {
 	if p.Scenario, err = decode(p.tree); err != nil {
 		return err
 	}
-	if p.blueprint, err = p.Fabric.blueprint(); err != nil {
+	if err := s.draw(p); err != nil {
 		return err
 	}
-	if p.routing, err = find("routing", cmp.Or(p.Fabric.Routing, "dmodk"), s.Catalog.Routings, func(r Routing) string { return r.Name }); err != nil {
-		return &settings.KeyError{Key: "fabric.routing", Err: err}
+	if err := s.chooseRouting(p); err != nil {
+		return err
 	}
 	if err := s.checkMulticast(p); err != nil {
 		return err
 	}
-	p.siteKey = fmt.Sprint(p.blueprint, p.routing.Name, p.Seed, p.tree.Get("failures"))
+	p.siteKey = fmt.Sprint(p.blueprint.String(), p.routing.Name, p.Seed, p.tree.Get("failures"))
 	p.contest = slices.DeleteFunc(slices.Clone(p.swept), func(s Setting) bool {
 		return s.Key == "job.algorithm" || s.Key == "multicast.planner"
 	}).String() + " "
@@ -94,7 +96,10 @@ func (s *study) prepare(p *point) (err error) {
 	if s.Trial != nil && uint(*s.Trial) >= uint(p.Trials) {
 		return settings.Errorf("trials", "there is no trial %d: they are numbered from 0 to %d", *s.Trial, p.Trials-1)
 	}
-	_, err = s.site(p, s.trial(0))
+	site, err := s.site(p, s.trial(0))
+	if err == nil {
+		p.rails = site.rails
+	}
 	return err
 }
 
@@ -132,7 +137,7 @@ func (s *study) site(p *point, trial int) (*Site, error) {
 		return &numbered, nil
 	}
 	return s.sites.get(p.siteKey+" "+strconv.Itoa(trial), func() (*Site, error) {
-		machine, err := s.machines.get(p.blueprint.String(), p.blueprint.build)
+		machine, err := s.machine(&p.blueprint)
 		if err != nil {
 			return nil, err
 		}
@@ -142,13 +147,4 @@ func (s *study) site(p *point, trial int) (*Site, error) {
 		}
 		return site.routedBy(p.routing), nil
 	})
-}
-
-// Router makes a router for one goroutine.
-func (s *Site) Router() (routing.Router, error) {
-	newRouter, err := s.routers()
-	if err != nil {
-		return nil, &settings.KeyError{Key: "fabric.routing", Err: err}
-	}
-	return newRouter(), nil
 }

@@ -83,12 +83,11 @@ func (p *picker) listCandidates() error {
 			return p.health.NodeUp(n) && m.IsSwitch(n) == (p.kind() == Switches) && (anyLevel || p.atLevel(n))
 		})
 		p.candidates = candidates{len(nodes), func(i int) casualties { return casualties{nodes: nodes[i : i+1]} }}
+	case Racks:
+		racks := m.racks(p.RackSize)
+		p.candidates = candidates{len(racks), func(i int) casualties { return casualties{hosts: racks[i]} }}
 	default:
-		size := 1
-		if p.kind() == Racks {
-			size = cmp.Or(p.RackSize, m.hostsOnFirstLeaf())
-		}
-		p.candidates = candidates{(m.Hosts()-1)/size + 1, func(i int) casualties { return casualties{hosts: hostRange(i*size, min((i+1)*size, m.Hosts()))} }}
+		p.candidates = candidates{m.Hosts(), func(i int) casualties { return casualties{hosts: hostRange(i, i+1)} }}
 	}
 	if p.candidates.count < max(p.Together, 1) {
 		return errors.New("the fabric has too few of these")
@@ -103,16 +102,6 @@ func matching[ID ~int32](end int, holds func(ID) bool) (ids []ID) {
 		}
 	}
 	return ids
-}
-
-func (m *Machine) hostsOnFirstLeaf() int {
-	var hosts []topology.HostID
-	for _, c := range m.Ports(m.Target(m.Ports(0)[0])) {
-		if peer := m.Target(c); !m.IsSwitch(peer) {
-			hosts = append(hosts, m.HostOf(peer))
-		}
-	}
-	return len(sortedSet(hosts))
 }
 
 // enumerateFailures gives an exhaustive study one trial for each choice of parts.

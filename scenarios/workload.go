@@ -96,7 +96,7 @@ func (w *workload) call(site *Site, hosts []topology.HostID) (*algos.Job, error)
 	call := &algos.Job{
 		Operation: w.algorithm.Operation, Ranks: len(hosts), Size: w.size, Segment: w.Segment, Fanout: w.Fanout, Offset: 1,
 		Element: cmp.Or(w.Element, min(defaultElement, w.size&-w.size), defaultElement),
-		Hosts:   hosts, Rails: site.rails(), Seed: site.Random(w.key + ".pattern").Uint64(),
+		Hosts:   hosts, Rails: site.rails, Seed: site.Random(w.key + ".pattern").Uint64(),
 	}
 	if w.Offset != nil {
 		call.Offset = *w.Offset % call.Ranks

@@ -30,6 +30,7 @@ type application struct {
 	options   scenarios.Options
 	workers   uint16
 	trial     int
+	noted     sync.Map
 }
 
 func (a *application) addFlags(root *cobra.Command) {
@@ -87,12 +88,20 @@ func consult[R any](a *application, command *cobra.Command, args []string, ask q
 		return answer, err
 	}
 	options, done := a.studyOptions(command)
+	options.Warn = a.note
 	answer, err = ask(command.Context(), document, options)
 	done()
 	for _, note := range answer.Notes {
-		fmt.Fprintln(a.stderr, "note:", report.Printable(note))
+		a.note(note)
 	}
 	return answer, err
+}
+
+// note prints a remark once.
+func (a *application) note(text string) {
+	if _, printed := a.noted.LoadOrStore(text, true); !printed {
+		fmt.Fprintln(a.stderr, "note:", report.Printable(text))
+	}
 }
 
 // respond consults a scenario and writes what was answered, even if not all was.

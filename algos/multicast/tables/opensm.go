@@ -2,6 +2,7 @@ package tables
 
 import (
 	"context"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
 )
@@ -10,7 +11,7 @@ import (
 // the first switch whose farthest member is nearest, and every switch reaches a member through its
 // first port that lies on a shortest path. It takes no account of load or of full tables.
 //
-// Switches count in order of NodeID, and ports in the order of [topology.Fabric.Ports].
+// Switches count in the order of [topology.Fabric.OpenSMOrder], and ports in the order of [topology.Fabric.Ports].
 type OpenSM struct{}
 
 // Name implements [Planner].
@@ -22,7 +23,7 @@ func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	l := make(layout, len(p.groups))
 	for g := range l {
 		v := view{graph: &p.graph, group: &p.groups[g], meter: meter}
-		f, _ := v.centres().first()
+		f := v.centres().firstForOpenSM()
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
 		}
@@ -36,4 +37,20 @@ func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
 		used.book(v.group, l[g], 1)
 	}
 	return p.planOf(l, meter.Spent()), nil
+}
+
+// firstForOpenSM floods from the best switch that OpenSM comes to first.
+func (c centres) firstForOpenSM() flood {
+	f, radius := c.first()
+	if radius == far {
+		return f
+	}
+	roots := c.candidates(radius)
+	slices.SortFunc(roots, func(a, b switchID) int { return c.fabric.OpenSMOrder(c.node(a), c.node(b)) })
+	for _, root := range roots {
+		if own, best := c.within(root, radius); best {
+			return own
+		}
+	}
+	return f
 }

@@ -1,0 +1,158 @@
+package scenarios
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/dump"
+	"github.com/fabricsim/fabricsim/topology/edit"
+	"github.com/fabricsim/fabricsim/topology/fattree"
+	"github.com/fabricsim/fabricsim/topology/ibdiag"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// blueprint is all that decides a Machine.
+type blueprint struct {
+	key string // where the scenario says how it is cabled
+	// A fabric is generated from shape and specs, or else read from file with links.
+	shape        fattree.Shape
+	specs        []topology.LinkSpec
+	file, tables string
+	links        dump.Links
+	edits        []edit.Edit
+}
+
+func (b *blueprint) String() string { return fmt.Sprintf("%#v", *b) }
+
+// isTree reports whether the Machine will have a Tree.
+func (b *blueprint) isTree() bool { return b.file == "" && b.edits == nil }
+
+// draw settles a point's blueprint.
+func (s *study) draw(p *point) (err error) {
+	f, b := &p.Fabric, &p.blueprint
+	layouts := slices.DeleteFunc(slices.Clone(layoutKeys), func(key string) bool { return !p.tree.Has(key) })
+	switch {
+	case len(layouts) == 0:
+		return settings.Errorf("fabric", "say how it is cabled, such as tree: {down: [8], up: [1]}, fat_tree: {radix: 64, hosts: 2048} or file: cluster.ibnetdiscover")
+	case len(layouts) > 1:
+		return settings.Errorf("fabric", "give %s or %s, not both", layouts[0][len("fabric."):], layouts[1][len("fabric."):])
+	case f.Tables != "" && f.File == "":
+		return settings.Errorf("fabric.tables", "forwarding tables go with the dump of their fabric; name it in fabric.file")
+	case f.Tables != "" && len(f.Edits) > 0:
+		return settings.Errorf("fabric.tables", "imported tables do not fit an edited fabric; remove them, or take parts out with failures")
+	}
+	if b.edits, err = readEdits(f.Edits); err != nil {
+		return err
+	}
+	if b.key = layouts[0]; b.key == "fabric.file" {
+		return p.drawImport()
+	}
+	return s.drawTree(p)
+}
+
+var errEndlessRate = errors.New("a link needs a finite rate")
+
+func (p *point) drawImport() error {
+	f, b := &p.Fabric, &p.blueprint
+	for _, key := range []string{"fabric.rails", "fabric.rail_layout", "fabric.nics"} {
+		if p.tree.Has(key) {
+			return settings.Errorf(key, "it is for generated trees; fabric.file says which NICs each host has")
+		}
+	}
+	switch {
+	case f.File == "":
+		return settings.Errorf(b.key, "the name is empty")
+	case f.LevelRates != nil:
+		return settings.Errorf("fabric.level_rates", "it is for generated trees; use edits such as {set_rate: 400Gb/s, level: 1}")
+	case f.Link.Rate == units.Unlimited:
+		return &settings.KeyError{Key: "fabric.link.rate", Err: errEndlessRate}
+	}
+	b.file, b.tables, b.links = f.File, f.Tables, dump.Links{Latency: f.Link.Latency, DefaultRate: f.Link.Rate}
+	if p.tree.Has("fabric.link.rate") {
+		b.links.Rate = f.Link.Rate
+	}
+	return nil
+}
+
+func (s *study) drawTree(p *point) error {
+	f, b := &p.Fabric, &p.blueprint
+	nicRate, err := s.fitNICs(p)
+	if err != nil {
+		return err
+	}
+	if t := f.FatTree; t != nil {
+		b.shape, err = fattree.Order{
+			Radix: t.Radix, Hosts: t.Hosts, Oversubscription: float64(t.Oversubscription), Levels: t.Levels, Rails: f.Rails, Layout: f.RailLayout,
+		}.Shape()
+	} else {
+		b.shape, err = f.treeShape()
+	}
+	if err != nil {
+		return &settings.KeyError{Key: b.key, Err: err}
+	}
+	if b.specs, err = f.linkSpecs(len(b.shape.Down)); err == nil && nicRate > 0 && len(b.specs) > 0 && nicRate < b.specs[0].Rate {
+		b.specs = append(b.specs, slices.Repeat(b.specs[:1], max(0, len(b.shape.Down)-len(b.specs)))...)
+		b.specs[0].Rate = nicRate
+	}
+	return err
+}
+
+// fitNICs takes the rails, and the link rate unless the user gave one, from a host's list of its NICs.
+// It returns their rate, or zero if that is unknown.
+func (s *study) fitNICs(p *point) (units.Rate, error) {
+	const key = "fabric.nics"
+	f := &p.Fabric
+	if f.NICs == "" {
+		return 0, nil
+	}
+	if p.tree.Has("fabric.rails") {
+		return 0, settings.Errorf(key, "it sets the number of rails, so remove fabric.rails")
+	}
+	ports, err := s.nics.get(f.NICs, func() ([]ibdiag.HostPort, error) { return dump.ReadNICs(s.path(f.NICs)) })
+	if err != nil {
+		return 0, &settings.KeyError{Key: key, Err: err}
+	}
+	rate := slices.MinFunc(ports, func(a, b ibdiag.HostPort) int { return cmp.Compare(a.Rate, b.Rate) }).Rate
+	if f.Rails = len(ports); !p.tree.Has("fabric.link.rate") {
+		f.Link.Rate = cmp.Or(rate, f.Link.Rate)
+	}
+	if rate == 0 {
+		s.notes.warn(fmt.Sprintf("%s gives no rate, so the NICs run at the links'; ibv_devinfo prints rates with -v", f.NICs))
+	} else if slices.ContainsFunc(ports, func(port ibdiag.HostPort) bool { return port.Rate != rate }) {
+		s.notes.warn(fmt.Sprintf("%s has NICs of several rates; all are simulated at the lowest, %v", f.NICs, rate))
+	}
+	return rate, nil
+}
+
+func (f *Fabric) treeShape() (fattree.Shape, error) {
+	t := f.Tree
+	shape := fattree.Shape{Down: t.Down, Up: slices.Clone(t.Up), Cables: t.Cables, Hosts: t.Hosts, Rails: f.Rails, Layout: f.RailLayout}
+	// An XGFT whose hosts have several parents is that many planes.
+	if len(t.Up) > 0 && t.Up[0] > 1 {
+		if f.Rails > 1 && f.Rails != t.Up[0] {
+			return shape, fmt.Errorf("up gives each host %d NICs, but fabric.rails gives it %d", t.Up[0], f.Rails)
+		}
+		shape.Rails, shape.Up[0] = t.Up[0], 1
+	}
+	return shape, nil
+}
+
+func (f *Fabric) linkSpecs(levels int) (specs []topology.LinkSpec, err error) {
+	key, rates := "fabric.link.rate", []units.Rate{f.Link.Rate}
+	if f.LevelRates != nil {
+		if key, rates = "fabric.level_rates", f.LevelRates; len(rates) != levels {
+			return nil, settings.Errorf(key, "it has %d rates, but the tree has %d levels of links", len(rates), levels)
+		}
+	}
+	for _, rate := range rates {
+		if rate == units.Unlimited {
+			return nil, &settings.KeyError{Key: key, Err: errEndlessRate}
+		}
+		specs = append(specs, topology.LinkSpec{Rate: rate, Latency: f.Link.Latency})
+	}
+	return specs, nil
+}
