@@ -13,7 +13,7 @@ import (
 type deaths struct {
 	// noticeAt holds, for each dead rank, when the others learn of it.
 	noticeAt map[schedule.Rank]units.Time
-	// unnoticed lists, in order of that time, the dead of whom they have yet to learn.
+	// unnoticed lists the dead of whom they have yet to learn.
 	unnoticed []schedule.Rank
 	// bereft holds, by dead rank, the sends that will fail when its death is noticed.
 	bereft map[schedule.Rank][]waiter
@@ -29,55 +29,65 @@ func (j *job) knownDead(rank schedule.Rank) bool {
 	return dead && at <= j.sim.kernel.Now()
 }
 
-// killRanks stops the ranks whose hosts have just died.
-func (s *simulation) killRanks() {
-	f := s.faults
-	for _, index := range f.actual.active {
-		fault := &f.List[index]
-		if !fault.Outage() || fault.Hosts == nil || fault.At < s.kernel.Now() && s.kernel.Now() > 0 {
+// killRanks stops the unfinished ranks on the hosts of the faults that have just begun.
+func (s *simulation) killRanks(changed []int) {
+	now := s.kernel.Now()
+	for _, index := range changed {
+		fault := &s.faults.List[index]
+		if !fault.Outage() || fault.Hosts == nil || fault.Until <= now {
 			continue
 		}
+		hosts := slices.Sorted(slices.Values(fault.Hosts))
 		for _, j := range s.jobs {
-			if dead := j.kill(fault); dead != nil && j.index == 0 {
-				s.lose([]int{index}, fmt.Sprintf("rank %d on %s died", dead[0], s.fabric.HostName(j.Hosts[dead[0]])))
+			for rank := range schedule.Rank(len(j.Hosts)) {
+				_, hit := slices.BinarySearch(hosts, j.Hosts[rank])
+				if hit && (j.index > 0 || !j.machine.Finished(rank) || j.clocks[rank].at > now) {
+					j.kill(rank, index)
+				}
 			}
 		}
 	}
 }
 
-// kill returns the unfinished ranks that a fault takes.
-func (j *job) kill(fault *Fault) (taken []schedule.Rank) {
-	now, hosts := j.sim.kernel.Now(), slices.Sorted(slices.Values(fault.Hosts))
-	for r, host := range j.Hosts {
-		rank := schedule.Rank(r)
-		if _, hit := slices.BinarySearch(hosts, host); !hit || j.isDead(rank) || j.index == 0 && j.machine.Finished(rank) && j.clocks[rank].at <= now {
-			continue
+// endIsDead reports whether a message's sender or receiver has died. A sender that has finished, but
+// whose message has yet to leave its host, dies with the host after all.
+func (j *job) endIsDead(m *message) bool {
+	f, host := j.sim.faults, j.Hosts[m.sender.rank]
+	for i := 0; !f.actual.health.HostUp(host) && i < len(f.actual.active); i++ {
+		if fault := &f.List[f.actual.active[i]]; fault.Outage() && slices.Contains(fault.Hosts, host) {
+			j.kill(m.sender.rank, f.actual.active[i])
 		}
-		if j.noticeAt == nil {
-			j.noticeAt, j.bereft = map[schedule.Rank]units.Time{}, map[schedule.Rank][]waiter{}
-		}
-		j.noticeAt[rank] = max(now, min(fault.At, now)+j.sim.faults.Detection)
-		j.unnoticed, taken = append(j.unnoticed, rank), append(taken, rank)
-		j.machine.Kill(rank)
-		j.inFlight++ // The notice is yet to come.
 	}
-	return taken
+	return j.isDead(m.sender.rank) || j.isDead(m.receiver.rank)
+}
+
+func (j *job) kill(rank schedule.Rank, culprit int) {
+	s := j.sim
+	if j.isDead(rank) {
+		return
+	}
+	if j.noticeAt == nil {
+		j.noticeAt, j.bereft = map[schedule.Rank]units.Time{}, map[schedule.Rank][]waiter{}
+	}
+	j.noticeAt[rank], j.unnoticed = max(s.kernel.Now(), s.faults.List[culprit].At+s.faults.Detection), append(j.unnoticed, rank)
+	j.machine.Kill(rank)
+	j.inFlight++ // The notice is yet to come.
+	s.faults.due = true
+	if j.index == 0 {
+		s.lose([]int{culprit}, fmt.Sprintf("rank %d on %s died", rank, s.fabric.HostName(j.Hosts[rank])))
+	}
 }
 
 // noticeDeaths ends the job or, if it perseveres, fails the sends to the dead.
 func (s *simulation) noticeDeaths() {
 	for _, j := range s.jobs {
-		count := 0
-		for count < len(j.unnoticed) && j.knownDead(j.unnoticed[count]) {
-			count++
-		}
-		if count == 0 {
+		noticed := slices.DeleteFunc(slices.Clone(j.unnoticed), func(rank schedule.Rank) bool { return !j.knownDead(rank) })
+		if len(noticed) == 0 {
 			continue
 		}
-		noticed := j.unnoticed[:count]
-		j.unnoticed, j.inFlight = j.unnoticed[count:], j.inFlight-count
+		j.unnoticed, j.inFlight = slices.DeleteFunc(j.unnoticed, j.knownDead), j.inFlight-len(noticed)
 		if j.index == 0 {
-			s.report("the job learns of ranks that died: %d", count)
+			s.report("the job learns of ranks that died: %d", len(noticed))
 			s.faults.over = s.faults.over || !s.faults.Persevere
 		}
 		j.mourn(noticed)

@@ -49,6 +49,14 @@ var Frozen = math.Inf(1)
 // Outage reports whether the parts stop working altogether.
 func (f *Fault) Outage() bool { return f.Rate == 0 && f.Slowdown == 0 }
 
+// latestEdge is when a fault that has begun last changed anything.
+func (f *Fault) latestEdge(now units.Time) units.Time {
+	if f.Until <= now {
+		return f.Until
+	}
+	return f.At
+}
+
 // Apply marks an outage's parts as failed.
 func (f *Fault) Apply(health *topology.Health) {
 	if !f.Outage() {

@@ -155,9 +155,16 @@ func (s *simulation) freeRail(from, to topology.NodeID) {
 
 // offerRail lets the messages that wait at a host try again, until the NIC is taken.
 func (s *simulation) offerRail(host topology.HostID, nic topology.NodeID) {
-	line := &s.rails.waiting[host]
-	for last, id := line.last, network.ID(0); line.first != 0 && id != last && s.rails.busy[nic] == 0; {
-		id = s.pop(line)
-		s.reserveRail(id)
+	// The line is taken aside, since those who try may join it again.
+	line := s.rails.waiting[host]
+	s.rails.waiting[host] = queue{}
+	for line.first != 0 && s.rails.busy[nic] == 0 {
+		s.reserveRail(s.pop(&line))
+	}
+	if again := s.rails.waiting[host]; line.first != 0 {
+		if again.first != 0 {
+			s.messages.Items[line.last].behind, line.last = again.first, again.last
+		}
+		s.rails.waiting[host] = line
 	}
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -74,7 +75,10 @@ func (s *simulation) detourOf(j *job, group *schedule.Group) *detour {
 		}
 		d := new(detour)
 		d.Detour, d.err = f.Repair(int(j.index), group, health)
-		d.readyAt = f.lastChange.Plus(f.Detection).Plus(units.Picoseconds(d.Changed * float64(f.Recompute.Plus(f.Install))))
+		if d.err == nil && slices.ContainsFunc(slices.Concat(d.Stages...), func(g schedule.Group) bool { return !s.groupWorks(j, &g) }) {
+			d.err = errors.New("the new tree is broken too")
+		}
+		d.readyAt = f.lastChange + f.Detection + units.Picoseconds(d.Changed*float64(f.Recompute+f.Install))
 		f.detours[group] = d
 	}
 	return f.detours[group]

@@ -16,6 +16,8 @@ type stall struct {
 	// retryAt is when it tries next. It is zero if it waits for a change instead.
 	retryAt units.Time
 	retries int
+	// pinnedUntil is when the hosts learn of the fault that stopped it, and may change its rail.
+	pinnedUntil units.Time
 }
 
 // keep cuts a stopped message down to what had yet to arrive. An eager one goes again whole.
@@ -30,7 +32,7 @@ func (m *message) keep(left units.Bytes, link *hardware.Link, now units.Time) {
 // mayTransmit reports whether the transfer being put together can go. If not, it takes the message over.
 func (s *simulation) mayTransmit(id network.ID, routed bool) bool {
 	j, m := s.message(id)
-	dead := j.isDead(m.sender.rank) || j.isDead(m.receiver.rank)
+	dead := j.endIsDead(m)
 	if routed && !dead && s.faults.actual.health.PathUp(s.transfer.Channels) {
 		s.holdToSlowedLinks()
 		return true
@@ -40,7 +42,7 @@ func (s *simulation) mayTransmit(id network.ID, routed bool) bool {
 	if dead {
 		s.abandon(id)
 	} else {
-		s.stall(id, stall{})
+		s.stall(id, stall{pinnedUntil: s.faults.lastChange + s.faults.Failover})
 	}
 	// A transfer that goes nowhere holds up no other.
 	if heldSlot {
@@ -74,7 +76,8 @@ func (s *simulation) retry(subject int32) {
 	case s.pathWorks(&s.messages.Items[id]):
 		s.resume(id, true)
 	default:
-		s.stall(id, stall{retries: st.retries + 1})
+		st.retries++
+		s.stall(id, st)
 	}
 }
 
@@ -91,13 +94,13 @@ func (s *simulation) reviewStalls() {
 		case f.over:
 		case m.kind == grouped:
 			s.reviewGroup(id)
-		case j.isDead(m.sender.rank) || j.isDead(m.receiver.rank):
+		case j.endIsDead(m):
 			delete(f.stalls, id)
 			s.abandon(id)
 		case f.Timeout == 0 && s.pathWorks(m):
 			resumed++
 			s.resume(id, true)
-		case s.mustFailOver(j, m):
+		case s.kernel.Now() >= f.stalls[id].pinnedUntil && s.mustFailOver(j, m):
 			moved++
 			s.resume(id, false)
 		case f.Timeout == 0 && s.kernel.Now() >= f.end:

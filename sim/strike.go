@@ -68,6 +68,7 @@ func (s *simulation) expectFaults(c Config) error {
 		return errors.New("a run with faults needs Health and Reroute")
 	}
 	f := &faults{Faults: c.Faults, stalls: map[network.ID]stall{}, detours: map[*schedule.Group]*detour{}}
+	f.lastChange = LongAgo
 	f.rails.delay, f.routes.delay, f.noticed.delay = f.Failover, f.Rerouting(), f.Detection
 	s.faults, s.baseHealth, f.onRetry = f, c.Health, s.kernel.Handle(s.retry)
 	onChange := s.kernel.Handle(func(int32) { f.due = true })
@@ -102,10 +103,13 @@ func (s *simulation) strike() {
 		}
 	}
 	if changed != nil {
-		f.lastChange = now
+		for _, index := range changed {
+			f.lastChange = max(f.lastChange, f.List[index].latestEdge(now))
+		}
+		s.silenceDeadHosts()
 		*s.setting.Health = *f.actual.health
 		clear(f.detours)
-		s.killRanks()
+		s.killRanks(changed)
 		s.interrupt(changed)
 	}
 	f.noticed.catchUp(f.List, now, s.baseHealth)
@@ -113,6 +117,18 @@ func (s *simulation) strike() {
 	s.reviewStalls()
 	if railsChanged {
 		s.respreadStripes()
+	}
+}
+
+// silenceDeadHosts takes their links down too, which no route needs to know.
+func (s *simulation) silenceDeadHosts() {
+	f := s.faults
+	for _, index := range f.actual.active {
+		if fault := &f.List[index]; fault.Outage() && fault.Hosts != nil {
+			for _, link := range fault.Cables(s.fabric) {
+				f.actual.health.FailLink(link)
+			}
+		}
 	}
 }
 

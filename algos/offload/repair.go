@@ -32,7 +32,7 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 		return detour, err
 	}
 	p := among(&damaged, broken)
-	if len(p.hosts) == 1 {
+	if len(p.hosts) <= 1 || !health.HostUp(j.Host(p.root)) { // Nobody is left to get it.
 		return schedule.Detour{}, nil
 	}
 	if network.Rule != multicast.Table && !both {

@@ -20,7 +20,11 @@ func (c *course) conclude(attempt Attempt) {
 		c.advance(1, took)
 		return
 	}
-	c.now += took
+	// A round that a fault has ended must not seem, by rounding, to end before it.
+	for c.now += took; c.script.firstAfter(c.now) <= c.now+c.grain(); {
+		c.now = c.script.firstAfter(c.now)
+		c.recent(c.now)
+	}
 	switch loss := attempt.Loss; {
 	case loss.BrokenTree && c.awaitTrees(took):
 		c.healthySince = c.now
@@ -47,6 +51,9 @@ func (c *course) conclude(attempt Attempt) {
 	}
 }
 
+// grain bounds the rounding between the long clock and a simulation's.
+func (c *course) grain() units.Seconds { return max(1e-12, c.now/(1<<50)) }
+
 func (c *course) unfinished() sim.Fate {
 	if c.Policy.Mode == None {
 		return sim.MissedData
@@ -64,14 +71,14 @@ func (c *course) awaitTrees(took units.Seconds) bool {
 	if patience := seconds(c.Policy.Timeout.Times(c.Policy.Retries + 1)); repair == Never || patience > 0 && repair > c.now+patience {
 		return false
 	}
-	return c.pause(repair - c.now)
+	return c.pause(repair - c.now + c.grain())
 }
 
 // nextRepair is the earliest time, still to come, that lies the given delay after the end of a fault.
 func (c *course) nextRepair(delay units.Seconds) units.Seconds {
 	repair := Never
 	for _, index := range c.recent(c.now) {
-		if at := c.script.faults[index].Until + delay; at > c.now {
+		if at := c.script.faults[index].Until + delay; at > c.now-c.grain() {
 			repair = min(repair, at)
 		}
 	}
@@ -226,7 +233,7 @@ func (c *course) replace() {
 			return
 		}
 		if repair := c.nextRepair(0); repair < Never {
-			c.now = repair
+			c.now = max(c.now, repair)
 			c.setBack()
 			continue
 		}
