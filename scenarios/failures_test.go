@@ -101,6 +101,7 @@ recovery: {detection: 250ms, notify: 2s, respawn: 10s, interval: 20s, restart: 7
 		{"shrink", 50.75 + 2 + 50*4.0/3, 1, nil},
 		{"respawn", 50.75 + 2 + 10 + 50, 1, nil},
 		{"respawn", 60 + 2 + 10 + 50, 1, []string{"job.ranks=5", "failures.0.until=60s"}},
+		{"respawn", 70 + 2 + 10 + 50, 1, []string{"job.ranks=5", "failures=[{hosts: 1, at: 50.5s, until: 60s}, {hosts: 2, at: 55s, until: 70s}]"}},
 		// The last checkpoint holds 40 iterations, and ended at 39 s.
 		{"checkpoint", 50.75 + 7 + 61, 1, nil},
 		{"logging", 50.75 + 7 + 11 + 50, 1, nil},

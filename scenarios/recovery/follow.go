@@ -174,7 +174,7 @@ func (c *course) settling() units.Seconds {
 
 // recent lists the faults that begin by the given time, and may still matter.
 func (c *course) recent(by units.Seconds) []int {
-	return c.script.between(min(c.healthySince, c.now-c.settling()), by)
+	return c.script.between(min(c.healthySince, c.now-c.settling()-c.grain()), by)
 }
 
 // survey finds how long the fabric stays as it is. That is no time while it responds to a change.

@@ -21,7 +21,7 @@ func (c *course) conclude(attempt Attempt) {
 		return
 	}
 	// A round that a fault has ended must not seem, by rounding, to end before it.
-	for c.now += took; c.script.firstAfter(c.now) <= c.now+c.grain(); {
+	for c.now += took; c.script.err == nil && c.script.firstAfter(c.now) <= c.now+c.grain(); {
 		c.now = c.script.firstAfter(c.now)
 		c.recent(c.now)
 	}
@@ -67,18 +67,18 @@ func (c *course) awaitTrees(took units.Seconds) bool {
 	if took > 0 || c.setbacks == 0 {
 		return true
 	}
-	repair := c.nextRepair(seconds(c.Policy.Rerouting()))
+	repair := c.nextRepair(seconds(c.Policy.Rerouting()) + c.grain())
 	if patience := seconds(c.Policy.Timeout.Times(c.Policy.Retries + 1)); repair == Never || patience > 0 && repair > c.now+patience {
 		return false
 	}
-	return c.pause(repair - c.now + c.grain())
+	return c.pause(repair - c.now)
 }
 
 // nextRepair is the earliest time, still to come, that lies the given delay after the end of a fault.
 func (c *course) nextRepair(delay units.Seconds) units.Seconds {
 	repair := Never
 	for _, index := range c.recent(c.now) {
-		if at := c.script.faults[index].Until + delay; at > c.now-c.grain() {
+		if at := c.script.faults[index].Until + delay; at > c.now {
 			repair = min(repair, at)
 		}
 	}
@@ -233,7 +233,7 @@ func (c *course) replace() {
 			return
 		}
 		if repair := c.nextRepair(0); repair < Never {
-			c.now = max(c.now, repair)
+			c.now = repair
 			c.setBack()
 			continue
 		}
