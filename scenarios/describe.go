@@ -40,20 +40,41 @@ type Level struct {
 	Oversubscription float64 `json:"oversubscription,omitempty"`
 }
 
-// Describe answers what a scenario's fabric is. The scenario needs no job.
-func Describe(ctx context.Context, d *Document, options Options) (Answer[Description], error) {
-	return ask(ctx, d, options, func(s *study, p *point) (question[Description], error) {
+// Visit is a scenario's fabric at one point of its sweep and in one trial.
+type Visit struct {
+	*Site
+	Scenario *Scenario
+	Sweep    Swept
+	// Lone is set if there is no other point or trial.
+	Lone bool
+}
+
+// Inspect answers a question about a scenario's fabric. The scenario needs no job. A
+// [*settings.KeyError] from look is taken for a fault of the input.
+func Inspect[R any](ctx context.Context, d *Document, options Options, look func(context.Context, Visit) (R, error)) (Answer[R], error) {
+	return ask(ctx, d, options, func(s *study, p *point) (question[R], error) {
 		s.notes.aboutStill(p)
-		return question[Description]{cases: 1, answer: func(_ context.Context, site *Site, _ int) (Description, error) {
-			description := describe(site)
-			description.Routing, description.Sweep = p.routing.Name, p.swept
-			return description, nil
+		return question[R]{cases: 1, answer: func(ctx context.Context, site *Site, _ int) (R, error) {
+			return look(ctx, Visit{site, p.Scenario, p.swept, len(s.points) == 1 && s.trials(p) == 1})
 		}}, nil
 	})
 }
 
-func describe(site *Site) Description {
-	d := Description{Hosts: site.Hosts(), NICs: site.NICs(), Switches: site.Switches(), Links: site.Links(), Trial: site.Trial, Oversubscription: 1}
+// Note adds a remark to the answer.
+func (v Visit) Note(text string) { v.notes.add(text) }
+
+// Describe answers what a scenario's fabric is.
+func Describe(ctx context.Context, d *Document, options Options) (Answer[Description], error) {
+	return Inspect(ctx, d, options, func(_ context.Context, v Visit) (Description, error) { return v.Describe(), nil })
+}
+
+// Describe counts and measures the fabric.
+func (v Visit) Describe() Description {
+	site := v.Site
+	d := Description{
+		Hosts: site.Hosts(), NICs: site.NICs(), Switches: site.Switches(), Links: site.Links(), Oversubscription: 1,
+		Routing: site.routing.Name, Sweep: v.Sweep, Trial: site.Trial,
+	}
 	var oversubscription func(level int) float64
 	if site.Tree != nil {
 		d.Bisection, oversubscription = float64(site.Tree.Bisection(site.Health)), site.Tree.Oversubscription
@@ -75,7 +96,7 @@ func describeLevels(f *topology.Fabric) []Level {
 	levels := make([]Level, f.TopLevel())
 	down, up := make([]int, f.Nodes()), make([]int, f.Nodes())
 	for id := range topology.LinkID(f.Links()) {
-		if link := f.Link(id); f.IsSwitch(link.Upper) {
+		if link := f.Link(id); f.Level(link.Upper) > f.Level(link.Lower) {
 			up[link.Lower]++
 			down[link.Upper]++
 			level := &levels[f.Level(link.Upper)-1]

@@ -95,7 +95,7 @@ func (d *Document) Set(key, text string) error {
 	if err != nil {
 		return d.blame(&settings.KeyError{Key: key, Err: err})
 	}
-	if file, isText := value.(string); isText && fileKeyPattern.MatchString(settings.NormalKey(key)) && d.Folder != "." {
+	if file, isText := value.(string); isText && fileKeyPattern.MatchString(settings.NormalKey(key)) && d.Folder != "." && !strings.HasPrefix(file, builtin.DumpPrefix) {
 		if value, err = filepath.Abs(file); err != nil {
 			return err
 		}

@@ -2,8 +2,10 @@ package scenarios
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 
+	"github.com/fabricsim/fabricsim/scenarios/builtin"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/dump"
@@ -44,12 +46,14 @@ func (s *study) machine(b *blueprint) (*Machine, error) {
 
 func (s *study) cable(m *Machine, b *blueprint) error {
 	if b.file != "" {
-		inv, err := dump.Read(s.path(b.file), b.links)
+		inv, err := s.readDump(b)
 		if err != nil {
 			return &settings.KeyError{Key: b.key, Err: err}
 		}
 		m.adopt(inv)
-		m.reportDamage(b.file, inv.Damage)
+		if m.reportDamage(b.file, inv.Damage); inv.Unrated {
+			m.notes.warn(fmt.Sprintf("%s gives no rates, so all links run at the preset's %v; fabric.link.rate sets another", b.file, b.links.DefaultRate))
+		}
 		return nil
 	}
 	tree, err := fattree.New(b.shape, b.specs...)
@@ -59,6 +63,17 @@ func (s *study) cable(m *Machine, b *blueprint) error {
 	m.Fabric, m.Tree, m.rails = tree.Fabric, tree, tree.Shape().Rails
 	m.Inventory = sync.OnceValue(func() *inventory.Inventory { return inventory.Of(tree.Fabric) })
 	return nil
+}
+
+func (s *study) readDump(b *blueprint) (*inventory.Inventory, error) {
+	if !strings.HasPrefix(b.file, builtin.DumpPrefix) {
+		return dump.Read(s.path(b.file), b.links)
+	}
+	text, err := builtin.Dump(b.file)
+	if err != nil {
+		return nil, err
+	}
+	return dump.Parse(b.file, text, b.links)
 }
 
 func (m *Machine) adopt(inv *inventory.Inventory) {

@@ -2,7 +2,6 @@ package scenarios
 
 import (
 	"cmp"
-	"errors"
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/topology"
@@ -37,7 +36,7 @@ func standardRoutings() []Routing {
 		computed("ftree", "One way down for each destination, after OpenSM's ftree, on any graph", routing.FatTree),
 		computed("updn", "OpenSM's Up*/Down* engine", upDown),
 		computed("minhop", "OpenSM's default engine", routing.MinHop),
-		{Name: givenRouting, Summary: "The forwarding tables in fabric.tables", Prepare: prepareGiven, Stable: true},
+		{Name: givenRouting, Summary: "The forwarding tables in fabric.tables", Prepare: perRun(given), Stable: true},
 	}
 }
 
@@ -46,6 +45,8 @@ func dModK(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) }
 func hashed(s *Site) routing.Router {
 	return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
 }
+
+func given(s *Site) routing.Router { return s.given.Router(s.Health) }
 
 func perRun(router func(*Site) routing.Router) func(*Site) (func() routing.Router, error) {
 	return func(s *Site) (func() routing.Router, error) {
@@ -75,13 +76,6 @@ func (s *Site) computeTables(name string, compute func(*topology.Health) (*routi
 	return func() routing.Router { return tables }, nil
 }
 
-func prepareGiven(s *Site) (func() routing.Router, error) {
-	if s.given == nil {
-		return nil, errors.New("name the tables' file in fabric.tables")
-	}
-	return func() routing.Router { return s.given.Router(s.Health) }, nil
-}
-
 func (s *study) chooseRouting(p *point) (err error) {
 	const key = "fabric.routing"
 	b, fallback := &p.blueprint, graphRouting
@@ -95,6 +89,9 @@ func (s *study) chooseRouting(p *point) (err error) {
 	}
 	if p.routing.NeedsTree && !b.isTree() {
 		return settings.Errorf(key, "%s works only on a generated tree with no edits; try %s", p.routing.Name, graphRouting)
+	}
+	if p.routing.Name == givenRouting && b.tables == "" {
+		return settings.Errorf(key, "name the tables' file in fabric.tables")
 	}
 	s.notes.require(p, p.routing.Name == givenRouting, "fabric.routing: tables, which is its default", "fabric.tables")
 	return nil

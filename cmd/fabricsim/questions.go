@@ -38,17 +38,6 @@ func (a *application) multicastCommand() *cobra.Command {
 	return a.addStudyFlags(command)
 }
 
-func (a *application) fabricCommand() *cobra.Command {
-	return a.addStudyFlags(&cobra.Command{
-		Use: "fabric SCENARIO", Short: "What is this fabric?", Args: a.scenarioArgument,
-		Example: `  fabricsim fabric allreduce
-  fabricsim fabric --set 'fabric.fat_tree={radix: 64, hosts: 2048, oversubscription: 2}'`,
-		RunE: func(command *cobra.Command, args []string) error {
-			return respond(a, command, args, scenarios.Describe, report.Fabrics)
-		},
-	})
-}
-
 func (a *application) tuneCommand() *cobra.Command {
 	return a.addStudyFlags(&cobra.Command{
 		Use: "tune SCENARIO", Short: "Which Open MPI rules file suits this fabric?", Args: a.scenarioArgument,

@@ -13,7 +13,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 )
 
-//go:embed scenarios presets
+//go:embed scenarios presets dumps
 var files embed.FS
 
 // Shelf is a set of named YAML files.
@@ -41,6 +41,18 @@ func (s Shelf) Names() (names []string) {
 func (s Shelf) Text(name string) string {
 	text, _ := files.ReadFile(path.Join(string(s), name+".yaml"))
 	return string(text)
+}
+
+// DumpPrefix marks a fabric's file as built in.
+const DumpPrefix = "builtin:"
+
+// Dump is the text of the built-in dump of the given name, which starts with DumpPrefix.
+func Dump(name string) (string, error) {
+	text, err := files.ReadFile(path.Join("dumps", strings.TrimPrefix(name, DumpPrefix)+".ibnetdiscover"))
+	if err != nil {
+		return "", fmt.Errorf("there is no dump %s", name)
+	}
+	return string(text), nil
 }
 
 // parsed caches presets by name, since a sweep asks for one at every point.

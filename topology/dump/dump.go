@@ -10,6 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/ibdiag"
 	"github.com/fabricsim/fabricsim/topology/inventory"
+	"github.com/fabricsim/fabricsim/topology/textfile"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -25,7 +26,16 @@ type Links struct {
 // Read reads a fabric. What is doubtful in the file is in the inventory's Damage, which a caller
 // should show.
 func Read(path string, links Links) (*inventory.Inventory, error) {
-	text, format, err := open(path, Cabling, MaxSize)
+	text, err := textfile.Read(path, MaxSize)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text, links)
+}
+
+// Parse reads a fabric from text, as if from a file at path.
+func Parse(path, text string, links Links) (*inventory.Inventory, error) {
+	format, err := expect(path, text, Cabling)
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +51,7 @@ func build(text string, format Format, links Links) (*inventory.Inventory, error
 	if err != nil {
 		return nil, err
 	}
+	unrated := links.Rate == 0 && len(parts.Cables) > 0 && !slices.ContainsFunc(parts.Cables, func(c inventory.Cable) bool { return c.Rate != 0 })
 	for i := range parts.Cables {
 		cable := &parts.Cables[i]
 		if links.Rate != 0 && links.Rate != cable.Rate {
@@ -52,6 +63,7 @@ func build(text string, format Format, links Links) (*inventory.Inventory, error
 	if err != nil {
 		return nil, err
 	}
+	inv.Unrated = unrated
 	if cutOff := topology.NewHealth(inv.Fabric).Unreachable(); cutOff != nil {
 		inv.Damage.Addf(0, "no cables join these hosts to the rest: %.200s", inv.HostList(cutOff))
 	}

@@ -100,6 +100,11 @@ func open(path string, wanted Content, limit units.Bytes) (string, Format, error
 	if err != nil {
 		return "", Format{}, err
 	}
+	format, err := expect(path, text, wanted)
+	return text, format, err
+}
+
+func expect(path, text string, wanted Content) (format Format, err error) {
 	format, known := Recognise(text)
 	switch {
 	case !known:
@@ -109,5 +114,5 @@ func open(path string, wanted Content, limit units.Bytes) (string, Format, error
 	case format.Content != wanted:
 		err = fmt.Errorf("%s holds %s (%s), not %s; give %s", path, format.Content, format.Name, wanted, sources[wanted])
 	}
-	return text, format, err
+	return format, err
 }

@@ -17,6 +17,8 @@ import (
 type Inventory struct {
 	Parts
 	Fabric *topology.Fabric
+	// Unrated is set if its file gives no rates, so that all cables have a default one.
+	Unrated bool
 
 	devices []int    // by NodeID
 	cables  []cabled // by LinkID

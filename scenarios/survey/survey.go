@@ -1,0 +1,100 @@
+// Package survey answers an operator's questions about a scenario's fabric: what is in it, what is
+// wrong with it, how its routes load it, and which way a packet goes.
+package survey
+
+import (
+	"context"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/inventory"
+)
+
+// Request says what to add to the counts and findings.
+type Request struct {
+	Nodes bool
+	// Loads is implied by imported tables.
+	Loads bool
+	// Ping and Trace each name two ends, as in "node01,node02".
+	Ping, Trace []string
+}
+
+// Report is one fabric in one trial.
+type Report struct {
+	scenarios.Description
+	// Cables counts those of an imported or edited fabric by kind, such as 4xEDR.
+	Cables map[string]int `json:"cables,omitempty"`
+	Findings
+	*Loads
+	Nodes  []Node  `json:"nodes,omitempty"`
+	Pings  []Probe `json:"pings,omitempty"`
+	Traces []Probe `json:"traces,omitempty"`
+}
+
+// Node is a switch or a NIC. A generated one has no GUID or LID.
+type Node struct {
+	Name        string         `json:"name"`
+	Kind        inventory.Kind `json:"kind"`
+	Level       int            `json:"level"`
+	GUID        inventory.GUID `json:"guid,omitzero"`
+	LID         inventory.LID  `json:"lid,omitzero"`
+	Description string         `json:"description,omitempty"`
+	// Cables counts the links that can carry a job's traffic.
+	Cables int `json:"cables"`
+}
+
+// Take surveys the fabric of each point and trial of a scenario, which needs no job.
+func Take(ctx context.Context, d *scenarios.Document, options scenarios.Options, request Request) (scenarios.Answer[Report], error) {
+	return scenarios.Inspect(ctx, d, options, func(ctx context.Context, v scenarios.Visit) (r Report, err error) {
+		r = Report{Description: v.Describe(), Findings: examine(v.Site)}
+		if v.Tree == nil {
+			r.Cables = countCables(v.Inventory())
+		}
+		if request.Nodes {
+			r.Nodes = listNodes(v.Inventory())
+		}
+		if request.Loads || v.Scenario.Fabric.Tables != "" {
+			if r.Loads, err = countLoads(v); err != nil {
+				return r, err
+			}
+		}
+		if r.Pings, err = probeAll(ctx, v, "ping", request.Ping, false); err == nil {
+			r.Traces, err = probeAll(ctx, v, "trace", request.Trace, true)
+		}
+		return r, err
+	})
+}
+
+func countCables(inv *inventory.Inventory) map[string]int {
+	counts := map[string]int{}
+	for _, cable := range inv.Cables {
+		counts[kindOfCable(cable.Signal, cable.Rate)]++
+	}
+	return counts
+}
+
+func describeNode(inv *inventory.Inventory, n topology.NodeID) Node {
+	f, device := inv.Fabric, inv.Device(n)
+	guid, lid := inv.Address(n)
+	return Node{f.NodeName(n), device.Kind, f.Level(n), guid, lid, device.Description, len(f.Ports(n))}
+}
+
+// listNodes ends with the devices that carry no job's traffic.
+func listNodes(inv *inventory.Inventory) (nodes []Node) {
+	listed := make([]bool, len(inv.Devices))
+	for n := range topology.NodeID(inv.Fabric.Nodes()) {
+		nodes, listed[inv.DeviceIndex(n)] = append(nodes, describeNode(inv, n)), true
+	}
+	lids := make([]inventory.LID, len(inv.Devices))
+	for _, cable := range inv.Cables {
+		for _, end := range cable.Ends {
+			lids[end.Device] = end.LID
+		}
+	}
+	for i, device := range inv.Devices {
+		if !listed[i] {
+			nodes = append(nodes, Node{Name: device.Name, Kind: device.Kind, GUID: device.GUID, LID: lids[i], Description: device.Description})
+		}
+	}
+	return nodes
+}
