@@ -1,7 +1,7 @@
 package progress
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
@@ -30,15 +30,16 @@ func EnvelopeOf(rank schedule.Rank, op *schedule.Op) Envelope {
 type Matcher struct {
 	inboxes []inbox
 	posts   []post // by Handle
-	// spill holds what does not fit a rank's short list, so that alltoall stays linear.
-	spill     map[spillKey]queue
-	listLimit int32
+	// tables holds the hash tables of the inboxes that outgrew one queue, so that alltoall stays linear.
+	tables    [][]queue
+	wildcards bool
 }
 
-// inbox holds the unmatched posts that concern one receiver. Those listed are older than those spilled.
+// inbox holds the unmatched posts that concern one receiver: in one queue or, if it has a table, in that.
 type inbox struct {
-	list            queue
-	listed, spilled int32
+	queue
+	count int32
+	table int32 // an index into Matcher.tables, plus one
 }
 
 type queue struct{ first, last Handle }
@@ -50,76 +51,86 @@ type post struct {
 	sent bool
 }
 
-type spillKey struct {
-	from, to schedule.Rank
-	tag      schedule.Tag
-}
+// crowded is the number of posts per queue at which an inbox gets more queues.
+const crowded = 4
 
 // NewMatcher makes a Matcher for the messages of s.
 func NewMatcher(s schedule.Schedule) *Matcher {
-	m := &Matcher{inboxes: make([]inbox, s.Ranks), spill: map[spillKey]queue{}, listLimit: 8}
-	if s.Wildcards {
-		m.listLimit = 1<<31 - 1 // A wildcard has no key to look up.
-	}
-	return m
-}
-
-// NewListMatcher makes a Matcher that searches one list for each receiver, and so allocates nothing
-// while handles stay below the given number.
-func NewListMatcher(ranks, handles int) *Matcher {
-	m := NewMatcher(schedule.Schedule{Ranks: ranks, Wildcards: true})
-	m.posts = make([]post, handles)
-	return m
+	return &Matcher{inboxes: make([]inbox, s.Ranks), wildcards: s.Wildcards}
 }
 
 // Post returns the counterpart of a send or receive. If there is none yet, it remembers the
 // envelope under the given handle and returns zero.
 func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 	box := &m.inboxes[e.To]
-	for previous, h := Handle(0), box.list.first; h != 0; previous, h = h, m.posts[h].next {
-		if p := &m.posts[h]; p.sent != e.Sent && fits(int32(p.from), int32(e.From)) && fits(int32(p.tag), int32(e.Tag)) {
-			m.remove(&box.list, previous, h)
-			box.listed--
+	q, queues := &box.queue, 1
+	if box.table > 0 {
+		table := m.tables[box.table-1]
+		q, queues = slot(table, e.From, e.Tag), len(table)
+	}
+	for previous, h := Handle(0), q.first; h != 0; previous, h = h, m.posts[h].next {
+		p := &m.posts[h]
+		if p.sent != e.Sent && fits(int32(p.from), int32(e.From)) && fits(int32(p.tag), int32(e.Tag)) {
+			m.remove(q, previous, h)
+			box.count--
 			return h
 		}
+		if p.from == e.From && p.tag == e.Tag { // Its twin found no counterpart either.
+			break
+		}
 	}
-	if box.spilled > 0 || box.listed == m.listLimit {
-		return m.postSpilled(box, e, handle)
+	if int(handle) >= len(m.posts) {
+		m.posts = append(m.posts, make([]post, int(handle)+64)...)
 	}
-	m.enqueue(&box.list, e, handle)
-	box.listed++
+	p := &m.posts[handle]
+	p.from, p.tag, p.sent = e.From, e.Tag, e.Sent
+	m.enqueue(q, handle)
+	// A wildcard has no key to look up.
+	if box.count++; int(box.count) > crowded*queues && !m.wildcards {
+		m.widen(box, 4*int(box.count))
+	}
 	return 0
 }
 
 // fits compares ranks or tags, of which only wildcards are negative.
 func fits(a, b int32) bool { return a == b || a|b < 0 }
 
-func (m *Matcher) postSpilled(box *inbox, e Envelope, handle Handle) Handle {
-	key := spillKey{from: e.From, to: e.To, tag: e.Tag}
-	q := m.spill[key]
-	oldest := q.first
-	if oldest == 0 || m.posts[oldest].sent == e.Sent {
-		m.enqueue(&q, e, handle)
-		m.spill[key] = q
-		box.spilled++
-		return 0
-	}
-	box.spilled--
-	if m.remove(&q, 0, oldest); q.first == 0 {
-		delete(m.spill, key)
-	} else {
-		m.spill[key] = q
-	}
-	return oldest
+// slot keeps neighbouring ranks in neighbouring queues, as algorithms post them in order.
+func slot(table []queue, from schedule.Rank, tag schedule.Tag) *queue {
+	return &table[(uint32(from)+uint32(tag)*0x9e3779b1)%uint32(len(table))]
 }
 
-func (m *Matcher) enqueue(q *queue, e Envelope, h Handle) {
-	for int(h) >= len(m.posts) {
-		m.posts = append(m.posts, make([]post, len(m.posts)+64)...)
+func (m *Matcher) widen(box *inbox, queues int) {
+	table := make([]queue, queues|1)
+	for h := range m.each(box) {
+		m.enqueue(slot(table, m.posts[h].from, m.posts[h].tag), h)
 	}
-	p := &m.posts[h]
-	p.from, p.tag, p.next, p.sent = e.From, e.Tag, 0, e.Sent
-	if q.first == 0 {
+	if box.table == 0 {
+		m.tables = append(m.tables, nil)
+		box.table = int32(len(m.tables))
+	}
+	m.tables[box.table-1] = table
+}
+
+// each yields an inbox's posts, those of one envelope in order. The caller may queue them elsewhere.
+func (m *Matcher) each(box *inbox) iter.Seq[Handle] {
+	return func(yield func(Handle) bool) {
+		queues := []queue{box.queue}
+		if box.table > 0 {
+			queues = m.tables[box.table-1]
+		}
+		for _, q := range queues {
+			for h, next := q.first, Handle(0); h != 0; h = next {
+				if next = m.posts[h].next; !yield(h) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (m *Matcher) enqueue(q *queue, h Handle) {
+	if m.posts[h].next = 0; q.first == 0 {
 		q.first = h
 	} else {
 		m.posts[q.last].next = h
@@ -139,42 +150,27 @@ func (m *Matcher) remove(q *queue, previous, h Handle) {
 }
 
 // Unmatched lists the sends and receives that still lack a counterpart, in no particular order.
-func (m *Matcher) Unmatched() []Envelope {
-	var envelopes []Envelope
-	collect := func(to schedule.Rank, q queue) {
-		for h := q.first; h != 0; h = m.posts[h].next {
-			envelopes = append(envelopes, Envelope{From: m.posts[h].from, To: to, Tag: m.posts[h].tag, Sent: m.posts[h].sent})
+func (m *Matcher) Unmatched() (envelopes []Envelope) {
+	for to := range m.inboxes {
+		if m.inboxes[to].count == 0 {
+			continue
 		}
-	}
-	for to, box := range m.inboxes {
-		collect(schedule.Rank(to), box.list)
-	}
-	for key, q := range m.spill {
-		collect(key.to, q)
+		for h := range m.each(&m.inboxes[to]) {
+			envelopes = append(envelopes, Envelope{From: m.posts[h].from, To: schedule.Rank(to), Tag: m.posts[h].tag, Sent: m.posts[h].sent})
+		}
 	}
 	return envelopes
 }
 
-// WithdrawSends forgets all that is posted at or for the given receivers, and returns the handles of
-// the sends, in ascending order.
+// WithdrawSends forgets all that is posted at or for the given receivers, and returns the handles of the sends.
 func (m *Matcher) WithdrawSends(receivers []schedule.Rank) (sends []Handle) {
-	collect := func(q queue) {
-		for h := q.first; h != 0; h = m.posts[h].next {
+	for _, rank := range receivers {
+		for h := range m.each(&m.inboxes[rank]) {
 			if m.posts[h].sent {
 				sends = append(sends, h)
 			}
 		}
-	}
-	for _, rank := range receivers {
-		collect(m.inboxes[rank].list)
 		m.inboxes[rank] = inbox{}
 	}
-	for key, q := range m.spill {
-		if m.inboxes[key.to].spilled == 0 {
-			collect(q)
-			delete(m.spill, key)
-		}
-	}
-	slices.Sort(sends)
 	return sends
 }

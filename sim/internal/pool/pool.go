@@ -18,7 +18,11 @@ type Pool[ID ~int32, T any] struct {
 	word int
 }
 
-const wordSize = 64
+const (
+	wordSize = 64
+	// growth is generous, since room that is never used is never touched, while each copy touches it all.
+	growth = 4
+)
 
 // Reserve makes room for so many slots in an empty pool, which spares it the copies of growing.
 func (p *Pool[ID, T]) Reserve(slots int) {
@@ -60,7 +64,7 @@ func (p *Pool[ID, T]) refill() {
 func (p *Pool[ID, T]) grow() {
 	size := len(p.Items) + wordSize
 	if size > cap(p.Items) {
-		p.Items = append(make([]T, 0, 2*size), p.Items...)
+		p.Items = append(make([]T, 0, growth*size), p.Items...)
 	}
 	p.Items, p.free, p.word, p.hand = p.Items[:size], append(p.free, 0), len(p.free), 1<<wordSize-1
 	if p.word == 0 {
