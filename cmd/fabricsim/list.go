@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -52,6 +53,27 @@ func (a *application) showCommand() *cobra.Command {
 			return a.emit(func(w io.Writer) error {
 				_, err := io.WriteString(w, text)
 				return err
+			})
+		},
+	}
+}
+
+func (a *application) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema", Short: "Print the JSON Schema of scenario files, for editors", Args: cobra.NoArgs,
+		Example: "  fabricsim schema -o scenario.schema.json",
+		RunE: func(command *cobra.Command, _ []string) error {
+			if len(a.overrides) > 0 || command.Flags().Changed("format") && a.format != report.JSON {
+				return invalid("schema writes JSON, and reads no scenario")
+			}
+			schema, err := scenarios.StandardCatalog().Schema()
+			if err != nil {
+				return err
+			}
+			return a.emit(func(w io.Writer) error {
+				encoder := json.NewEncoder(w)
+				encoder.SetIndent("", "  ")
+				return encoder.Encode(schema)
 			})
 		},
 	}

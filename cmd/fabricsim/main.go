@@ -48,7 +48,7 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 	}
 	app.addFlags(root)
 	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.tuneCommand(), app.checkCommand(), app.goalCommand(),
-		app.listCommand(), app.showCommand())
+		app.listCommand(), app.showCommand(), app.schemaCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -72,9 +72,12 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 	return notDone
 }
 
+// release is set by the linker in release archives.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return info.Main.Version
 	}
-	return "(devel)"
+	return release
 }

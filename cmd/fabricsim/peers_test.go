@@ -130,17 +130,15 @@ func BenchmarkBesideSimGrid(b *testing.B) {
 	}
 }
 
-// BenchmarkBesideLogGOPSim gives it the same schedule, and leaves the conversion out of its time.
+// BenchmarkBesideLogGOPSim gives it its own generator's ring, and leaves the making of that out of its time.
 func BenchmarkBesideLogGOPSim(b *testing.B) {
 	folder := os.Getenv("LOGGOPSIM")
 	if folder == "" {
-		b.Skip("set LOGGOPSIM to a folder that holds the programs LogGOPSim and txt2bin")
+		b.Skip("set LOGGOPSIM to a folder that holds the programs LogGOPSim, schedgen and txt2bin")
 	}
 	fabricsim, scenario := build(b), collectiveOn("8,8,16", "1,8,8", "allreduce", "ring", 1<<20)
 	text, converted := filepath.Join(b.TempDir(), "ring.goal"), filepath.Join(b.TempDir(), "ring.bin")
-	export := fabricsim.command("goal", scenario...)
-	export.Args = append(export.Args, "--output", text)
-	measure(b, export)
+	measure(b, exec.Command(filepath.Join(folder, "schedgen"), "-p", "allreduce_ring", "-s", "1024", "-d", "1048576", "-o", text))
 	measure(b, exec.Command(filepath.Join(folder, "txt2bin"), "-i", text, "-o", converted))
 	theirs, _ := measure(b, exec.Command(filepath.Join(folder, "LogGOPSim"), "-f", converted))
 	ours, _ := fabricsim.run(b, scenario...)

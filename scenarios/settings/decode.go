@@ -30,7 +30,7 @@ func (t Tree) Decode(target Value) error {
 	if located, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
 		key := located.Name()
 		if unknown, ok := errors.AsType[*KeyError](err); ok {
-			return &KeyError{Key: strings.TrimPrefix(key+"."+unknown.Key, "."), Err: unknown.Err}
+			return &KeyError{Key: joinKeys(key, unknown.Key), Err: unknown.Err}
 		}
 		return &KeyError{Key: key, Err: located.Unwrap()}
 	}

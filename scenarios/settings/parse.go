@@ -130,7 +130,7 @@ func (n *normaliser) table(raw table, key string, depth int) (Value, error) {
 	// Shorter keys go first, so that a dotted key adds to the table that it lies in.
 	for _, name := range slices.SortedFunc(maps.Keys(raw), byDepth) {
 		own := NormalKey(name)
-		whole := strings.TrimPrefix(key+"."+own, ".")
+		whole := joinKeys(key, own)
 		entry, err := n.value(raw[name], whole, depth+1)
 		if err != nil {
 			return nil, err

@@ -49,6 +49,8 @@ var (
 // NormalKey is the normal spelling of a dotted key. An entry of a list is failures.0 or failures[0].
 func NormalKey(key string) string { return brackets.Replace(Normal(key)) }
 
+func joinKeys(outer, inner string) string { return strings.TrimPrefix(outer+"."+inner, ".") }
+
 // Get returns the value at a key, or nil.
 func (t Tree) Get(key string) Value {
 	var at Value = t.root
@@ -92,19 +94,6 @@ func Inline(value Value) string {
 
 // Has reports whether a key has a value.
 func (t Tree) Has(key string) bool { return t.Get(key) != nil }
-
-// Leaves lists, in order, the dotted keys of all values under a key that are not themselves tables.
-func (t Tree) Leaves(key string) []string {
-	children, isTable := t.Get(key).(table)
-	if !isTable {
-		return slices.DeleteFunc([]string{key}, func(string) bool { return !t.Has(key) })
-	}
-	var keys []string
-	for _, child := range slices.Sorted(maps.Keys(children)) {
-		keys = append(keys, t.Leaves(key+"."+child)...)
-	}
-	return keys
-}
 
 // With returns a tree in which key has the given value, in place of all that it had.
 func (t Tree) With(key string, value Value) (Tree, error) {
