@@ -63,6 +63,9 @@ func Inspect[R any](ctx context.Context, d *Document, options Options, look func
 // Note adds a remark to the answer.
 func (v Visit) Note(text string) { v.notes.add(text) }
 
+// Routing is the name of the routing in use.
+func (v Visit) Routing() string { return v.routing.Name }
+
 // Describe answers what a scenario's fabric is.
 func Describe(ctx context.Context, d *Document, options Options) (Answer[Description], error) {
 	return Inspect(ctx, d, options, func(_ context.Context, v Visit) (Description, error) { return v.Describe(), nil })
@@ -70,17 +73,15 @@ func Describe(ctx context.Context, d *Document, options Options) (Answer[Descrip
 
 // Describe counts and measures the fabric.
 func (v Visit) Describe() Description {
-	site := v.Site
+	site, counts := v.Site, v.Counts()
 	d := Description{
-		Hosts: site.Hosts(), NICs: site.NICs(), Switches: site.Switches(), Links: site.Links(), Oversubscription: 1,
-		Routing: site.routing.Name, Sweep: v.Sweep, Trial: site.Trial,
+		Hosts: counts.Hosts, NICs: counts.NICs, Switches: counts.Switches, Links: counts.Links, Routers: counts.Routers, Aggregators: counts.Aggregators,
+		Oversubscription: 1, Routing: v.Routing(), Sweep: v.Sweep, Trial: site.Trial,
 	}
 	var oversubscription func(level int) float64
 	if site.Tree != nil {
 		d.Bisection, oversubscription = float64(site.Tree.Bisection(site.Health)), site.Tree.Oversubscription
 	} else {
-		counts := site.Inventory().Counts()
-		d.Hosts, d.NICs, d.Switches, d.Links, d.Routers, d.Aggregators = counts.Hosts, counts.NICs, counts.Switches, counts.Links, counts.Routers, counts.Aggregators
 		d.Bisection = float64(audit.Bisection(site.Health))
 		oversubscription = func(level int) float64 { return audit.Oversubscription(topology.NewHealth(site.Fabric), level) }
 	}

@@ -77,7 +77,7 @@ func (d *disturbed) record(r *Result, outcome recovery.Outcome, rounds int) {
 		r.stretch(time, outcome.Useful)
 	} else {
 		*r = Result{
-			Operation: r.Operation, Algorithm: r.Algorithm, Planner: r.Planner, Ranks: r.Ranks, Size: r.Size, Status: Failed, Reason: outcome.Reason,
+			Operation: r.Operation, Algorithm: r.Algorithm, Planner: r.Planner, Ranks: r.Ranks, Size: r.Size, Weight: r.Weight, Status: Failed, Reason: outcome.Reason,
 			Time: time, Messages: r.Messages, Ran: r.Ran, Why: r.Why, Disturbance: r.Disturbance, Iterations: r.Iterations,
 			Sweep: r.Sweep, Case: r.Case, Trial: r.Trial, Traffic: r.Traffic, contest: r.contest,
 		}

@@ -30,6 +30,14 @@ type Machine struct {
 	notes  *notes
 }
 
+// Counts counts the hardware, of which an imported fabric may have more than carries a job's traffic.
+func (m *Machine) Counts() inventory.Counts {
+	if m.Tree == nil {
+		return m.Inventory().Counts()
+	}
+	return inventory.Counts{Hosts: m.Hosts(), NICs: m.NICs(), Switches: m.Switches(), Links: m.Links(), SwitchLinks: m.Links() - m.NICs()}
+}
+
 func (s *study) machine(b *blueprint) (*Machine, error) {
 	return s.machines.get(b.String(), func() (*Machine, error) {
 		m := &Machine{notes: &s.notes}

@@ -111,6 +111,7 @@ func (n *notes) aboutRun(r *runs) {
 		onGPU, sharesHosts = onGPU || w.Buffers == OnGPU, sharesHosts || w.RanksPerHost > 1 || w.IO.Shared
 	}
 	rails, policy := p.rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
+	n.require(p, false, "the compare or capacity command", planningKeys...)
 	n.require(p, onGPU, "buffers: gpu in a job", "fabric.gpu")
 	n.require(p, sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
 	n.require(p, r.multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")

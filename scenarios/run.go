@@ -86,8 +86,8 @@ func (p *point) killed(err error) bool { return p.random && errors.Is(err, errNo
 func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error) {
 	w := &r.cases[index]
 	result := Result{
-		Operation: w.algorithm.Operation.Name, Algorithm: w.algorithm.Name, Planner: w.planner, Ranks: w.ranks, Size: w.size,
-		Trial: site.Trial, Sweep: r.point.swept, Case: index, contest: fmt.Sprint(r.point.contest, w.algorithm.Operation.Name, w.ranks, " ", w.size),
+		Operation: w.algorithm.Operation.Name, Algorithm: w.algorithm.Name, Planner: w.planner, Ranks: w.ranks, Size: w.size, Weight: w.weight,
+		Trial: site.Trial, Sweep: r.point.swept, Case: index, contest: fmt.Sprint(r.point.contest, w.ingredient, w.algorithm.Operation.Name, w.ranks, " ", w.size),
 	}
 	config, jobs, err := r.configure(ctx, site, w)
 	switch {

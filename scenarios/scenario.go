@@ -29,6 +29,7 @@ type Scenario struct {
 	Seed        uint64          `key:"seed"`
 	Trials      int             `key:"trials"`
 	Sweep       []Axis          `key:"sweep"`
+	Planning    `key:",squash"`
 }
 
 // Fabric is the machine.
@@ -89,6 +90,8 @@ type Job struct {
 	Rules string `key:"rules"`
 	Goal  string `key:"goal"`
 	IO    IO     `key:"io"`
+	// Mix makes the workload a weighted list of calls.
+	Mix []Ingredient `key:"mix"`
 }
 
 // Flow is one transfer of the flows pattern, between ranks.

@@ -30,6 +30,9 @@ type workload struct {
 	// optional is set under `algorithm: all`, which leaves out those that cannot do the job.
 	optional bool
 	planner  string
+	// ingredient and weight are its place and weight in the job's mix, or zero.
+	ingredient int
+	weight     float64
 }
 
 func (w *workload) uses(setting algos.Settings) bool {
@@ -38,6 +41,9 @@ func (w *workload) uses(setting algos.Settings) bool {
 
 // workloads expands a job: by operation, then ranks, then size, then algorithm.
 func (s *study) workloads(p *point, key string, job *Job) (list []workload, err error) {
+	if job.Mix != nil {
+		return s.mixed(p, key, job)
+	}
 	catalog, job, err := s.withFiles(p, key, job)
 	if err != nil {
 		return nil, err

@@ -15,16 +15,20 @@ type Options struct {
 	Progress func()
 }
 
+// Width is the number of cases run at once.
+func (o Options) Width() int {
+	if o.Workers <= 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return o.Workers
+}
+
 // Map computes one value for each index below count, and returns them in order.
 //
 // If a case fails, Map returns the values before it and its error; of several, the first in order
 // counts. If ctx ends, Map returns the values that were finished and the context's error.
 func Map[T any](ctx context.Context, count int, options Options, compute func(ctx context.Context, index int) (T, error)) ([]T, error) {
-	workers := options.Workers
-	if workers <= 0 {
-		workers = runtime.GOMAXPROCS(0)
-	}
-	r := &run{firstFailed: count, workers: make([]worker, min(workers, count))}
+	r := &run{firstFailed: count, workers: make([]worker, min(options.Width(), count))}
 	values, finished := make([]T, count), make([]bool, count)
 	for i := range r.workers {
 		r.workers[i].ctx, r.workers[i].cancel = context.WithCancel(ctx)

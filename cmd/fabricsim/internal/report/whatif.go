@@ -1,0 +1,175 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/whatif"
+)
+
+type (
+	compared = whatif.Compared
+	design   = whatif.Design
+)
+
+// Comparison presents variants beside their baseline.
+func Comparison(answer scenarios.Answer[compared]) Report {
+	rows := answer.Results
+	name := append(sweepColumns(rows, func(c *compared) scenarios.Swept { return c.Sweep }), column[compared]{"variant", func(c *compared) string { return c.Variant }})
+	outcome, hardware := func(c *compared) *whatif.Outcome { return &c.Outcome }, func(c *compared) *whatif.Hardware { return &c.Hardware }
+	routing := column[compared]{"routing", func(c *compared) string { return c.Routing }}
+	return Report{
+		Blocks: func() []Block {
+			table := tabulate(rows, slices.Concat(name, timeColumns(outcome), []column[compared]{
+				{"change", func(c *compared) string {
+					return given(c.Change, func(change float64) string {
+						return onlyIf(c.Variant != whatif.Baseline, fmt.Sprintf("%+.1f%%", 100*change))
+					})
+				}},
+				{"bottleneck", func(c *compared) string { return c.Bottleneck }},
+				unlessAllSame(rows, routing), unlessAllSame(rows, column[compared]{"ranks", func(c *compared) string { return whole(c.Ranks) }}),
+			}, hardwareColumns(hardware, "NICs"), []column[compared]{
+				{"extra", func(c *compared) string {
+					return given(c.CostChange, func(extra float64) string {
+						return onlyIf(c.Variant != whatif.Baseline, onlyIf(extra >= 0, "+")+money(extra))
+					})
+				}},
+			})...)
+			blocks := []Block{{Table: table.withoutEmptyColumns(), Remarks: outcomeRemarks(rows, outcome)}}
+			if slices.ContainsFunc(rows, func(c compared) bool { return len(c.Calls) > 1 }) {
+				blocks = append(blocks, Block{Table: tabulate(rows, name...).joined("", func(i int) (Table, bool) { return callTable(rows[i].Calls), true }).withoutEmptyColumns()})
+			}
+			return blocks
+		},
+		Records: func() Table {
+			return tabulate(rows, slices.Concat(name, outcomeRecords(outcome), []column[compared]{
+				{"change", func(c *compared) string { return given(c.Change, exact) }}, routing,
+			}, hardwareColumns(hardware, "nics"), []column[compared]{
+				{"cost_change", func(c *compared) string { return given(c.CostChange, money) }},
+			})...)
+		},
+		Encode: func(e *json.Encoder) error { return e.Encode(answer) },
+	}
+}
+
+// Designs presents a capacity search: as a table its frontier, and otherwise all designs.
+func Designs(search whatif.Search) Report {
+	outcome, hardware := func(d *design) *whatif.Outcome { return &d.Outcome }, func(d *design) *whatif.Hardware { return &d.Hardware }
+	radix, rails := column[design]{"radix", func(d *design) string { return whole(d.Radix) }}, column[design]{"rails", func(d *design) string { return whole(d.Rails) }}
+	levels := column[design]{"levels", func(d *design) string { return whole(d.Levels) }}
+	return Report{
+		Blocks: func() []Block {
+			frontier := slices.DeleteFunc(slices.Clone(search.Results), func(d design) bool { return !d.Frontier })
+			if len(frontier) == 0 {
+				frontier = search.Results
+			}
+			table := tabulate(frontier, slices.Concat([]column[design]{
+				radix, {"taper", func(d *design) string { return ratio(d.Oversubscription) }}, rails, {"rate", func(d *design) string { return d.Rate.String() }}, levels,
+			}, hardwareColumns(hardware, "NICs")[1:], timeColumns(outcome), []column[design]{
+				{"target", func(d *design) string { return map[bool]string{true: "met", false: "missed"}[d.Meets] }},
+				{"bottleneck", func(d *design) string { return d.Bottleneck }},
+			})...)
+			return []Block{{Title: cheapest(search)}, {
+				Title: fmt.Sprintf("The frontier of cost and time, out of %d designs", len(search.Results)),
+				Table: table.withoutEmptyColumns(), Remarks: outcomeRemarks(frontier, outcome),
+			}}
+		},
+		Records: func() Table {
+			return tabulate(search.Results, slices.Concat([]column[design]{
+				radix, {"oversubscription", func(d *design) string { return exact(d.Oversubscription) }}, rails,
+				{"link_bits_per_s", func(d *design) string { return exact(d.Rate) }}, levels,
+			}, hardwareColumns(hardware, "nics"), outcomeRecords(outcome), []column[design]{
+				{"meets_target", func(d *design) string { return strconv.FormatBool(d.Meets) }},
+				{"frontier", func(d *design) string { return strconv.FormatBool(d.Frontier) }},
+			})...)
+		},
+		Encode: func(e *json.Encoder) error { return e.Encode(search) },
+	}
+}
+
+func cheapest(s whatif.Search) string {
+	target := s.Target.String() + onlyIf(s.Percentile > 0, fmt.Sprintf(" in %.6g%% of trials", 100*s.Percentile))
+	d := s.Cheapest
+	if d == nil {
+		return "No design is within " + target
+	}
+	return fmt.Sprintf("Cheapest within %s: radix %d, taper %s, rails %d, rate %v, for %s", target, d.Radix, ratio(d.Oversubscription), d.Rails, d.Rate, money(*d.Cost))
+}
+
+func money(amount float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(amount, 'g', 12, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+func given(value *float64, spell func(float64) string) string {
+	if value == nil {
+		return ""
+	}
+	return spell(*value)
+}
+
+// unlessAllSame empties a column that tells no rows apart.
+func unlessAllSame[R any](rows []R, c column[R]) column[R] {
+	differs := slices.ContainsFunc(rows, func(row R) bool { return c.cell(&row) != c.cell(&rows[0]) })
+	return column[R]{c.heading, func(row *R) string { return onlyIf(differs, c.cell(row)) }}
+}
+
+func hardwareColumns[R any](of func(*R) *whatif.Hardware, nics string) []column[R] {
+	return []column[R]{
+		{"hosts", func(r *R) string { return whole(of(r).Hosts) }},
+		{nics, func(r *R) string { return whole(of(r).NICs) }},
+		{"switches", func(r *R) string { return whole(of(r).Switches) }},
+		{"links", func(r *R) string { return whole(of(r).Links) }},
+		{"cost", func(r *R) string { return given(of(r).Cost, money) }},
+	}
+}
+
+func timeColumns[R any](of func(*R) *whatif.Outcome) []column[R] {
+	return []column[R]{
+		{"time", func(r *R) string {
+			if of(r).Status != scenarios.OK {
+				return string(of(r).Status)
+			}
+			return of(r).Time.String()
+		}},
+		{"finished", func(r *R) string { return onlyIf(of(r).Finishing > 0 && of(r).Finishing < 1, percent(of(r).Finishing)) }},
+	}
+}
+
+func outcomeRecords[R any](of func(*R) *whatif.Outcome) []column[R] {
+	return []column[R]{
+		{"status", func(r *R) string { return string(of(r).Status) }},
+		{"reason", func(r *R) string { return of(r).Reason }},
+		{"time_s", func(r *R) string { return exact(of(r).Time) }},
+		{"finishing", func(r *R) string { return exact(of(r).Finishing) }},
+		{"bottleneck", func(r *R) string { return of(r).Bottleneck }},
+		{"ranks", func(r *R) string { return whole(of(r).Ranks) }},
+	}
+}
+
+func outcomeRemarks[R any](rows []R, of func(*R) *whatif.Outcome) (remarks []string) {
+	for i := range rows {
+		if remark := "failed: " + of(&rows[i]).Reason; of(&rows[i]).Reason != "" && !slices.Contains(remarks, remark) {
+			remarks = append(remarks, remark)
+		}
+	}
+	return remarks
+}
+
+func callTable(calls []whatif.Call) Table {
+	total := 0.0
+	for _, c := range calls {
+		total += c.Weight * float64(c.Time)
+	}
+	return tabulate(calls, []column[whatif.Call]{
+		{"operation", func(c *whatif.Call) string { return c.Operation }},
+		{"size", func(c *whatif.Call) string { return onlyIf(c.Size > 0, c.Size.String()) }},
+		{"algorithm", func(c *whatif.Call) string { return c.Algorithm }},
+		{"weight", func(c *whatif.Call) string { return exact(c.Weight) }},
+		{"each", func(c *whatif.Call) string { return positive(c.Time) }},
+		{"share", func(c *whatif.Call) string { return onlyIf(c.Time > 0, percent(c.Weight*float64(c.Time)/total)) }},
+	}...)
+}

@@ -1,0 +1,208 @@
+package whatif
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// MaxDesigns is the limit on the combinations that one search tries.
+const MaxDesigns = 10_000
+
+// Design is one fat tree of a search. Its Time is the percentile or the mean over all trials, of which
+// those that did not finish take forever.
+type Design struct {
+	Radix            int        `json:"radix"`
+	Oversubscription float64    `json:"oversubscription"`
+	Rails            int        `json:"rails"`
+	Rate             units.Rate `json:"link_bits_per_s"`
+	Levels           int        `json:"levels"`
+	Hardware
+	Outcome
+	// Meets is set if it is within the target, and Frontier if all that cost no more are slower.
+	Meets    bool `json:"meets_target"`
+	Frontier bool `json:"frontier"`
+}
+
+// Search is what a capacity search found. Its Results are in order of cost, and then of time.
+type Search struct {
+	Target     scenarios.Seconds `json:"target_s"`
+	Percentile float64           `json:"percentile,omitempty"`
+	// Cheapest is nil if no design meets the target.
+	Cheapest *Design `json:"cheapest"`
+	scenarios.Answer[Design]
+}
+
+// candidate is a design before it is run.
+type candidate struct {
+	document *scenarios.Document
+	choices  []string
+	stock    stock
+	notes    []string
+}
+
+// Capacity simulates the workload on every combination of a scenario's capacity lists.
+func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Options) (s Search, err error) {
+	planning, base, err := d.Planning()
+	if err != nil {
+		return s, err
+	}
+	wish := planning.Capacity
+	prices, err := newPriceList(planning.Prices)
+	if err = cmp.Or(err, checkSearch(d, planning)); err != nil {
+		return s, &scenarios.InputError{File: d.Name, Err: err}
+	}
+	candidates, skipped, err := buildable(ctx, combine(base, wish), options, prices)
+	if err != nil {
+		return s, err
+	}
+	s.Target, s.Format, s.Percentile = wish.Target, scenarios.Format, float64(*cmp.Or(wish.Percentile, new(scenarios.Share)))
+	s.Results, err = runAll(ctx, len(candidates), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
+		return s.try(ctx, candidates[i], options)
+	})
+	var notes [][]string
+	for _, c := range candidates {
+		notes = append(notes, c.notes)
+	}
+	s.Notes, s.Incomplete = slices.Concat(commonTo(notes), skipped), err != nil
+	if wish.Percentile != nil && candidates[0].stock.scenario.Trials == 1 {
+		s.Notes = append(s.Notes, "capacity.percentile has no effect without several trials")
+	}
+	if planning.Variants != nil {
+		s.Notes = append(s.Notes, "variants has no effect without the compare command")
+	}
+	s.rank()
+	return s, err
+}
+
+func checkSearch(d *scenarios.Document, p scenarios.Planning) error {
+	wish, sweep := p.Capacity, asList(d.Get("sweep"))
+	designs := 1
+	for _, length := range []int{len(wish.Radix), len(wish.Oversubscription), len(wish.Rails), len(wish.Rate)} {
+		designs = min(designs*max(length, 1), MaxDesigns+1)
+	}
+	switch {
+	case wish.Target <= 0:
+		return settings.Errorf("capacity.target", "give the time that the workload may take, such as 5ms")
+	case wish.Percentile != nil && *wish.Percentile == 0:
+		return settings.Errorf("capacity.percentile", "it must be above 0%%")
+	case len(p.Prices) == 0:
+		return settings.Errorf("prices", "give the prices of the parts, such as {switch: 20000, cable: 300, nic: 1000}")
+	case d.Get("fabric.fat_tree.hosts") == nil:
+		return settings.Errorf("fabric.fat_tree.hosts", "capacity designs fat trees, so give the number of hosts")
+	case len(sweep) > 0:
+		return settings.Errorf("sweep", "capacity makes its own grid from its lists, so remove the sweep")
+	case designs > MaxDesigns:
+		return settings.Errorf("capacity", "the lists are over the limit of %d designs", MaxDesigns)
+	}
+	return nil
+}
+
+func combine(base *scenarios.Document, wish scenarios.Capacity) []*candidate {
+	all := across([]*candidate{{document: base}}, "fabric.fat_tree.radix", wish.Radix)
+	all = across(all, "fabric.fat_tree.oversubscription", wish.Oversubscription)
+	return across(across(all, "fabric.rails", wish.Rails), "fabric.link.rate", wish.Rate)
+}
+
+func across[V any](candidates []*candidate, key string, values []V) (all []*candidate) {
+	if len(values) == 0 {
+		return candidates
+	}
+	for _, c := range candidates {
+		for _, value := range values {
+			// There is no sweep, and a fabric that is not a table has been refused.
+			document, _ := c.document.Overlaid(key, value)
+			all = append(all, &candidate{document: document, choices: append(slices.Clip(c.choices), fmt.Sprintf("%s=%v", key, value))})
+		}
+	}
+	return all
+}
+
+func (c *candidate) locate(err error) error {
+	if err == nil || c.choices == nil {
+		return err
+	}
+	return fmt.Errorf("%w (with %s)", err, strings.Join(c.choices, ", "))
+}
+
+// buildable leaves out the trees that cannot be made, or that lack a part which is to fail, unless all do.
+func buildable(ctx context.Context, all []*candidate, options scenarios.Options, prices priceList) (kept []*candidate, notes []string, first error) {
+	for _, c := range all {
+		stock, err := takeStock(ctx, c.document, options, prices)
+		if err == nil {
+			c.stock, kept = stock[0], append(kept, c)
+			continue
+		}
+		fault, isInput := errors.AsType[*settings.KeyError](err)
+		if !isInput || fault.Key != "fabric.fat_tree" && !strings.HasPrefix(fault.Key, "failures") {
+			return nil, nil, c.locate(err)
+		}
+		first = cmp.Or(first, c.locate(err))
+	}
+	if kept == nil {
+		return nil, nil, first
+	}
+	if first != nil {
+		notes = []string{fmt.Sprintf("%d of %d designs are left out, the first because of %v", len(all)-len(kept), len(all), first)}
+	}
+	return kept, notes, nil
+}
+
+func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Options) (Design, error) {
+	answer, err := scenarios.Run(ctx, c.document, options)
+	if err != nil {
+		return Design{}, c.locate(err)
+	}
+	c.notes = answer.Notes
+	// A job that takes all usable hosts would shrink on a design that loses some, and make that look faster.
+	job := c.stock.scenario.Job
+	shrinks := job.Ranks == nil && (job.Mix == nil || slices.ContainsFunc(job.Mix, func(in scenarios.Ingredient) bool { return in.Ranks == nil }))
+	t := weigh(answer.Results, func(r *scenarios.Result) string {
+		if r.Unreachable != "" && shrinks {
+			return "failures cut hosts off; job.ranks can leave spares"
+		}
+		return failure(r)
+	})
+	tree := c.stock.scenario.Fabric.FatTree
+	d := Design{
+		Radix: tree.Radix, Oversubscription: cmp.Or(float64(tree.Oversubscription), 1), Rails: c.stock.rails, Rate: c.stock.rate, Levels: c.stock.levels,
+		Hardware: c.stock.Hardware, Outcome: t.judged(t.times, s.statistic),
+	}
+	d.Meets = d.Status == scenarios.OK && d.Time <= s.Target
+	return d, nil
+}
+
+// statistic is the mean, or the time within which the percentile of the trials finished.
+func (s *Search) statistic(sorted []float64) float64 {
+	if s.Percentile == 0 {
+		return mean(sorted)
+	}
+	const rounding = 1e-9 // 7% of 100 trials is 7, and not a little over
+	return sorted[max(1, int(math.Ceil(s.Percentile*float64(len(sorted))-rounding)))-1]
+}
+
+func (s *Search) rank() {
+	time := func(d Design) float64 {
+		if d.Status != scenarios.OK {
+			return math.Inf(1)
+		}
+		return float64(d.Time)
+	}
+	slices.SortStableFunc(s.Results, func(a, b Design) int { return cmp.Or(cmp.Compare(*a.Cost, *b.Cost), cmp.Compare(time(a), time(b))) })
+	fastest := math.Inf(1)
+	for i := range s.Results {
+		d := &s.Results[i]
+		d.Frontier, fastest = time(*d) < fastest, min(fastest, time(*d))
+		if d.Meets && s.Cheapest == nil {
+			s.Cheapest = d
+		}
+	}
+}
