@@ -59,6 +59,12 @@ func NewMatcher(s schedule.Schedule) *Matcher {
 	return &Matcher{inboxes: make([]inbox, s.Ranks), wildcards: s.Wildcards}
 }
 
+// NewListMatcher makes a Matcher that keeps one queue for each receiver, and so allocates nothing
+// while handles stay below the given number.
+func NewListMatcher(ranks, handles int) *Matcher {
+	return &Matcher{inboxes: make([]inbox, ranks), posts: make([]post, handles), wildcards: true}
+}
+
 // Post returns the counterpart of a send or receive. If there is none yet, it remembers the
 // envelope under the given handle and returns zero.
 func (m *Matcher) Post(e Envelope, handle Handle) Handle {

@@ -21,6 +21,7 @@ import (
 
 // application holds what all commands share.
 type application struct {
+	args           []string
 	stdout, stderr io.Writer
 	// started tells a faulty command line from a command that failed.
 	started   bool

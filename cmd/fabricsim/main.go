@@ -31,7 +31,7 @@ func main() {
 
 // execute is the whole program.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	app := &application{stdout: stdout, stderr: stderr}
+	app := &application{args: args, stdout: stdout, stderr: stderr}
 	root := &cobra.Command{
 		Use:   "fabricsim",
 		Short: "Simulate collective operations on HPC fabrics",
@@ -49,7 +49,7 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 	app.addFlags(root)
 	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.tuneCommand(), app.checkCommand(), app.goalCommand(),
 		app.listCommand(), app.showCommand(), app.schemaCommand())
-	root.AddCommand(app.compareCommand(), app.capacityCommand())
+	root.AddCommand(app.compareCommand(), app.capacityCommand(), app.replayCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

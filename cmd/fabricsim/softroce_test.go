@@ -1,0 +1,177 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+const collectives = "[barrier, bcast, reduce, allreduce, reduce_scatter, gather, scatter, allgather, alltoall]"
+
+var (
+	brief   = []string{"--warmup=0", "--iterations=1"}
+	endless = slices.Concat([]string{"--iterations=1000000"}, scenarioFlags("job={operation: allreduce, algorithm: ring, size: 96KiB, ranks: 3}"))
+)
+
+func inGuest(t *testing.T, number int) {
+	if guest(t) != number {
+		t.Skip("the other guest runs this")
+	}
+}
+
+// wantAsSimulated compares a replay's output with a run of the same scenario.
+func wantAsSimulated(t *testing.T, output []byte, flags []string) []outcome {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	execute(t.Context(), append([]string{"run"}, flags...), &stdout, &stderr)
+	got, want := outcomes(t, output), outcomes(t, stdout.Bytes())
+	if len(got) != len(want) {
+		t.Fatalf("there are %d results; want %d", len(got), len(want))
+	}
+	for i, r := range got {
+		if !r.Verified || r.Time <= 0 || r.Simulated != want[i].Time || r.Messages != want[i].Messages || !reflect.DeepEqual(r.Traffic, want[i].Traffic) {
+			t.Errorf("the replay gave %+v; the simulation %+v", r, want[i])
+		}
+	}
+	t.Logf("%d cases agree", len(got))
+	return got
+}
+
+func replayHere(t *testing.T, settings ...string) []outcome {
+	t.Helper()
+	flags := scenarioFlags(settings...)
+	return wantAsSimulated(t, start(t, nil, "fabricsim", slices.Concat([]string{"replay", "--local", patience}, brief, flags)...).output(t), flags)
+}
+
+func wantDatagrams(t *testing.T, results []outcome) {
+	t.Helper()
+	var multicast, repaired int64
+	for _, r := range results {
+		multicast, repaired = multicast+r.Multicast, repaired+r.Repaired
+	}
+	if t.Logf("%d bytes came by multicast, and %d as repairs", multicast, repaired); multicast == 0 {
+		t.Error("no datagram arrived")
+	}
+}
+
+func TestSoftRoCEEveryOperation(t *testing.T) {
+	inGuest(t, 0)
+	var operations []string
+	for _, a := range scenarios.StandardCatalog().Algorithms {
+		if !slices.Contains(operations, a.Operation.Name) {
+			operations = append(operations, a.Operation.Name)
+		}
+	}
+	replayHere(t, "job={operation: ["+strings.Join(operations, ", ")+"], size: [12, 16384], flows: [{from: 0, to: 2, size: 1MB}, {from: 1, to: 1, size: 3}]}", "job.ranks=5")
+}
+
+func TestSoftRoCEMulticastAroundAFailedHost(t *testing.T) {
+	inGuest(t, 0)
+	wantDatagrams(t, replayHere(t, "job={operation: [barrier, bcast, allgather], algorithm: multicast, size: [4, 50000], hosts: 0-5}",
+		"failures=[{hosts: '2'}]", "sweep=[{key: multicast.rule, values: [table, any-root]}]"))
+}
+
+func TestSoftRoCEStridedMessages(t *testing.T) {
+	inGuest(t, 0)
+	replayHere(t, "job={operation: alltoall, algorithm: all, ranks: 3, size: [12, 20000]}")
+}
+
+func TestSoftRoCEListsDevices(t *testing.T) {
+	inGuest(t, 1)
+	list := string(start(t, nil, "fabricsim", "replay", "--list-devices", "--format=csv").output(t))
+	if want := "rxe1,1,active,Ethernet,4096,8388608,GID 1: ::ffff:10.77.1.2\n"; !strings.HasSuffix(list, want) {
+		t.Errorf("the list is %q; want it to end in %q", list, want)
+	}
+}
+
+func TestSoftRoCEAboveTheLimitAndOnTwoRails(t *testing.T) {
+	inGuest(t, 1)
+	replayHere(t, "job={operation: incast, ranks: 2, size: 9MiB}") // The device takes 8 MiB.
+	replayHere(t, "job={operation: allreduce, algorithm: ring, ranks: 3, size: [12, 900000]}", "fabric.rails=2",
+		"sweep=[{key: fabric.rail_policy, values: [stripe, round_robin]}]")
+}
+
+func TestSoftRoCEKilledRank(t *testing.T) {
+	inGuest(t, 1)
+	for _, victim := range []string{"2", ""} { // A child, then the parent.
+		parent := start(t, nil, "fabricsim", append([]string{"replay", "--local", patience}, endless...)...)
+		var ranks map[int]bool
+		await(t, "three connected ranks", func() bool { ranks = connectedProcesses(t); return len(ranks) == 3 })
+		for pid := range ranks {
+			if rankOf(pid) == victim && (victim != "" || pid == parent.Process.Pid) {
+				if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		if victim == "" {
+			_ = parent.Wait()
+		} else {
+			parent.wantFailure(t, "rank 2 on guest1 died", "to rank 2 over rail 0")
+		}
+		for pid := range ranks {
+			await(t, "a rank to end", func() bool { return rankOf(pid) == "" })
+		}
+		await(t, "the queue pairs to go", func() bool { return len(connectedProcesses(t)) == 0 })
+	}
+}
+
+func TestSoftRoCEAcrossGuests(t *testing.T) {
+	for i, job := range []string{"{operation: " + collectives + ", size: [12, 300000]}", "{operation: [barrier, bcast, allgather], algorithm: multicast, size: 100000}"} {
+		flags := scenarioFlags("job="+job, "job.ranks=3", "fabric.rails=2")
+		for rank, p := range startShare(t, 7471+i, 3, slices.Concat(brief, flags)...) {
+			switch output := p.output(t); {
+			case rank+guest(t) > 0 && len(output) > 0:
+				t.Errorf("a rank other than 0 wrote %q", output)
+			case rank+guest(t) > 0:
+			case i == 0:
+				wantAsSimulated(t, output, flags)
+			default:
+				wantDatagrams(t, wantAsSimulated(t, output, flags))
+			}
+		}
+	}
+}
+
+func TestSoftRoCEKilledRankInTheOtherGuest(t *testing.T) {
+	for _, p := range startShare(t, 7481, 3, endless...) {
+		if guest(t) == 0 {
+			p.wantFailure(t, "rank 1 on guest1 died")
+			continue
+		}
+		await(t, "the rank to connect", func() bool { return connectedProcesses(t)[p.Process.Pid] })
+		if err := p.Process.Signal(os.Kill); err != nil {
+			t.Fatal(err)
+		}
+		_ = p.Wait()
+	}
+}
+
+func bytesIn(t *testing.T, link string) (count int) {
+	text, _ := os.ReadFile("/sys/class/net/" + link + "/statistics/rx_bytes")
+	if _, err := fmt.Sscan(string(text), &count); err != nil {
+		t.Fatal(err)
+	}
+	return count
+}
+
+// This comes last, since the link stays down.
+func TestSoftRoCEDroppedLink(t *testing.T) {
+	for _, p := range startShare(t, 7491, 3, append(endless, "--set=fabric.rails=2", "--set=fabric.rail_policy=round_robin")...) {
+		if guest(t) == 1 {
+			before := bytesIn(t, "rail1")
+			await(t, "the replay to use the rail", func() bool { return bytesIn(t, "rail1") > before+1<<20 })
+			start(t, nil, "ip", "link", "set", "port1", "down").output(t)
+		}
+		p.wantFailure(t, "rank 1 on guest1: the link of rxe1:1 is down")
+	}
+}

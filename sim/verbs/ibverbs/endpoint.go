@@ -1,0 +1,122 @@
+//go:build linux && (amd64 || arm64) && !noverbs
+
+package ibverbs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"syscall"
+	"unsafe"
+
+	"github.com/fabricsim/fabricsim/sim/verbs/device"
+)
+
+// endpoint implements [device.Endpoint].
+type endpoint struct {
+	*verbsLibrary
+	config device.Config
+	memory []byte
+	base   uint64
+	rails  []*rail
+	routes []route
+	// datagrams is the way out through the first rail's datagram queue pair, yet to be addressed.
+	datagrams route
+	manager   *manager
+	// undo holds, oldest first, what frees each thing that was made.
+	undo []func()
+	requests
+}
+
+type rail struct {
+	port        device.Port
+	context     *ibvContext
+	pd, cq, srq handle
+	region      *ibvMR
+}
+
+// Open implements [device.Provider].
+func (Provider) Open(config device.Config) (device.Endpoint, error) {
+	v, err := loadVerbs()
+	if err != nil {
+		return nil, err
+	}
+	e := &endpoint{verbsLibrary: v, config: config}
+	if err := e.open(); err != nil {
+		e.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *endpoint) open() (err error) {
+	e.memory, err = syscall.Mmap(-1, 0, int(e.config.Memory), syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	if err != nil {
+		return fmt.Errorf("allocating %v: %w", e.config.Memory, err)
+	}
+	e.undo = append(e.undo, func() { _ = syscall.Munmap(e.memory) })
+	e.base = uint64(uintptr(unsafe.Pointer(&e.memory[0])))
+	for _, port := range e.config.Rails {
+		r := &rail{port: port}
+		if err := e.openRail(r); err != nil {
+			return fmt.Errorf("%v: %w", port, err)
+		}
+		e.rails = append(e.rails, r)
+	}
+	return e.openDatagrams()
+}
+
+// create calls for something that is zero on failure, and has Close destroy it.
+func create[T comparable](e *endpoint, what string, made *T, call func() T, destroy func(T) int32) error {
+	var none T
+	err := e.try(what, func() bool { *made = call(); return *made != none })
+	if thing := *made; err == nil {
+		e.undo = append(e.undo, func() { destroy(thing) })
+	}
+	return err
+}
+
+func (e *endpoint) openRail(r *rail) (err error) {
+	if r.context, err = e.verbsLibrary.open(r.port.Device); err != nil {
+		return err
+	}
+	e.undo = append(e.undo, func() { e.CloseDevice(r.context) })
+	if err := create(e, "making a protection domain", &r.pd, func() handle { return e.AllocPD(r.context) }, e.DeallocPD); err != nil {
+		return err
+	}
+	c := &e.config
+	register := func() *ibvMR { return e.RegMR(r.pd, &e.memory[0], len(e.memory), accessLocalWrite|accessRemoteWrite) }
+	completions := func() handle { return e.CreateCQ(r.context, int32(c.Sends+c.Receives+c.Datagrams), 0, 0, 0) }
+	receives := func() handle { return e.CreateSRQ(r.pd, &ibvSRQInitAttr{maxWR: uint32(c.Receives), maxSGE: 1}) }
+	return cmp.Or(
+		create(e, fmt.Sprintf("registering %v, which 'ulimit -l' must allow", c.Memory), &r.region, register, e.DeregMR),
+		create(e, "making a completion queue", &r.cq, completions, e.DestroyCQ),
+		create(e, "making a shared receive queue", &r.srq, receives, e.DestroySRQ),
+	)
+}
+
+func (e *endpoint) Memory() []byte { return e.memory }
+
+func (e *endpoint) Address(rail int) device.Address {
+	r := e.rails[rail]
+	return device.Address{Port: r.port, Datagrams: e.datagrams.qp.number, Base: e.base, Key: r.region.rkey}
+}
+
+func (e *endpoint) Yield() { _, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }
+
+func (e *endpoint) Check() error {
+	for _, r := range e.rails {
+		if e.portIsDown(r) {
+			return fmt.Errorf("the link of %v is down", r.port)
+		}
+	}
+	return nil
+}
+
+func (e *endpoint) Close() error {
+	for _, undo := range slices.Backward(e.undo) {
+		undo()
+	}
+	e.undo = nil
+	return nil
+}

@@ -1,0 +1,216 @@
+package verbs
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/verbs/device"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// probeDelay is how long a source waits after its last datagram before it asks what was lost.
+const probeDelay = time.Millisecond
+
+type castKey struct {
+	group schedule.GroupID
+	tag   schedule.Tag
+}
+
+// cast is this rank's part in the transfers over one group with one tag, which go one at a time.
+//
+// The hub of a multicast is its source. Once every sink is ready it sends the pieces, and each sink
+// says when it is done. One that does not is probed, and grants the source a write for each gap.
+// The hub of several sources is their sink, which answers done as soon as all are ready.
+type cast struct {
+	castKey
+	isHub, multicast bool
+	// others holds the hub or, for the hub, the other members in order.
+	others []schedule.Rank
+	route  device.Route
+	// transfer is the one in flight, and serial counts those before it.
+	transfer transferID
+	serial   uint32
+
+	// readies may count towards the next transfer already. informed is whether any of them was.
+	readies  int
+	informed bool
+	// pending marks those of others that have yet to be done.
+	pending *bitset.BitSet
+	next    units.Bytes
+	probeAt time.Duration
+
+	// got marks the pieces that a sink has.
+	got              *bitset.BitSet
+	accepted, probed bool
+}
+
+func (r *rank) pieceSize() units.Bytes { return r.DatagramSize - headerSize }
+
+// planCasts also asks for a connection between each hub and its members.
+func (r *rank) planCasts(v *survey) error {
+	for key, largest := range v.casts {
+		group := r.Job.Schedule.Groups[key.group]
+		c, hub, members := &cast{castKey: key, multicast: len(group.Sources) == 1}, group.Sources, group.Sinks
+		if !c.multicast {
+			hub, members = members, hub
+		}
+		if c.isHub, c.others = hub[0] == r.self, hub; c.isHub {
+			c.others = slices.Sorted(slices.Values(members))
+		} else if !slices.Contains(members, r.self) {
+			return fmt.Errorf("it has no part in group %d", key.group)
+		}
+		c.pending, c.got = bitset.New(uint(len(c.others))), bitset.New(uint(largest/r.pieceSize()+1))
+		for _, other := range c.others {
+			v.sends[int(other)] = demand{v.sends[int(other)].Messages + 1, v.sends[int(other)].Largest}
+		}
+		r.casts[key] = c
+	}
+	return nil
+}
+
+func (r *rank) joinGroups() error {
+	routes := map[schedule.GroupID]device.Route{}
+	for _, c := range r.casts {
+		if _, joined := routes[c.group]; c.multicast && !joined {
+			// 239.192.0.0/14 is for use within an organisation. The mark spreads jobs over it.
+			n := r.Mark + uint32(c.group)
+			route, err := r.endpoint.Join(netip.AddrFrom4([4]byte{239, 192 | byte(n>>16)&3, byte(n >> 8), byte(n)}), !c.isHub)
+			if err != nil {
+				return err
+			}
+			routes[c.group] = route
+		}
+		c.route = routes[c.group]
+	}
+	return nil
+}
+
+func (r *rank) about(c *cast, k kind) header {
+	return header{kind: k, informed: r.informed, group: c.group, tag: c.tag, serial: c.serial, sender: c.transfer}
+}
+
+func (r *rank) enterCast(op *schedule.Op, id transferID) {
+	c := r.casts[castKey{op.Group(), op.Tag}]
+	if c.transfer != 0 {
+		r.fail(fmt.Errorf("it has two transfers with tag %d in flight on group %d", c.tag, c.group))
+		return
+	}
+	if c.transfer, r.transfers.Items[id].cast = id, c; op.Kind == schedule.GroupSend {
+		r.counts.Messages++
+	}
+	if c.isHub {
+		r.startCast(c)
+		return
+	}
+	c.accepted, c.probed = false, false
+	c.got.ClearAll()
+	c.pending.SetAll()
+	r.tell(r.peers[c.others[0]], r.about(c, ready))
+}
+
+// startCast does nothing until the hub and all members have posted their parts.
+func (r *rank) startCast(c *cast) {
+	switch {
+	case c.transfer == 0 || c.readies < len(c.others):
+		return
+	case len(c.others) == 0:
+		r.finishCast(c)
+	case c.multicast:
+		c.next = 0
+		c.pending.SetAll()
+		r.casting.Push(c)
+	default:
+		for _, other := range c.others {
+			r.peers[other].traffic.Messages++
+			r.tell(r.peers[other], r.about(c, done))
+		}
+		r.informed = r.informed || c.informed
+		r.finishCast(c)
+	}
+	c.readies, c.informed = 0, false
+}
+
+func (r *rank) finishCast(c *cast) {
+	r.finish(c.transfer)
+	c.transfer, c.serial = 0, c.serial+1
+}
+
+// leaveCast is for a sink that has all the data.
+func (r *rank) leaveCast(c *cast) {
+	r.tell(r.peers[c.others[0]], r.about(c, done))
+	c.transfer, c.serial = 0, c.serial+1
+}
+
+// castNext sends the next piece of the oldest multicast.
+func (r *rank) castNext() {
+	c := *r.casting.Front()
+	data := r.transfers.Items[c.transfer].data
+	o := outgoing{r.about(c, piece), schedule.AnyRank, c.route, device.DatagramQueue}
+	o.size, o.offset = data.Size, c.next
+	r.postWith(&o, data.Part(c.next, min(r.pieceSize(), data.Size-c.next)).Of(r.memory))
+	if c.next += r.pieceSize(); c.next >= data.Size {
+		c.probeAt, r.probing = r.now()+probeDelay, append(r.probing, r.casting.Pop())
+	}
+}
+
+// probeOverdue asks the sinks that are not done what they lack.
+func (r *rank) probeOverdue(now time.Duration) {
+	for len(r.probing) > 0 && r.probing[0].probeAt <= now {
+		c := r.probing[0]
+		r.probing = slices.Delete(r.probing, 0, 1)
+		h := r.about(c, probe)
+		h.size = r.transfers.Items[c.transfer].data.Size
+		for i, more := c.pending.NextSet(0); more; i, more = c.pending.NextSet(i + 1) {
+			r.tell(r.peers[c.others[i]], h)
+		}
+	}
+}
+
+func (r *rank) hearOfCast(h *header, payload []byte) {
+	switch c := r.casts[castKey{h.group, h.tag}]; {
+	case c == nil: // Groups that differ can share an address in the network.
+	case h.kind == ready:
+		c.readies, c.informed = c.readies+1, c.informed || h.informed
+		r.startCast(c)
+	case h.kind == done:
+		member, _ := slices.BinarySearch(c.others, h.from)
+		if c.pending.Clear(uint(member)).None() {
+			r.probing = slices.DeleteFunc(r.probing, func(other *cast) bool { return other == c })
+			r.finishCast(c)
+		}
+	case c.isHub || c.transfer == 0 || h.serial != c.serial || c.probed: // It is late, and made up for.
+	case !c.accepted && !r.accept(&r.transfers.Items[c.transfer], h):
+	case h.kind == probe:
+		c.accepted, c.probed = true, true
+		r.grantGaps(c, h)
+	case !c.got.Test(uint(h.offset / r.pieceSize())):
+		c.accepted = true
+		c.got.Set(uint(h.offset / r.pieceSize()))
+		size := units.Bytes(copy(r.transfers.Items[c.transfer].data.Of(r.memory)[h.offset:], payload))
+		r.counts.Multicast += size
+		r.landed(c.transfer, size)
+	}
+}
+
+func (r *rank) grantGaps(c *cast, h *header) {
+	t, step := &r.transfers.Items[c.transfer], r.pieceSize()
+	r.counts.Repaired += t.left
+	for first, gap := c.got.NextClear(0); gap && units.Bytes(first)*step < h.size; {
+		end, bounded := c.got.NextSet(first)
+		if !bounded {
+			end = c.got.Len()
+		}
+		offset := units.Bytes(first) * step
+		r.tell(t.from, header{
+			kind: grant, sender: h.sender, receiver: c.transfer,
+			offset: offset, size: min(units.Bytes(end)*step, h.size) - offset, target: t.data.Offset + offset,
+		})
+		first, gap = c.got.NextClear(end)
+	}
+	r.landed(c.transfer, 0) // An empty multicast has no gap to fill.
+}

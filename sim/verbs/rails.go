@@ -1,0 +1,108 @@
+package verbs
+
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/verbs/device"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+const (
+	// longestWrite keeps completions coming on a slow device, so that it is not taken for stuck.
+	longestWrite = 64 * units.MiB
+	// stripeDepth is how many windows a rail may have in flight. It gets the next as it comes free.
+	stripeDepth = 8
+)
+
+// SupportsPolicy reports whether a replay can follow a rail policy. It cannot reserve a rail at both ends.
+func SupportsPolicy(policy hardware.RailPolicy) bool {
+	return policy != hardware.Dynamic && policy != hardware.Hybrid
+}
+
+func (r *rank) homeRail(other schedule.Rank) uint8 {
+	host := r.Call.Host(r.self)
+	if r.Hardware.RailPolicy == hardware.Static {
+		return uint8(int(host+r.Call.Host(other)) % len(r.rails))
+	}
+	return uint8(r.seat % len(r.rails))
+}
+
+// seatOf numbers a rank among those of its host.
+func seatOf(c *Case, self schedule.Rank) (seat int) {
+	for before := range self {
+		if c.Call.Host(before) == c.Call.Host(self) {
+			seat++
+		}
+	}
+	return seat
+}
+
+func (r *rank) pickRail(p *peer, op *schedule.Op) uint8 {
+	switch {
+	case op.Rail > 0:
+		return uint8(int(op.Rail-1) % len(r.rails))
+	case r.Hardware.RailPolicy == hardware.RoundRobin:
+		r.turn = (r.turn + 1) % len(r.rails)
+		return uint8(r.turn)
+	case r.Hardware.RailPolicy == hardware.LocalDynamic:
+		return uint8(r.leastBusyRail())
+	}
+	return p.home
+}
+
+func (r *rank) leastBusyRail() int { return slices.Index(r.load, slices.Min(r.load)) }
+
+// stream is data that was granted a place, and has yet to be written there.
+type stream struct {
+	to     *peer
+	data   device.Span
+	target units.Bytes
+	// sender is zero for a repair, whose end the sink reports.
+	sender, receiver transferID
+	rail             int
+	striped          bool
+}
+
+func (r *rank) granted(h *header) {
+	t := &r.transfers.Items[h.sender]
+	s := stream{to: r.peers[h.from], data: t.data.Part(h.offset, h.size), target: h.target, receiver: h.receiver, rail: int(h.rail)}
+	if policy, window := r.Hardware.RailPolicy, r.Hardware.RailWindow; t.cast == nil {
+		s.sender, t.left = h.sender, h.size
+		s.striped = len(r.rails) > 1 && (policy == "" || policy == hardware.Stripe) && t.op.Rail == 0 && 0 < window && window < h.size
+	}
+	r.streams.Push(s)
+}
+
+// writeNext writes the next part of the oldest stream, unless it must wait for a rail.
+func (r *rank) writeNext() bool {
+	s := r.streams.Front()
+	size := min(s.data.Size, s.to.maxWrite)
+	if s.striped {
+		if s.rail, size = r.leastBusyRail(), min(size, r.Hardware.RailWindow); r.load[s.rail] >= stripeDepth {
+			return false
+		}
+	}
+	id, slot := r.takeSlot(s.to.rank, s.rail)
+	slot.written, slot.transfer = size, s.sender
+	r.fail(r.endpoint.Write(id, s.to.routes[s.rail], s.data.Part(0, size), s.target, uint32(s.receiver)))
+	s.data, s.target = s.data.Part(size, s.data.Size-size), s.target+size
+	if rest := r.streams.Pop(); rest.data.Size > 0 {
+		r.streams.Push(rest) // Messages take turns, as they do in a NIC.
+	}
+	return true
+}
+
+// sent frees the slot of a send or write that has completed.
+func (r *rank) sent(id device.WorkID) {
+	s := &r.slots[id]
+	r.free = append(r.free, id)
+	r.load[max(s.queue, 0)]--
+	if s.written > 0 && s.transfer != 0 {
+		t := &r.transfers.Items[s.transfer]
+		if t.left -= s.written; t.left == 0 {
+			r.finish(s.transfer)
+		}
+	}
+}

@@ -1,0 +1,176 @@
+package verbs
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/fabricsim/fabricsim/algos/progress"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/verbs/device"
+	"github.com/fabricsim/fabricsim/sim/verbs/internal/fifo"
+	"github.com/fabricsim/fabricsim/sim/verbs/team"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// rank is this process's part in a case. It is the [progress.Executor] of its one rank.
+type rank struct {
+	Case
+	terms
+	agreement
+	layout
+	self        schedule.Rank
+	ranks, seat int
+	team        *team.Team
+	provider    device.Provider
+	rails       []device.Port
+	endpoint    device.Endpoint
+	memory      []byte
+	// A message is eager if it is below the job's limit, and within what the device sends at once.
+	eagerLimit, maxEager units.Bytes
+
+	machine  *progress.Machine
+	matcher  *progress.Matcher
+	peers    []*peer // by rank
+	partners []*peer // the other ranks among peers
+	casts    map[castKey]*cast
+	barrier  []round
+
+	transfers   pool.Pool[transferID, transfer]
+	arrivals    pool.Pool[arrivalID, arrival]
+	stash       []byte
+	stashStride units.Bytes
+	// The staging area is handed out from its start, and is free again when nothing is in it.
+	stagedBytes units.Bytes
+	stagedCount int
+
+	// slots starts with those for sends. free lists the idle ones, and spent the receives to repost.
+	slots       []slot
+	sendSlots   device.WorkID
+	free, spent []device.WorkID
+	outbox      fifo.Queue[outgoing]
+	streams     fifo.Queue[stream]
+	casting     fifo.Queue[*cast]
+	probing     []*cast
+	computing   []computation
+	load        []int // sends in flight, by rail
+	turn        int
+
+	// Each run has another rank as its witness. In a barrier, word of it must reach every rank.
+	// unheard is the last run in which it did not, counting from one.
+	informed      bool
+	runs, unheard int
+	counts        Result
+	watch
+	err error
+}
+
+// computation is a Compute on a processor other than the rank's own.
+type computation struct {
+	ticket progress.Ticket
+	cpu    uint8
+	end    time.Duration
+}
+
+func newRank(p *Process, c Case) *rank {
+	self, ranks := schedule.Rank(p.Team.Rank), c.Job.Schedule.Ranks
+	r := &rank{
+		Case: c, terms: termsOf(c.Call, self), self: self, ranks: ranks, seat: seatOf(&c, self),
+		team: p.Team.First(ranks), provider: p.Provider, rails: p.Rails[:max(c.Call.Rails, 1)],
+		eagerLimit: min(cmp.Or(c.Hardware.Host.EagerLimit, DefaultEagerLimit), MaxEagerLimit), maxEager: MaxEagerLimit,
+		casts: map[castKey]*cast{}, barrier: barrierRounds(int(self), ranks), watch: watch{born: time.Now()},
+	}
+	for _, port := range r.rails {
+		r.maxEager, r.load = min(r.maxEager, port.MaxMessage-headerSize), append(r.load, 0)
+	}
+	options := progress.Options{Iterations: c.Job.Iterations}
+	if pause := c.Job.Compute; pause > 0 {
+		options.Between = []schedule.Phase{schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(pause) })}
+	}
+	r.machine = progress.New(c.Job.Schedule, r, options)
+	return r
+}
+
+func (r *rank) close() {
+	if r.endpoint != nil {
+		r.endpoint.Close()
+	}
+}
+
+// fail ends the run, if err is not nil.
+func (r *rank) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+// timedRun is one run, from the moment at which this rank leaves a barrier.
+func (r *rank) timedRun() time.Duration {
+	r.informed = r.runs%r.ranks == int(r.self)
+	r.runs++
+	r.fail(r.team.Err())
+	r.machine.RunAlone(r.self)
+	r.synchronise()
+	start := r.now()
+	for r.err == nil {
+		if r.fail(r.machine.Advance()); r.machine.Running() == 0 {
+			break
+		}
+		r.poll()
+	}
+	elapsed := r.now() - start
+	if r.synchronises && !r.informed {
+		r.unheard = r.runs
+	}
+	return elapsed
+}
+
+// Start implements [progress.Executor].
+func (r *rank) Start(_ schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	switch {
+	case r.err != nil:
+	case op.Kind == schedule.Send:
+		r.send(op, r.begin(op, ticket))
+	case op.Kind == schedule.Recv:
+		r.receive(op, r.begin(op, ticket))
+	case op.Kind == schedule.Compute:
+		r.compute(op, ticket)
+	default:
+		r.enterCast(op, r.begin(op, ticket))
+	}
+}
+
+// Finish implements [progress.Executor].
+func (r *rank) Finish(schedule.Rank) {}
+
+// compute lets the time pass. Transfers go on meanwhile, as they do in a simulation.
+func (r *rank) compute(op *schedule.Op, ticket progress.Ticket) {
+	start := r.now()
+	for _, c := range r.computing {
+		if c.cpu == op.CPU {
+			start = max(start, c.end)
+		}
+	}
+	end := start + time.Duration(op.Duration()/units.Nanosecond)
+	if op.CPU != 0 {
+		r.computing = append(r.computing, computation{ticket, op.CPU, end})
+		return
+	}
+	for r.err == nil && r.now() < end {
+		r.moved = true
+		r.poll()
+	}
+	r.machine.Complete(ticket)
+}
+
+func (r *rank) endComputations() {
+	now := r.now()
+	r.moved = true
+	r.computing = slices.DeleteFunc(r.computing, func(c computation) bool {
+		if c.end <= now {
+			r.machine.Complete(c.ticket)
+		}
+		return c.end <= now
+	})
+}
