@@ -23,6 +23,8 @@ type Options struct {
 	Links bool
 	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
 	Plans, PlansOfLoneTrial bool
+	// Ledger, if not nil, chooses the cases to answer, and is given each result.
+	Ledger Ledger
 	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.
 	Warn func(text string)
 	// Progress, if not nil, is told at the start, and from any goroutine as more cases have finished.
@@ -69,27 +71,33 @@ func ask[R any](ctx context.Context, d *Document, options Options, pose func(*st
 		}
 		ends[i] = total
 	}
-	running := sweep.Options{Workers: s.Workers}
-	if s.Progress != nil {
-		s.Progress(0, total)
-		running.Progress = func() { s.Progress(1, total) }
+	due, err := s.due(total)
+	if err != nil {
+		return Answer[R]{}, err
 	}
-	results, err := sweep.Map(ctx, total, running, func(ctx context.Context, index int) (*R, error) {
-		i := sort.SearchInts(ends, index+1)
-		p, q := s.points[i], questions[i]
-		index -= ends[i] - q.cases*s.trials(p)
+	running := sweep.Options{Workers: s.Workers}
+	if s.Progress != nil && len(due) > 0 {
+		s.Progress(0, len(due))
+		running.Progress = func() { s.Progress(1, len(due)) }
+	}
+	results, err := sweep.Map(ctx, len(due), running, func(ctx context.Context, index int) (*R, error) {
+		record := Record{Case: due[index], Point: sort.SearchInts(ends, due[index]+1)}
+		p, q := s.points[record.Point], questions[record.Point]
+		index = record.Case - (ends[record.Point] - q.cases*s.trials(p))
 		site, err := s.site(p, s.trial(index/q.cases))
 		var result R
 		if err == nil {
 			result, err = q.answer(ctx, site, index%q.cases)
 		}
-		if errors.Is(err, errLeftOut) {
-			return nil, nil
-		}
-		if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
+		switch _, badInput := errors.AsType[*settings.KeyError](err); {
+		case errors.Is(err, errLeftOut):
+			return nil, keep[R](s, record, nil)
+		case badInput:
 			return nil, d.blame(p.locate(err))
+		case err != nil:
+			return nil, p.locate(err)
 		}
-		return &result, p.locate(err)
+		return &result, keep(s, record, &result)
 	})
 	answer := Answer[R]{Format: Format, Notes: s.notes.list(), Incomplete: err != nil, Results: make([]R, 0, len(results))}
 	for _, result := range results {

@@ -19,6 +19,8 @@ type notes struct {
 	texts map[string]bool
 	// warnings are those of the texts that say what is wrong with a fabric, in the order found.
 	warnings []string
+	// unsent are those that the ledger has not been given.
+	unsent []string
 	// matters says, of each key that was given and needs something, whether any point has it.
 	matters map[need]bool
 }
@@ -36,10 +38,20 @@ func (n *notes) record(text string, warning bool) {
 	if n.texts == nil {
 		n.texts = map[string]bool{}
 	}
-	if warning && !n.texts[text] {
+	if n.texts[text] {
+		return
+	}
+	if n.texts[text], n.unsent = true, append(n.unsent, text); warning {
 		n.warnings = append(n.warnings, text)
 	}
-	n.texts[text] = true
+}
+
+// fresh gives the texts that are new since its last call.
+func (n *notes) fresh() (texts []string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	texts, n.unsent = n.unsent, nil
+	return texts
 }
 
 // require records whether a key, if the user gave it, has what it needs at a point.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/fabricsim/fabricsim/algos/goal"
 	"github.com/fabricsim/fabricsim/algos/multicast"
@@ -16,8 +17,11 @@ import (
 type study struct {
 	*Document
 	Options
-	points   []*point
-	notes    notes
+	points []*point
+	notes  notes
+	// mutex guards files, which has the path of each file that was read, and the Ledger.
+	mutex    sync.Mutex
+	files    map[string]string
 	machines cache[*Machine]
 	sites    cache[*Site]
 	rules    cache[*ompirules.Rules]
@@ -51,7 +55,7 @@ func newStudy(d *Document, options Options) (*study, error) {
 	if options.Catalog == nil {
 		options.Catalog = StandardCatalog()
 	}
-	s := &study{Document: d, Options: options}
+	s := &study{Document: d, Options: options, files: map[string]string{}}
 	g, err := readGrid(d.tree)
 	if err != nil {
 		return nil, d.blame(err)

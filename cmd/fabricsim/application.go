@@ -31,6 +31,7 @@ type application struct {
 	options   scenarios.Options
 	workers   uint16
 	trial     int
+	sharding  sharding
 	noted     sync.Map
 }
 

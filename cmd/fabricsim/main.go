@@ -49,7 +49,7 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 	app.addFlags(root)
 	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.tuneCommand(), app.checkCommand(), app.goalCommand(),
 		app.listCommand(), app.showCommand(), app.schemaCommand())
-	root.AddCommand(app.compareCommand(), app.capacityCommand(), app.replayCommand())
+	root.AddCommand(app.compareCommand(), app.capacityCommand(), app.mergeCommand(), app.replayCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -14,14 +14,14 @@ func (a *application) runCommand() *cobra.Command {
   fabricsim run allreduce --set job.size=8B..1MiB --set job.algorithm=all`,
 		RunE: func(command *cobra.Command, args []string) error {
 			if a.options.Traffic && a.options.Links && a.format == report.CSV {
-				return invalid("a CSV has rows for either --traffic or --links; JSON holds both")
+				return errTwoKindsOfRow
 			}
-			return respond(a, command, args, scenarios.Run, report.Runs)
+			return respondInParts(a, command, args, scenarios.Run, report.Runs)
 		},
 	}
 	command.Flags().BoolVar(&a.options.Traffic, "traffic", false, "add the messages and bytes between each two ranks")
 	command.Flags().BoolVar(&a.options.Links, "links", false, "list every link that packets used, and not only the worst")
-	return a.addStudyFlags(command)
+	return a.addStudyFlags(a.addShardFlags(command))
 }
 
 func (a *application) multicastCommand() *cobra.Command {
@@ -31,11 +31,11 @@ func (a *application) multicastCommand() *cobra.Command {
   fabricsim multicast multicast-study --set trials=100`,
 		RunE: func(command *cobra.Command, args []string) error {
 			a.options.PlansOfLoneTrial = a.format == report.Text
-			return respond(a, command, args, scenarios.PlanMulticasts, report.Plans)
+			return respondInParts(a, command, args, scenarios.PlanMulticasts, a.presentPlans)
 		},
 	}
 	command.Flags().BoolVar(&a.options.Plans, "plan", false, "add every plan, step by step (a table of one trial always has it)")
-	return a.addStudyFlags(command)
+	return a.addStudyFlags(a.addShardFlags(command))
 }
 
 func (a *application) tuneCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package units
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -81,3 +82,6 @@ func (b *Bytes) UnmarshalText(text []byte) (err error) {
 	*b, err = ParseBytes(string(text))
 	return err
 }
+
+// UnmarshalJSON reads the plain number that results hold.
+func (b *Bytes) UnmarshalJSON(number []byte) error { return json.Unmarshal(number, (*int64)(b)) }

@@ -1,0 +1,189 @@
+package shards
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+// Work is one process's part of a sweep.
+type Work struct {
+	// Program and Command are as in [Identity].
+	Program, Command string
+	Shard            Shard
+	// Journal, if not empty, is a file that gets each case as it finishes. Work that finds its own
+	// journal there goes on from it. The caller removes it once the answer is safe.
+	Journal string
+	// Earlier, if not empty, may hold the finished shard already.
+	Earlier string
+}
+
+// Question is [scenarios.Run] or [scenarios.PlanMulticasts].
+type Question[R any] = func(context.Context, *scenarios.Document, scenarios.Options) (scenarios.Answer[R], error)
+
+// Do answers the cases of a shard that are still to do. Both the answer and the file hold all of the
+// shard's cases that have finished, now or before. Work on a whole sweep needs no file, and may get none.
+func Do[R any](ctx context.Context, d *scenarios.Document, options scenarios.Options, work Work, ask Question[R]) (scenarios.Answer[R], *File, error) {
+	scenario, err := d.YAML()
+	if err != nil {
+		return scenarios.Answer[R]{}, nil, err
+	}
+	l := &ledger{Work: work, warn: options.Warn}
+	l.file.Header = Header{Format, work.Shard, Identity{
+		Program: work.Program, Command: work.Command, Scenario: scenario,
+		Flags: Flags{*cmp.Or(options.Trial, new(-1)), options.Traffic, options.Links, options.Plans},
+	}}
+	options.Ledger = l
+	answer, err := ask(ctx, d, options)
+	err = errors.Join(err, l.close())
+	l.file.Notes = append(l.file.Notes, answer.Notes...)
+	if l.file.tidy(); l.resumed {
+		var unreadable error
+		answer, unreadable = Restore[R](&l.file)
+		err = errors.Join(err, unreadable)
+	}
+	return answer, &l.file, err
+}
+
+// ledger implements [scenarios.Ledger].
+type ledger struct {
+	Work
+	warn func(string)
+	file File
+	// resumed is set if it began with some records, and journalled if the journal holds any.
+	resumed, journalled bool
+	journal             *os.File
+}
+
+func (l *ledger) Open(files []string, cases int) (due []int, err error) {
+	l.file.Cases = cases
+	if l.file.Files, err = digest(files); err != nil {
+		return nil, err
+	}
+	if l.Earlier != "" {
+		if earlier, err := Read(l.Earlier); err == nil && earlier.Header == l.file.Header {
+			l.file = *earlier
+		}
+	}
+	if l.Journal != "" {
+		if err := l.openJournal(); err != nil {
+			return nil, fmt.Errorf("cannot keep a journal: %w", err)
+		}
+	}
+	done := make([]bool, cases)
+	for _, record := range l.file.Records {
+		done[record.Case], l.resumed = true, true
+	}
+	due = slices.DeleteFunc(l.Shard.cases(cases), func(index int) bool { return done[index] })
+	if owned := l.Shard.size(cases); l.resumed {
+		l.tell(fmt.Sprintf("%d of %d cases were finished before, and are not run again", owned-len(due), owned))
+	}
+	return due, nil
+}
+
+func (l *ledger) tell(text string) {
+	if l.warn != nil {
+		l.warn(text)
+	}
+}
+
+func digest(paths []string) (string, error) {
+	all := sha256.New()
+	for _, path := range paths {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		own := sha256.New()
+		_, err = io.Copy(own, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return "", err
+		}
+		all.Write(own.Sum(nil))
+	}
+	return hex.EncodeToString(all.Sum(nil)), nil
+}
+
+func (l *ledger) openJournal() error {
+	text, err := os.ReadFile(l.Journal)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	header, rest, notJournal := parseHeader(string(text))
+	switch {
+	case notJournal == nil && header == l.file.Header:
+		l.replay(rest)
+		if l.journal, err = os.OpenFile(l.Journal, os.O_WRONLY|os.O_APPEND, 0); err == nil {
+			_, err = l.journal.WriteString("\n") // ends a line that a kill has torn
+		}
+		return err
+	case notJournal == nil:
+		l.tell(fmt.Sprintf("%s is of another sweep, and is started afresh: %s", l.Journal, cmp.Or(l.file.difference(header), "it is of another shard")))
+	case strings.Contains(string(text), "\n"):
+		return fmt.Errorf("%s is in the way: %w", l.Journal, notJournal)
+	}
+	if l.journal, err = os.OpenFile(l.Journal, os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
+		return err
+	}
+	return json.NewEncoder(l.journal).Encode(l.file.Header)
+}
+
+// replay passes over torn lines, whose cases then run again.
+func (l *ledger) replay(text string) {
+	for text := range strings.Lines(text) {
+		var entry line
+		if json.Unmarshal([]byte(text), &entry) == nil {
+			l.file.add(entry)
+			l.journalled = true
+		}
+	}
+}
+
+// Keep hands each line to the system at once, so that it outlives even SIGKILL.
+func (l *ledger) Keep(record scenarios.Record, notes []string) error {
+	if l.Shard.Count > 0 || l.resumed {
+		l.file.Records = append(l.file.Records, record)
+	}
+	if l.journal == nil {
+		return nil
+	}
+	l.journalled = true
+	return json.NewEncoder(l.journal).Encode(line{Record: &record, Notes: notes})
+}
+
+func (l *ledger) close() error {
+	switch {
+	case l.journal == nil:
+		return nil
+	case l.journalled:
+		return l.journal.Close()
+	}
+	return errors.Join(l.journal.Close(), os.Remove(l.Journal))
+}
+
+// Count checks a scenario, and counts its cases over all points and trials.
+func Count[R any](ctx context.Context, d *scenarios.Document, options scenarios.Options, ask Question[R]) (cases int, notes []string, err error) {
+	options.Ledger = counter{&cases}
+	answer, err := ask(ctx, d, options)
+	return cases, answer.Notes, err
+}
+
+type counter struct{ cases *int }
+
+func (c counter) Open(_ []string, cases int) ([]int, error) {
+	*c.cases = cases
+	return nil, nil
+}
+
+func (counter) Keep(scenarios.Record, []string) error { return nil }
