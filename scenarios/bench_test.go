@@ -51,3 +51,12 @@ func BenchmarkEveryAlgorithm(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkTinyCases measures what a case costs besides its messages.
+func BenchmarkTinyCases(b *testing.B) {
+	document := parse(b, oneSwitch(64, "operation: allreduce, ranks: 2, size: 8B..1KiB"), "trials=1000")
+	for b.Loop() {
+		results(b, document)
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(8000*b.N), "us/case")
+}

@@ -98,6 +98,8 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"fabric:\n\ttree: 1":           "line 2",
 		"a: " + strings.Repeat("[", 50) + strings.Repeat("]", 50): "nesting",
 		bomb: "alias",
+		"{" + strings.Repeat("a: 1, ", 2000) + "}":     "limit of 1000 keys",
+		"a: [" + strings.Repeat("1,", 2_000_000) + "]": "limit of 1000000 values",
 	} {
 		_, err := attempt(t.Context(), "test.yaml", text)
 		refused(t, err, want)

@@ -17,15 +17,24 @@ import (
 
 // Limits on a tree, after YAML's aliases are expanded.
 const (
-	maxDepth  = 32
-	maxValues = 4_000_000
+	maxDepth    = 32
+	maxValues   = 1_000_000
+	maxTOMLKeys = 20_000
+	maxKeys     = 1000
 )
 
-var errTooDeep = fmt.Errorf("the nesting is over the limit of %d levels", maxDepth)
+var (
+	errTooDeep = fmt.Errorf("the nesting is over the limit of %d levels", maxDepth)
+	errTooMany = fmt.Errorf("the file is over the limit of %d values", maxValues)
+)
 
 // Parse reads text in the format that a file's extension names. All but ".toml" are read as YAML, of
 // which JSON is a subset.
 func Parse(text, extension string) (Tree, error) {
+	// Nearly every value follows one of these marks, and a parser takes over 100 bytes for each.
+	if strings.Count(text, ",")+strings.Count(text, ":")+strings.Count(text, "=")+strings.Count(text, "- ") > maxValues {
+		return Tree{}, errTooMany
+	}
 	var raw Value
 	var err error
 	if strings.EqualFold(extension, ".toml") {
@@ -54,6 +63,10 @@ func ParseValue(text string) (Value, error) {
 }
 
 func parseTOML(text string) (Value, error) {
+	// The library's search for repeated keys is quadratic.
+	if strings.Count(text, "=")+strings.Count(text, "[")+strings.Count(text, ".") > maxTOMLKeys {
+		return nil, fmt.Errorf("the file is over TOML's limit of %d keys; write it as YAML or JSON", maxTOMLKeys)
+	}
 	decoder, err := viper.NewCodecRegistry().Decoder("toml")
 	if err != nil {
 		return nil, err
@@ -69,11 +82,11 @@ func parseTOML(text string) (Value, error) {
 
 // parseYAML does not use viper's codec, which would drop a second document in silence.
 func parseYAML(text string) (Value, error) {
-	var first, second Value
 	decoder := yaml.NewDecoder(strings.NewReader(text))
-	err := decoder.Decode(&first)
+	first, err := nextDocument(decoder)
+	var second Value
 	for err == nil && second == nil {
-		err = decoder.Decode(&second)
+		second, err = nextDocument(decoder)
 	}
 	if second != nil {
 		return nil, errors.New("there is a second document after ---; keep one to a file")
@@ -82,6 +95,30 @@ func parseYAML(text string) (Value, error) {
 		err = nil
 	}
 	return first, err
+}
+
+func nextDocument(decoder *yaml.Decoder) (value Value, err error) {
+	var document yaml.Node
+	if err = decoder.Decode(&document); err == nil {
+		err = checkWidth(&document)
+	}
+	if err == nil {
+		err = document.Decode(&value)
+	}
+	return value, err
+}
+
+// checkWidth spares the library its search for repeated keys, which is quadratic.
+func checkWidth(node *yaml.Node) error {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
+		return fmt.Errorf("line %d: the table is over the limit of %d keys", node.Line, maxKeys)
+	}
+	for _, child := range node.Content {
+		if err := checkWidth(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // YAML writes the tree out, with its keys in order.
@@ -98,7 +135,7 @@ type normaliser struct{ values int }
 
 func (n *normaliser) value(raw Value, key string, depth int) (Value, error) {
 	if n.values++; n.values > maxValues {
-		return nil, fmt.Errorf("the file is over the limit of %d values", maxValues)
+		return nil, errTooMany
 	}
 	if depth > maxDepth {
 		return nil, errTooDeep

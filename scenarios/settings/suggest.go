@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -20,7 +21,7 @@ func Find(kind, name string, known []string) (int, error) {
 func hint(name string, known []string) string {
 	all := "choose from " + strings.Join(known, ", ")
 	name = name[:min(len(name), 80)]
-	nearest, least := "", max(2, len(name)/2)+1
+	nearest, least := "", min(utf8.RuneCountInString(name), max(2, utf8.RuneCountInString(name)/3)+1)
 	for _, candidate := range known {
 		if distance := levenshtein.ComputeDistance(name, Normal(candidate)); distance < least {
 			nearest, least = candidate, distance
