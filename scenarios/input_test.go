@@ -99,7 +99,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		"a: " + strings.Repeat("[", 50) + strings.Repeat("]", 50): "nesting",
 		bomb: "alias",
 		"{" + strings.Repeat("a: 1, ", 2000) + "}":     "limit of 1000 keys",
-		"a: [" + strings.Repeat("1,", 2_000_000) + "]": "limit of 1000000 values",
+		"a: [" + strings.Repeat("1,", 2_000_000) + "]": "limit of 500000 values",
 	} {
 		_, err := attempt(t.Context(), "test.yaml", text)
 		refused(t, err, want)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/fabricsim/fabricsim/cmd/fabricsim/internal/memory" // for its effects
 	"github.com/fabricsim/fabricsim/scenarios"
 )
 

@@ -18,7 +18,7 @@ import (
 // Limits on a tree, after YAML's aliases are expanded.
 const (
 	maxDepth    = 32
-	maxValues   = 1_000_000
+	maxValues   = 500_000
 	maxTOMLKeys = 20_000
 	maxKeys     = 1000
 )
