@@ -91,20 +91,7 @@ func (m *Machine) listHosts(hosts []topology.HostID) string {
 }
 
 // listRanges writes numbers as "0,2-4".
-func listRanges[ID ~int32](numbers []ID) string {
-	var entries []string
-	for first, i := 0, 0; i < len(numbers); i++ {
-		if i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
-			continue
-		}
-		entry := strconv.Itoa(int(numbers[first]))
-		if i > first {
-			entry += "-" + strconv.Itoa(int(numbers[i]))
-		}
-		entries, first = append(entries, entry), i+1
-	}
-	return strings.Join(entries, ",")
-}
+func listRanges[ID ~int32](numbers []ID) string { return hostlist.Numbers(numbers) }
 
 // Node finds a switch or a NIC by name or, on an imported fabric, by description, GUID or LID.
 func (m *Machine) Node(name string) (topology.NodeID, error) {

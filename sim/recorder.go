@@ -97,7 +97,7 @@ func (r *recorder) arrived(id network.ID, m *message) {
 	*f = flight{}
 	for _, part := range r.parts(id, m) {
 		r.log(part, l.Hop)
-		waits := m.kind == grouped || part.Sent && !m.eager || !part.Sent && m.matched
+		waits := m.kind == grouped || part.Sent && !m.copied || !part.Sent && m.matched
 		if waits && r.job.clocks[part.Rank].at <= l.End {
 			r.awaited[part.Rank] = l
 		}

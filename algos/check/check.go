@@ -16,6 +16,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Verify returns nil if s ends, races on no buffer, and leaves every rank of the job with the right
@@ -26,28 +27,23 @@ func Verify(job *algos.Job, s schedule.Schedule) error {
 
 // VerifyContext is Verify, but gives up with the context's error if that ends.
 func VerifyContext(ctx context.Context, job *algos.Job, s schedule.Schedule) error {
-	if s.Ranks != job.Ranks {
-		return fmt.Errorf("the schedule has %d ranks and the job %d", s.Ranks, job.Ranks)
-	}
-	contract := job.Operation.Contract(job)
-	c := newChecker(s, contract)
-	if err := c.run(ctx); err != nil {
+	c, err := newChecker(job, s)
+	if err != nil {
 		return err
 	}
-	for rank := range schedule.Rank(s.Ranks) {
-		if err := c.ranks[rank].fulfils(contract, rank, s.Ranks); err != nil {
-			return fmt.Errorf("rank %d ends wrong: %w", rank, err)
-		}
-	}
-	return nil
+	c.settle(ctx)
+	return c.verdict()
 }
 
 type checker struct {
+	contract algos.Contract
 	machine  *progress.Machine
 	matcher  *progress.Matcher
 	gatherer *progress.Gatherer
 	ranks    []rankState
 	posts    []*post // by handle
+	// matched takes the posts of a transfer once it has them all.
+	matched func([]*post)
 	// unsettled lists the ranks that may have a matched operation to complete.
 	unsettled []schedule.Rank
 	err       error
@@ -58,11 +54,17 @@ type rankState struct {
 	inFlight []*post
 	// heard is the set of ranks that are known to have started. It is replaced, never changed.
 	heard *bitset.BitSet
+	// reduced counts the bytes that the rank has combined with others.
+	reduced units.Bytes
 }
 
-func newChecker(s schedule.Schedule, contract algos.Contract) *checker {
+func newChecker(job *algos.Job, s schedule.Schedule) (*checker, error) {
+	if s.Ranks != job.Ranks {
+		return nil, fmt.Errorf("the schedule has %d ranks and the job %d", s.Ranks, job.Ranks)
+	}
+	contract := job.Operation.Contract(job)
 	c := &checker{matcher: progress.NewMatcher(s), gatherer: progress.NewGatherer(s), ranks: make([]rankState, s.Ranks), posts: []*post{nil}}
-	c.machine = progress.New(s, c, progress.Options{})
+	c.contract, c.matched, c.machine = contract, c.deliver, progress.New(s, c, progress.Options{})
 	for rank := range schedule.Rank(s.Ranks) {
 		self := new(bitset.BitSet).Set(uint(rank))
 		c.ranks[rank] = rankState{memory: memory{}, heard: self}
@@ -71,10 +73,11 @@ func newChecker(s schedule.Schedule, contract algos.Contract) *checker {
 			c.ranks[rank].memory.write(given, content{{size: given.Size, origin: given.Offset, ranks: self}})
 		}
 	}
-	return c
+	return c, nil
 }
 
-func (c *checker) run(ctx context.Context) error {
+// settle lets the ranks go on until they wait only for what has not been delivered.
+func (c *checker) settle(ctx context.Context) {
 	c.advance()
 	for len(c.unsettled) > 0 && c.err == nil {
 		rank := c.unsettled[0]
@@ -83,10 +86,22 @@ func (c *checker) run(ctx context.Context) error {
 			c.advance()
 		}
 	}
+}
+
+// verdict judges a run in which nothing more can happen.
+func (c *checker) verdict() error {
 	if c.err != nil {
 		return c.err
 	}
-	return c.machine.Diagnose(c.matcher.Unmatched(), c.gatherer.Unmatched())
+	if err := c.machine.Diagnose(c.matcher.Unmatched(), c.gatherer.Unmatched()); err != nil {
+		return err
+	}
+	for rank := range schedule.Rank(len(c.ranks)) {
+		if err := c.ranks[rank].fulfils(c.contract, rank, len(c.ranks)); err != nil {
+			return fmt.Errorf("rank %d ends wrong: %w", rank, err)
+		}
+	}
+	return nil
 }
 
 func (c *checker) advance() {

@@ -17,6 +17,7 @@ type post struct {
 	op      schedule.Op
 	pieces  []schedule.Span
 	ticket  progress.Ticket
+	handle  progress.Handle
 	matched bool
 	// data and heard are what a send carries, or what a receive got.
 	data  content
@@ -72,13 +73,13 @@ func (c *checker) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 
 func (c *checker) match(p *post) error {
 	handle := progress.Handle(len(c.posts))
-	c.posts = append(c.posts, p)
+	p.handle, c.posts = handle, append(c.posts, p)
 	switch p.op.Kind {
 	case schedule.Compute:
 		c.deliver([]*post{p})
 	case schedule.Send, schedule.Recv:
 		if other := c.matcher.Post(progress.EnvelopeOf(p.rank, &p.op), handle); other != 0 {
-			c.deliver([]*post{c.posts[other], p})
+			c.matched([]*post{c.posts[other], p})
 		}
 	default:
 		parts, err := c.gatherer.Post(p.rank, &p.op, handle)
@@ -86,7 +87,9 @@ func (c *checker) match(p *post) error {
 		for _, part := range parts {
 			posts = append(posts, c.posts[part.Handle])
 		}
-		c.deliver(posts)
+		if posts != nil {
+			c.matched(posts)
+		}
 		return err
 	}
 	return nil
@@ -136,6 +139,9 @@ func (r *rankState) receive(into, message *post) error {
 
 // Perform implements [progress.Executor].
 func (c *checker) Perform(rank schedule.Rank, op *schedule.Op) {
+	if op.Kind == schedule.Reduce {
+		c.ranks[rank].reduced += op.Size()
+	}
 	if op.Data().Buffer != schedule.Untracked {
 		c.fail(rank, op, c.ranks[rank].perform(op))
 	}

@@ -166,6 +166,9 @@ func (m *Machine) Awaited(t Ticket) bool {
 	}
 }
 
+// Phase names the phase that an operation in flight belongs to.
+func (m *Machine) Phase(t Ticket) string { return m.program.stages[m.strands[t.strand].stage].Name }
+
 // release ends the strand's wait, if it is over.
 func (s *strand) release() bool {
 	switch {
