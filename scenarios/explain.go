@@ -40,7 +40,7 @@ type Explained struct {
 // Explain answers how each case works, round by round. See [explain.Explain]. A document that does
 // not say otherwise gets 8 ranks on a small tree of EDR switches.
 func Explain(ctx context.Context, d *Document, options Options) (Answer[Explained], error) {
-	d, err := d.forTeaching()
+	d, err := d.ForTeaching()
 	if err != nil {
 		return Answer[Explained]{}, err
 	}
@@ -59,8 +59,8 @@ func Explain(ctx context.Context, d *Document, options Options) (Answer[Explaine
 	})
 }
 
-// forTeaching fills in the ranks, and a fabric that has room for them.
-func (d *Document) forTeaching() (*Document, error) {
+// ForTeaching is the document as [Explain] reads it: if it has no fabric, with ranks and a tree that holds them.
+func (d *Document) ForTeaching() (*Document, error) {
 	const defaultRanks, perLeaf = 8, 4
 	teaching := *d
 	if slices.ContainsFunc(layoutKeys, d.tree.Has) {

@@ -179,13 +179,16 @@ func (l *Lesson) Holdings() iter.Seq2[int, [][]Holding] {
 	}
 }
 
+// MaxListedRanks is the most ranks at which a Mark lists them.
+const MaxListedRanks = 8
+
 // Mark is a short sign for a holding: "." for nothing, "#" for all there is, and otherwise whose data
 // it sums or, if that is long, of how many ranks.
 func (l *Lesson) Mark(h Holding) string {
 	switch {
 	case h.Count > 0 && (l.Content != Sums || h.Count == l.Ranks):
 		return "#"
-	case h.Count > 0 && l.Ranks > 8:
+	case h.Count > 0 && l.Ranks > MaxListedRanks:
 		return fmt.Sprint(h.Count)
 	}
 	return cmp.Or(h.Of, ".")

@@ -33,6 +33,7 @@ type application struct {
 	trial     int
 	sharding  sharding
 	noted     sync.Map
+	pictures
 }
 
 func (a *application) addFlags(root *cobra.Command) {
@@ -77,6 +78,7 @@ func (a *application) load(args []string) (document *scenarios.Document, err err
 			return nil, err
 		}
 	}
+	a.document = document
 	return document, nil
 }
 
@@ -115,6 +117,10 @@ func respond[R any](a *application, command *cobra.Command, args []string, ask q
 	if err != nil && a.output != "" {
 		a.output += ".partial"
 		fmt.Fprintln(a.stderr, "note: the finished cases are in", a.output)
+	}
+	if err != nil && a.html+a.charts+a.trace != "" {
+		a.html, a.charts, a.trace = "", "", ""
+		a.note("only a complete answer gets a page, charts or a trace")
 	}
 	return errors.Join(err, a.write(present(answer)))
 }

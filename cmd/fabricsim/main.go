@@ -45,12 +45,17 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
   fabricsim run mine.yaml --set fabric.preset=ndr --format csv`,
 		Version:      version(),
 		SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRun: func(*cobra.Command, []string) { app.started = true },
+		PersistentPreRunE: func(command *cobra.Command, args []string) error {
+			app.started = true
+			return app.checkPictures(command, args)
+		},
 	}
 	app.addFlags(root)
 	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.tuneCommand(), app.checkCommand(), app.goalCommand(),
 		app.listCommand(), app.showCommand(), app.schemaCommand())
 	root.AddCommand(app.compareCommand(), app.capacityCommand(), app.mergeCommand(), app.replayCommand())
+	root.AddCommand(app.explainCommand())
+	app.addPictureFlags(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -15,7 +15,10 @@ import (
 )
 
 func (a *application) write(r report.Report) error {
-	return a.emit(func(w io.Writer) error { return r.Write(w, a.format) })
+	if err := a.emit(func(w io.Writer) error { return r.Write(w, a.format) }); err != nil {
+		return err
+	}
+	return a.illustrate(r)
 }
 
 // emit sends what render writes to the output file, or else to stdout.

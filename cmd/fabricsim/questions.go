@@ -20,6 +20,7 @@ func (a *application) runCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&a.options.Traffic, "traffic", false, "add the messages and bytes between each two ranks")
+	command.Flags().StringVar(&a.trace, "trace", "", "also write one case to `FILE` as a trace that Perfetto opens")
 	command.Flags().BoolVar(&a.options.Links, "links", false, "list every link that packets used, and not only the worst")
 	return a.addStudyFlags(a.addShardFlags(command))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/survey"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -17,7 +18,9 @@ type (
 
 // Fabrics presents what fabrics are.
 func Fabrics(answer scenarios.Answer[description]) Report {
+	results := answer.Results
 	return Report{
+		Figures: func(source Source) ([]chart.Figure, error) { return fabricFigures(source, results) },
 		Blocks:  func() []Block { return fabricBlocks(answer.Results) },
 		Records: func() Table { return fabricRecords(answer.Results) },
 		Encode: func(e *json.Encoder) error {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios"
 )
 
@@ -18,6 +19,7 @@ type (
 // Plans presents multicast plans.
 func Plans(answer scenarios.Answer[planned]) Report {
 	return Report{
+		Figures: func(source Source) ([]chart.Figure, error) { return planFigures(source, answer.Results) },
 		Blocks:  func() []Block { return planBlocks(answer.Results) },
 		Records: func() Table { return planRecords(answer.Results) },
 		Encode: func(e *json.Encoder) error {

@@ -19,6 +19,7 @@ func Replays(answer scenarios.Answer[replayed]) Report {
 		Blocks:  func() []Block { return replayBlocks(answer.Results) },
 		Records: func() Table { return replayRecords(answer.Results) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
+		Figures: always(replayFigures, answer.Results),
 	}
 }
 

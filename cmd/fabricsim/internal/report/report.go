@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
+	"github.com/fabricsim/fabricsim/scenarios"
 )
 
 // Format is a way to write a report.
@@ -39,6 +42,13 @@ type Report struct {
 	// Records has one exact row for each result.
 	Records func() Table
 	Encode  func(*json.Encoder) error
+
+	// The rest are optional. A page has the Figures, a player of the Lessons, and the Summary or else the Blocks.
+	Figures func(Source) ([]chart.Figure, error)
+	Lessons []scenarios.Explained
+	Summary func() []Block
+	// Trace writes a trace, and says what it leaves out.
+	Trace func(Source, io.Writer) (remark string, err error)
 }
 
 // Write writes the report in one format.

@@ -17,7 +17,9 @@ type (
 
 // Runs presents timings.
 func Runs(answer scenarios.Answer[result]) Report {
+	closer := &closeUp{results: answer.Results}
 	return Report{
+		Figures: closer.figures, Trace: closer.trace,
 		Blocks:  func() []Block { return runBlocks(answer.Results) },
 		Records: func() Table { return runRecords(answer.Results) },
 		Encode: func(e *json.Encoder) error {

@@ -20,6 +20,7 @@ func Tuning(answer scenarios.Answer[tuned]) Report {
 		{"algorithm", func(t *tuned) string { return t.Algorithm }},
 	}
 	return Report{
+		Figures: always(tuningFigures, answer.Results),
 		Blocks: func() []Block {
 			return []Block{{Remarks: strings.Split(rules, "\n")}, {Table: tabulate(answer.Results, slices.Concat(
 				[]column[tuned]{{"#", func(*tuned) string { return "#" }}}, call[:2],

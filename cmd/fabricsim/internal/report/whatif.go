@@ -51,7 +51,8 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 				{"cost_change", func(c *compared) string { return given(c.CostChange, money) }},
 			})...)
 		},
-		Encode: func(e *json.Encoder) error { return e.Encode(answer) },
+		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
+		Figures: always(variantFigures, rows),
 	}
 }
 
@@ -86,7 +87,8 @@ func Designs(search whatif.Search) Report {
 				{"frontier", func(d *design) string { return strconv.FormatBool(d.Frontier) }},
 			})...)
 		},
-		Encode: func(e *json.Encoder) error { return e.Encode(search) },
+		Encode:  func(e *json.Encoder) error { return e.Encode(search) },
+		Figures: always(frontierFigures, search),
 	}
 }
 

@@ -1,0 +1,212 @@
+package chart
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Unit says how to write the values on an axis.
+type Unit uint8
+
+// The units.
+const (
+	Number Unit = iota
+	// Count is a number that is usually a power of two, such as ranks.
+	Count
+	Share
+	Seconds
+	Bytes
+	BytesPerSecond
+)
+
+// Format writes a value with its unit.
+func (u Unit) Format(value float64) string {
+	switch {
+	case value == 0:
+		return "0"
+	case u == Seconds:
+		return units.Seconds(threeDigits(value)).String()
+	case u == Bytes:
+		return withPrefix(value, 1024, "B", "KiB", "MiB", "GiB", "TiB")
+	case u == BytesPerSecond:
+		return withPrefix(value, 1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+	case u == Share:
+		return withPrefix(100*value, 0, "%")
+	case u == Count:
+		return strconv.FormatFloat(math.Round(value), 'f', 0, 64)
+	}
+	return withPrefix(value, 1000, "", "k", "M", "G", "T")
+}
+
+func threeDigits(value float64) float64 {
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", value), 64)
+	return rounded
+}
+
+func withPrefix(value, base float64, names ...string) string {
+	for ; len(names) > 1 && math.Abs(value) >= base; names = names[1:] {
+		value /= base
+	}
+	return strconv.FormatFloat(threeDigits(value), 'f', -1, 64) + names[0]
+}
+
+// Axis is one scale of a chart.
+type Axis struct {
+	Label string
+	Unit  Unit
+	// Log leaves out the values that are not positive. A linear axis includes zero.
+	Log bool
+	// Names, if not nil, label the positions 0, 1, 2 and so on.
+	Names []string
+}
+
+func (a Axis) shows(value float64) bool {
+	return !math.IsNaN(value) && !math.IsInf(value, 0) && (value > 0 || !a.Log)
+}
+
+// span sets an axis to hold the values from low to high, with some air.
+func (a Axis) span(axis *plot.Axis, low, high float64) {
+	axis.Label.Text, axis.Tick.Marker = fitted(axis.Label.TextStyle, a.Label, width/2), a
+	switch {
+	case a.Names != nil:
+		axis.Min, axis.Max = -0.5, float64(len(a.Names))-0.5
+	case a.Log:
+		air := max(math.Pow(high/low, 0.04), math.Sqrt(2*low/high))
+		axis.Scale, axis.Min, axis.Max = plot.LogScale{}, low/air, high*air
+	case high <= 0 && low >= 0:
+		axis.Min, axis.Max = 0, 1
+	default:
+		axis.Min, axis.Max = 1.05*min(low, 0), 1.05*max(high, 0)
+	}
+}
+
+// Ticks implements [plot.Ticker].
+func (a Axis) Ticks(low, high float64) (ticks []plot.Tick) {
+	const most = 12
+	if a.Names != nil {
+		style, stride := lettering(textSize, ink, draw.XCenter, draw.YTop), 1+(len(a.Names)-1)/most
+		for i := 0; i < len(a.Names); i += stride {
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fitted(style, a.Names[i], 0.8*width*vg.Length(stride)/vg.Length(len(a.Names)))})
+		}
+		return ticks
+	}
+	values := evenValues(low, high)
+	if a.Log {
+		values = a.logValues(low, high, most)
+	}
+	for _, value := range values {
+		if a.Unit != Count || value == math.Round(value) {
+			ticks = append(ticks, plot.Tick{Value: value, Label: a.Unit.Format(value)})
+		}
+	}
+	return ticks
+}
+
+// roundStep is the least of 1, 2 or 5 times a power of ten that is at least the given step.
+func roundStep(least float64) float64 {
+	step := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if step < least {
+			step *= factor
+		}
+	}
+	return step
+}
+
+func evenValues(low, high float64) (values []float64) {
+	const most = 8
+	step := roundStep((high - low) / most)
+	for i := math.Ceil(low / step); i*step <= high; i++ {
+		values = append(values, i*step)
+	}
+	return values
+}
+
+// logValues has powers of two or ten, and between those of ten what there is room for.
+func (a Axis) logValues(low, high, most float64) (values []float64) {
+	base, factors := 10.0, []float64{1}
+	if a.Unit == Bytes || a.Unit == Count {
+		base = 2
+	} else if high/low < 1000 {
+		factors = []float64{1, 2, 5}
+	}
+	first, last := math.Log(low)/math.Log(base), math.Log(high)/math.Log(base)
+	stride := math.Ceil((last - first) / most)
+	for power := math.Floor(first/stride) * stride; power <= last; power += stride {
+		for _, factor := range factors {
+			if value := factor * math.Pow(base, power); low <= value && value <= high {
+				values = append(values, value)
+			}
+		}
+	}
+	if len(values) < 3 && base == 10 {
+		return evenValues(low, high)
+	}
+	return values
+}
+
+// Mark is a labelled vertical line.
+type Mark struct {
+	X     float64
+	Label string
+}
+
+// frame is a pair of axes in the house style.
+func frame() *plot.Plot {
+	p := plot.New()
+	p.BackgroundColor = nil
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.TextStyle.Font, axis.Label.Padding = lettering(textSize+1, ink, 0, 0).Font, 4
+		axis.Tick.Label.Font, axis.Tick.Label.Color = lettering(textSize, muted, 0, 0).Font, muted
+		axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length, axis.Padding = solid(muted, 0.5), solid(muted, 0.5), 4, 0
+	}
+	p.X.Tick.Label.YAlign -= 0.15
+	return p
+}
+
+func grid(horizontal bool) *plotter.Grid {
+	g := &plotter.Grid{Vertical: solid(tint(faint, 0.6), 0.5)}
+	if horizontal {
+		g.Horizontal = g.Vertical
+	}
+	return g
+}
+
+// layer draws inside a frame, with functions from data to canvas.
+type layer func(c draw.Canvas, x, y func(float64) vg.Length)
+
+// Plot implements [plot.Plotter].
+func (l layer) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	l(c, x, y)
+}
+
+// markRoom is the space above a frame for the labels of marks.
+const markRoom = 2 * (textSize + 2)
+
+// marked draws marks in ascending order. Their labels take two lines, and one that fits neither is left out.
+func marked(marks []Mark, colour draw.LineStyle) layer {
+	return func(c draw.Canvas, x, _ func(float64) vg.Length) {
+		style := lettering(textSize, colour.Color, draw.XCenter, draw.YBottom)
+		var taken [2]vg.Length
+		for _, m := range marks {
+			at, half := x(m.X), style.Width(m.Label)/2+3
+			c.StrokeLine2(colour, at, c.Min.Y, at, c.Max.Y)
+			for line := range taken {
+				if at-half >= taken[line] {
+					c.FillText(style, vg.Point{X: min(at, width-half), Y: c.Max.Y + 2 + vg.Length(line)*markRoom/2}, m.Label)
+					taken[line] = at + half
+					break
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package chart
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"strconv"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Timeline is a chart of what ranks did, with the critical path.
+type Timeline struct {
+	*sim.Recording
+	Ranks  int
+	Length units.Time
+	Events []sim.Event
+}
+
+// Limits on a Timeline.
+const (
+	maxRows, maxEvents, maxHops = 32, 10, 1000
+	// columns is the number of stretches of time that a row tells apart, and shades the degrees of being busy.
+	columns, shades = 640, 3
+)
+
+// Rows gives the lanes that are drawn, which are evenly spaced.
+func (t Timeline) Rows() (rows []*sim.Lane) {
+	for i, stride := 0, 1+(len(t.Lanes)-1)/maxRows; i < len(t.Lanes); i += stride {
+		rows = append(rows, &t.Lanes[i])
+	}
+	return rows
+}
+
+// Exact reports whether every hop of the critical path is drawn.
+func (t Timeline) Exact() bool { return !t.Thinned && len(t.Critical) <= maxHops }
+
+func (t Timeline) events() (marks []Mark, l legend) {
+	for i, e := range Spaced(t.Events, maxEvents) {
+		marks = append(marks, Mark{e.At.Seconds(), fmt.Sprintf("(%d)", i+1)})
+		l = append(l, lineKey(fmt.Sprintf("(%d) %v: %s", i+1, e.At, e.What), eventLine()))
+	}
+	return marks, l
+}
+
+func eventLine() draw.LineStyle { return dashed(vermilion, 1.2) }
+
+func (t Timeline) legend() legend {
+	_, events := t.events()
+	return append(legend{swatch("sending", blue), swatch("receiving", sky), swatch("processor", orange), lineKey("critical path", solid(ink, 1.5))}, events...)
+}
+
+func (t Timeline) height() vg.Length {
+	return min(28*vg.Length(len(t.Rows())), 400) + 44 + markRoom + t.legend().height()
+}
+
+func (t Timeline) draw(c draw.Canvas) {
+	p, rows, stride := frame(), t.Rows(), 1.0
+	if len(rows) > 1 {
+		stride = float64(rows[1].Rank)
+	}
+	place := func(rank schedule.Rank) float64 { return -float64(rank) / stride }
+	var labels plot.ConstantTicks
+	for _, row := range rows {
+		labels = append(labels, plot.Tick{Value: place(row.Rank), Label: strconv.Itoa(int(row.Rank))})
+	}
+	length := max(t.Length, units.Nanosecond).Seconds()
+	Axis{Label: "time", Unit: Seconds}.span(&p.X, 0, length)
+	p.X.Max, p.Y.Label.Text, p.Y.Tick.Marker = 1.01*length, "rank", labels
+	p.Y.Min, p.Y.Max = min(place(schedule.Rank(t.Ranks-1))-0.1, 0.4-float64(len(rows))), 0.6
+	marks, _ := t.events()
+	p.Add(grid(false), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
+		band := (y(1) - y(0)) / 4
+		for _, row := range rows {
+			top := y(place(row.Rank)) + 1.5*band
+			for i, track := range []sim.Track{row.Sent, row.Received, row.Work} {
+				strip := vg.Rectangle{Min: vg.Point{X: x(0), Y: top - vg.Length(i+1)*band}, Max: vg.Point{X: x(length), Y: top - vg.Length(i)*band}}
+				shade(c, strip, [...]color.NRGBA{blue, sky, orange}[i], busyShares(track.Spans, length))
+			}
+		}
+		var path []vg.Point
+		for _, hop := range Spaced(t.Critical, maxHops) {
+			path = append(path, vg.Point{X: x(hop.Start.Seconds()), Y: y(place(hop.From))}, vg.Point{X: x(hop.End.Seconds()), Y: y(place(hop.To))})
+		}
+		if path != nil {
+			whole := polyline(append(append([]vg.Point{{X: x(0), Y: path[0].Y}}, path...), vg.Point{X: x(length), Y: path[len(path)-1].Y})...)
+			thickness := max(0.4, min(1.5, 150/vg.Length(len(path))))
+			stroke(c, solid(paper, 2*thickness), whole)
+			stroke(c, solid(ink, thickness), whole)
+		}
+	}), marked(marks, eventLine()))
+	p.Draw(draw.Crop(t.legend().draw(c), 0, -margin, 0, -markRoom*vg.Length(min(len(marks), 1))))
+}
+
+// busyShares spreads spans over the columns of a row of the given length in seconds.
+func busyShares(spans []sim.Span, length float64) (shares [columns]float64) {
+	for _, s := range spans {
+		from, to := columns*s.Start.Seconds()/length, min(columns*s.End.Seconds()/length, columns)
+		for column := math.Floor(from); column < to && from < to; column++ {
+			shares[int(column)] += (min(to, column+1) - max(from, column)) * float64(s.Busy) / float64(s.End-s.Start)
+		}
+	}
+	return shares
+}
+
+// shade fills a strip more deeply where it is busier.
+func shade(c draw.Canvas, strip vg.Rectangle, colour color.NRGBA, shares [columns]float64) {
+	depth := func(column int) int { return int(math.Ceil(shades * min(shares[column], 1))) }
+	edge := func(column int) vg.Length { return strip.Min.X + strip.Size().X*vg.Length(column)/columns }
+	var paths [shades + 1]vg.Path
+	for from, to := 0, 1; to <= columns; to++ {
+		if to == columns || depth(to) != depth(from) {
+			paths[depth(from)] = append(paths[depth(from)], rectangle(edge(from), strip.Min.Y, edge(to), strip.Max.Y)...)
+			from = to
+		}
+	}
+	for d := 1; d <= shades; d++ {
+		fill(c, tint(colour, float64(d)/shades), paths[d])
+	}
+}

@@ -1,0 +1,149 @@
+package chart
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// placedTree is a Tree on a canvas.
+type placedTree struct {
+	Tree
+	c draw.Canvas
+}
+
+func (t Tree) draw(c draw.Canvas) {
+	p := placedTree{t, t.legend().draw(c)}
+	for level := range t.Levels {
+		p.drawLinks(level)
+	}
+	if busiest, most := p.busiest(); most > 0 {
+		stroke(c, halo(), p.wire(p.Ends(busiest), 0))
+		stroke(c, solid(loadColours()[t.Loads.class(most, most)-1], 2), p.wire(p.Ends(busiest), 0))
+	}
+	p.drawRoutes()
+	for i := range t.Boxes {
+		p.drawBox(int32(i))
+	}
+	for number, level := range t.Levels {
+		label := fmt.Sprintf("level %d (%d)", number, level.Parts)
+		if number == 0 {
+			label = fmt.Sprintf("hosts (%d)", level.Parts)
+		}
+		c.FillText(lettering(textSize, muted, draw.XLeft, draw.YCenter), vg.Point{X: c.Min.X, Y: p.middle(number) + 1}, label)
+	}
+}
+
+func (p placedTree) middle(level int) vg.Length {
+	return p.c.Min.Y + boxHeight + p.pitch()*vg.Length(level)
+}
+
+func (p placedTree) centre(box int32) vg.Point {
+	b := &p.Boxes[box]
+	return vg.Point{X: p.c.Min.X + labelWidth + vg.Length(b.X)*(p.c.Size().X-labelWidth), Y: p.middle(b.Level)}
+}
+
+// wire joins two boxes, shifted aside by so much. One within a level bends over it.
+func (p placedTree) wire(ends [2]int32, aside vg.Length) vg.Path {
+	from, to, edge := p.centre(ends[0]), p.centre(ends[1]), vg.Point{Y: boxHeight / 2}
+	if from.Y > to.Y {
+		from, to = to, from
+	}
+	if from.Y == to.Y {
+		return polyline(from.Add(edge), from.Add(to).Scale(0.5).Add(edge.Scale(2.5)), to.Add(edge))
+	}
+	from, to = from.Add(edge), to.Sub(edge)
+	along := to.Sub(from)
+	shift := vg.Point{X: along.Y, Y: -along.X}.Scale(aside / vg.Length(math.Hypot(float64(along.X), float64(along.Y))))
+	return polyline(from.Add(shift), to.Add(shift))
+}
+
+// drawLinks draws the links below one level, the thinner the more there are, and the busier on top.
+func (p placedTree) drawLinks(level int) {
+	colours := append([]color.NRGBA{faint}, loadColours()...)
+	if p.Loads == nil && p.Routes == nil {
+		colours[0] = tint(muted, 0.6)
+	}
+	paths := make([]vg.Path, len(colours))
+	var failed vg.Path
+	_, most := p.busiest()
+	bundles := slices.DeleteFunc(slices.Clone(p.Bundles), func(b Bundle) bool { return max(p.Boxes[b.Upper].Level, p.Boxes[b.Lower].Level) != level })
+	for _, b := range bundles {
+		wire, load, working := p.wire([2]int32{b.Lower, b.Upper}, 0), 0.0, 0
+		for _, link := range b.Links {
+			if most > 0 {
+				load = max(load, p.Loads.ByChannel[link.Up()], p.Loads.ByChannel[link.Down()])
+			}
+			if p.Health.LinkUp(link) {
+				working++
+			}
+		}
+		if class := p.Loads.class(load, most); working > 0 {
+			paths[class] = append(paths[class], wire...)
+		}
+		if working < len(b.Links) {
+			failed = append(failed, p.wire([2]int32{b.Lower, b.Upper}, 3*vg.Length(min(working, 1)))...)
+		}
+	}
+	thickness := max(0.6, min(2, 100/vg.Length(len(bundles)+1)))
+	for class, path := range paths {
+		stroke(p.c, solid(colours[class], thickness*(0.55+0.15*vg.Length(class))), path)
+	}
+	broken := dashed(vermilion, max(0.6, min(1.4, 40/vg.Length(len(failed)+1))))
+	stroke(p.c, solid(paper, 2*broken.Width), failed)
+	stroke(p.c, broken, failed)
+}
+
+// drawRoutes sets the colours side by side on a bundle that they share, and draws each only once there.
+func (p placedTree) drawRoutes() {
+	const colours = 6
+	var paths [colours]vg.Path
+	drawn := map[[3]int32]bool{}
+	for i, route := range p.Routes {
+		for _, c := range route {
+			ends, colour := p.Ends(c.Link().Up()), i%colours
+			if id := [3]int32{ends[0], ends[1], int32(colour)}; !drawn[id] {
+				aside := 2.2 * (vg.Length(colour) - vg.Length(min(len(p.Routes), colours)-1)/2)
+				drawn[id], paths[colour] = true, append(paths[colour], p.wire(ends, aside)...)
+			}
+		}
+	}
+	for colour, path := range paths {
+		stroke(p.c, solid(hue(colour), max(0.7, min(2, 120/vg.Length(len(drawn)+1)))), path)
+	}
+}
+
+func (p placedTree) drawBox(index int32) {
+	b, at := p.Boxes[index], p.centre(index)
+	slot := (p.c.Size().X - labelWidth) / vg.Length(p.Levels[b.Level].Boxes)
+	style := lettering(textSize-1, ink, draw.XCenter, draw.YCenter)
+	room := min(slot-min(4, slot/5), max(44, style.Width(fitted(style, b.Name, 150))+8))
+	left, bottom, top := at.X-room/2, at.Y-boxHeight/2, at.Y+boxHeight/2
+	outline := rectangle(left, bottom, left+room, top)
+	fill(p.c, paper, outline)
+	if p.Reach != nil && b.Hosts != nil {
+		var counts [Informed + 1]vg.Length
+		for _, host := range b.Hosts {
+			counts[p.Reach[host]]++
+		}
+		for reach, edge := Informed, left; reach > Outside; reach-- {
+			if share := room * counts[reach] / vg.Length(len(b.Hosts)); share > 0 {
+				fill(p.c, reach.colour(), rectangle(edge, bottom, edge+share, top))
+				edge += share
+			}
+		}
+	}
+	stroke(p.c, solid(muted, 0.7), outline)
+	label := fitted(style, b.Name, room-2)
+	if label != b.Name && b.Short != "" {
+		style.Font.Size = min(style.Font.Size, room/1.3)
+		label = fitted(style, b.Short, room)
+	}
+	if p.c.FillText(style, at.Add(vg.Point{Y: 1}), label); b.Failures(p.Health) > 0 {
+		cross(p.c, vg.Point{X: left + room - min(2, room/2), Y: top})
+	}
+}

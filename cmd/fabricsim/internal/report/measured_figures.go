@@ -1,0 +1,55 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// measurement is a measured time beside its simulation. A curve is a case at several sizes.
+type measurement struct {
+	operation, curve    string
+	size                units.Bytes
+	measured, simulated scenarios.Seconds
+}
+
+func replayFigures(results []replayed) []chart.Figure {
+	var points []measurement
+	for _, r := range results {
+		if traits := runTraits(&r.Result); r.Runs > 0 {
+			points = append(points, measurement{r.Operation, phrase(traits[3], traits[1], traits[4]), r.Size, r.Time, r.Simulated})
+		}
+	}
+	return measuredFigures(points, "Measured times are the medians of the runs.")
+}
+
+func measuredFigures(points []measurement, caption string) []chart.Figure {
+	var parity, measured, simulated panels
+	equal := chart.Series{Name: "equal", Style: chart.Guide}
+	for _, p := range points {
+		parity.add("", p.operation, chart.Point{X: float64(p.measured), Y: float64(p.simulated)})
+		equal.Points = append(equal.Points, chart.Point{X: float64(p.measured), Y: float64(p.measured)})
+		if p.size > 0 {
+			measured.add(p.operation, p.curve, chart.Point{X: float64(p.size), Y: float64(p.measured)})
+			simulated.add(p.operation, p.curve, chart.Point{X: float64(p.size), Y: float64(p.simulated)})
+		}
+	}
+	for i, p := range measured.list {
+		for j := range p.series {
+			p.series[j].Style, simulated.list[i].series[j].Style, simulated.list[i].series[j].Name = chart.Dots, chart.Dashed, ""
+		}
+		measured.list[i].series = slices.Concat(p.series, simulated.list[i].series)
+	}
+	return append(parity.figures("parity", "Simulated against measured time", sentences("Below the line, the model is too fast.", caption), func(series []chart.Series) chart.Curves {
+		for i := range series {
+			series[i].Style = chart.Dots
+		}
+		curves := chart.Curves{X: timeAxis(), Y: timeAxis(), Series: append(series, equal)}
+		curves.X.Label, curves.Y.Label = "measured", "simulated"
+		return curves
+	}), measured.figures("measured", "Measured (symbols) and simulated (dashed)", caption, func(series []chart.Series) chart.Curves {
+		return chart.Curves{X: sizeAxis(), Y: timeAxis(), Series: series}
+	})...)
+}

@@ -1,0 +1,159 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+// Limits on the plans that are drawn.
+const maxPlans, maxSteps = 3, 8
+
+func planFigures(source Source, results []planned) ([]chart.Figure, error) {
+	summaries := slices.DeleteFunc(scenarios.SummarisePlans(results), func(s planSummary) bool { return s.Failed == s.Trials })
+	if len(summaries) == 0 {
+		return nil, nil
+	}
+	var figures []chart.Figure
+	if len(results) > 1 {
+		figures = planCharts(summaries)
+	}
+	last := summaries[len(summaries)-1]
+	// The rivals of the last case, in its worst trial.
+	for i, drawn := 0, 0; source.Document != nil && i < len(results) && drawn < maxPlans; i++ {
+		r := &results[i]
+		if r.Status != scenarios.OK || r.Number != last.Worst || r.Sweep.String() != last.Sweep.String() || r.Case <= last.Case-plannersIn(summaries) {
+			continue
+		}
+		w, err := scenarios.WatchPlan(source.Context, source.Document, source.Options, r)
+		if err != nil {
+			return nil, err
+		}
+		figures, drawn = append(figures, planFigure(w, len(summaries) > plannersIn(summaries) || last.Trials > 1)), drawn+1
+	}
+	return figures, nil
+}
+
+// planMeasure is what planners compete in.
+func planMeasure(s *planSummary) (name string, mean float64) {
+	if s.First.TableCost != nil {
+		return "most groups on a link", s.MeanCost[0]
+	}
+	for steps, trials := range s.Steps {
+		mean += float64(steps*trials) / float64(s.Trials-s.Failed)
+	}
+	return "steps", mean
+}
+
+// planCharts sets the measure against a swept failure rate, or else against the last axis of the sweep.
+func planCharts(summaries []planSummary) []chart.Figure {
+	swept, mean := summaries[0].Sweep, onlyIf(summaries[0].Trials > 1, fmt.Sprintf("Each value is the mean of %d trials.", summaries[0].Trials))
+	measure, _ := planMeasure(&summaries[0])
+	if varies(summaries, func(s *planSummary) bool { return s.First.TableCost != nil }) {
+		measure = "steps, or most groups on a link"
+	}
+	axis := slices.IndexFunc(swept, func(s scenarios.Setting) bool { return strings.HasPrefix(s.Key, "failures") })
+	if axis < 0 {
+		axis = len(swept) - 1
+	}
+	sized := len(swept) == 0 || summaries[len(summaries)-1].Case >= plannersIn(summaries)
+	traits := func(s *planSummary, without ...string) []string {
+		return []string{s.Planner, sweepWithout(s.Sweep, append(without, "multicast.planner")...), onlyIf(sized, whole(s.First.Members)+" members")}
+	}
+	if axis < 0 {
+		shared, labels := tellApart(summaries, func(s *planSummary) []string { return traits(s) })
+		bars := chart.Bars{X: chart.Axis{Label: measure}}
+		for i := range summaries {
+			_, value := planMeasure(&summaries[i])
+			bars.Bars = append(bars.Bars, chart.Bar{Label: labels[i], Note: chart.Number.Format(value), Parts: []float64{value}})
+		}
+		return []chart.Figure{barFigure("steps", titled("Planners compared", shared), mean, bars)}
+	}
+	x, ps := chart.Axis{Label: swept[axis].Key}, panels{}
+	shared, labels := tellApart(summaries, func(s *planSummary) []string { return traits(s, x.Label) })
+	for i, s := range summaries {
+		if !slices.Contains(x.Names, s.Sweep[axis].Text()) {
+			x.Names = append(x.Names, s.Sweep[axis].Text())
+		}
+		_, value := planMeasure(&s)
+		ps.add(shared, labels[i], chart.Point{X: float64(slices.Index(x.Names, s.Sweep[axis].Text())), Y: value})
+	}
+	return ps.figures("steps", "Multicast "+measure, mean, func(series []chart.Series) chart.Curves {
+		return chart.Curves{X: x, Y: chart.Axis{Label: measure}, Series: series}
+	})
+}
+
+func plannersIn(summaries []planSummary) int {
+	names := map[string]bool{}
+	for _, s := range summaries {
+		names[s.Planner] = true
+	}
+	return len(names)
+}
+
+func planFigure(w *scenarios.WatchedPlan, oneOfMany bool) chart.Figure {
+	tree := chart.Tree{Layout: chart.NewLayout(w.Site.Fabric), Health: w.Site.Health, Compact: len(w.Routes) > 1}
+	figure := chart.Figure{Name: "plan", Title: titled("Plan by "+w.Planner, phrase(string(w.Rule), sweepWithout(w.Sweep, "multicast.rule"), onlyIf(w.Number > 0, "trial "+whole(w.Number))))}
+	choice := sentences(foldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study in its worst trial; --set and --trial pick another."))
+	switch {
+	case len(w.Trees) > 1:
+		tree.Loads = groupLoads(w)
+		figure.Caption, figure.Picture = sentences("A line has the colour of its busiest link between switches.", choice), tree
+	case w.TableCost != nil || len(w.Routes) == 0:
+		tree.Routes = slices.Concat(w.Routes...)
+		figure.Caption, figure.Picture = choice, tree
+	default:
+		figure.Picture = planStack(w, tree)
+		figure.Caption = sentences("Each multicast of a step has a colour, which repeats after six.",
+			onlyIf(len(w.Plan) > maxSteps, fmt.Sprintf("Only the first %d of %d steps are drawn.", maxSteps, len(w.Plan))), choice)
+	}
+	return figure
+}
+
+func groupLoads(w *scenarios.WatchedPlan) *chart.Loads {
+	loads := &chart.Loads{Label: "groups on a link", ByChannel: make([]float64, w.Site.Channels())}
+	loads.Busiest = func(c topology.Channel) string { return "busiest link: " + w.Site.ChannelName(c) }
+	for _, c := range slices.Concat(w.Routes[0]...) {
+		if w.Site.IsSwitch(w.Site.Link(c.Link()).Lower) {
+			loads.ByChannel[c.Link().Up()]++
+		}
+	}
+	return loads
+}
+
+func planStack(w *scenarios.WatchedPlan, tree chart.Tree) (stack chart.Stack) {
+	reach := make([]chart.Reach, w.Site.Hosts())
+	mark := func(step []scenarios.RangeMulticast, as chart.Reach) {
+		for _, m := range step {
+			for host := m.First; host <= m.Last; host++ {
+				reach[host] = as
+			}
+		}
+		reach[w.Source] = chart.Informed
+	}
+	mark(slices.Concat(w.Plan...), chart.Waiting)
+	shown := min(len(w.Plan), maxSteps)
+	for i, step := range w.Plan[:shown] {
+		mark(step, chart.Reached)
+		tree.Routes, tree.Reach, tree.Bare = w.Routes[i], slices.Clone(reach), i+1 < shown
+		stack = append(stack, chart.Panel{Heading: fmt.Sprintf("Step %d of %d: %s", i+1, len(w.Plan), describeStep(step)), Picture: tree})
+		mark(step, chart.Informed)
+	}
+	return stack
+}
+
+func describeStep(step []scenarios.RangeMulticast) string {
+	const listed = 5
+	if len(step) > listed {
+		return fmt.Sprintf("%d multicasts", len(step))
+	}
+	var multicasts []string
+	for _, m := range step {
+		multicasts = append(multicasts, whole(m.Source)+" to "+whole(m.First)+onlyIf(m.Last > m.First, "-"+whole(m.Last)))
+	}
+	return strings.Join(multicasts, "; ")
+}

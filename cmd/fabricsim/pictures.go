@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/page"
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
+	"github.com/fabricsim/fabricsim/scenarios"
+)
+
+// pictures names the files that are wanted besides the results, and holds what they tell of their making.
+type pictures struct {
+	html, charts, trace string
+
+	command  *cobra.Command
+	document *scenarios.Document
+}
+
+// addPictureFlags adds the flags to every command that has results.
+func (a *application) addPictureFlags(root *cobra.Command) {
+	for _, command := range root.Commands() {
+		if !slices.Contains([]string{"goal", "show", "schema"}, command.Name()) {
+			command.Flags().StringVar(&a.html, "html", "", "also write a report with charts to `FILE`, one page that works offline")
+			command.Flags().StringVar(&a.charts, "charts", "", "also save each chart, as NAME-time.svg and so on, given `NAME.svg|.pdf|.png`")
+		}
+	}
+}
+
+func (a *application) chartFormat() chart.Format {
+	return chart.Format(strings.ToLower(filepath.Ext(a.charts)))
+}
+
+// checkPictures fails before a long run if its pictures could not be written, or would replace other files of the command.
+func (a *application) checkPictures(command *cobra.Command, args []string) error {
+	a.command = command
+	if a.charts != "" && !slices.Contains([]chart.Format{chart.SVG, chart.PDF, chart.PNG}, a.chartFormat()) {
+		return invalid("--charts %s: the name must end in %s, %s or %s", a.charts, chart.SVG, chart.PDF, chart.PNG)
+	}
+	for _, flag := range []string{"export", "shard", "sbatch"} {
+		if command.Flags().Changed(flag) && a.html+a.charts+a.trace != "" {
+			return invalid("--%s writes no results, so it takes no --html, --charts or --trace", flag)
+		}
+	}
+	others := append([]string{a.output}, args...)
+	for _, path := range []string{a.html, a.trace} {
+		if path != "" && slices.ContainsFunc(others, func(other string) bool { return other != "" && samePath(path, other) }) {
+			return invalid("%s is named twice; give each output a file of its own", path)
+		}
+		others = append(others, path)
+	}
+	return cmp.Or(checkWritable(a.html), checkWritable(a.charts), checkWritable(a.trace))
+}
+
+func samePath(a, b string) bool {
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b
+}
+
+// illustrate writes the trace, the charts and the page that were asked for.
+func (a *application) illustrate(r report.Report) (err error) {
+	source := report.Source{Context: a.command.Context(), Document: a.document, Options: a.options}
+	var figures []chart.Figure
+	if a.html+a.charts != "" && r.Figures != nil {
+		if figures, err = r.Figures(source); err != nil {
+			return err
+		}
+	}
+	if a.html != "" {
+		err = a.writePage(r, figures)
+	}
+	if a.charts != "" && err == nil {
+		err = a.writeCharts(figures)
+	}
+	if a.trace == "" || err != nil {
+		return err
+	}
+	return replaceFile(a.trace, func(w io.Writer) error {
+		remark, err := r.Trace(source, w)
+		if remark != "" {
+			a.note(a.trace + ": " + remark)
+		}
+		return err
+	})
+}
+
+func (a *application) writePage(r report.Report, figures []chart.Figure) (err error) {
+	p := page.Page{Report: r, Figures: figures, Title: a.command.CommandPath(), Version: version()}
+	for _, arg := range a.command.Flags().Args() {
+		p.Title += " " + filepath.Base(arg)
+	}
+	notes := map[string]bool{}
+	for note := range a.noted.Range {
+		notes[fmt.Sprint(note)] = true
+	}
+	if p.Notes = slices.Sorted(maps.Keys(notes)); a.document != nil {
+		p.Description = a.document.Description()
+		if p.Scenario, err = a.document.YAML(); err != nil {
+			return err
+		}
+	}
+	return replaceFile(a.html, p.Write)
+}
+
+func (a *application) writeCharts(figures []chart.Figure) error {
+	var paths []string
+	counts, extension := map[string]int{}, filepath.Ext(a.charts)
+	for _, f := range figures {
+		path := strings.TrimSuffix(a.charts, extension) + "-" + f.Name
+		if counts[f.Name]++; counts[f.Name] > 1 {
+			path += fmt.Sprint("-", counts[f.Name])
+		}
+		path += extension
+		if err := checkWritable(path); err != nil {
+			return err
+		}
+		if err := replaceFile(path, func(w io.Writer) error { return f.Write(w, a.chartFormat()) }); err != nil {
+			return err
+		}
+		paths = append(paths, path)
+	}
+	a.note("the charts are " + cmp.Or(strings.Join(paths, ", "), "none, since these results have nothing to draw"))
+	return nil
+}
