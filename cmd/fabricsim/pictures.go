@@ -21,8 +21,10 @@ import (
 type pictures struct {
 	html, charts, trace string
 
-	command  *cobra.Command
+	command *cobra.Command
+	// document is nil for merged shards, which have only the text of their scenario.
 	document *scenarios.Document
+	scenario string
 }
 
 // addPictureFlags adds the flags to every command that has results.
@@ -94,7 +96,7 @@ func (a *application) illustrate(r report.Report) (err error) {
 }
 
 func (a *application) writePage(r report.Report, figures []chart.Figure) (err error) {
-	p := page.Page{Report: r, Figures: figures, Title: a.command.CommandPath(), Version: version()}
+	p := page.Page{Report: r, Figures: figures, Title: a.command.CommandPath(), Scenario: a.scenario, Version: version()}
 	for _, arg := range a.command.Flags().Args() {
 		p.Title += " " + filepath.Base(arg)
 	}

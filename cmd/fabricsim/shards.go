@@ -187,5 +187,6 @@ func presentMerged[R any](a *application, whole *shards.File, present func(scena
 	for _, note := range answer.Notes {
 		a.note(note)
 	}
+	a.scenario = whole.Scenario
 	return a.write(present(answer))
 }
