@@ -65,6 +65,9 @@ func fromFile(name, text string) (d *Document, err error) {
 		return d, nil
 	}
 	format, isDump := dump.Recognise(text)
+	if !isDump && err != nil && !slices.Contains([]string{".yaml", ".yml", ".json", ".toml"}, strings.ToLower(filepath.Ext(name))) {
+		return nil, fmt.Errorf("%w; nor is it a dump in a known format", err)
+	}
 	if !isDump {
 		return d, err
 	}

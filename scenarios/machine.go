@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,6 +45,9 @@ func (s *study) machine(b *blueprint) (*Machine, error) {
 		err := s.cable(m, b)
 		if err == nil && b.edits != nil {
 			err = m.edit(b.edits)
+		}
+		if err == nil && m.Tree == nil && m.rails > 1 {
+			m.checkPlanes()
 		}
 		if err == nil && b.tables != "" {
 			err = s.importTables(m, b.tables)
@@ -88,6 +92,24 @@ func (m *Machine) adopt(inv *inventory.Inventory) {
 	m.Fabric, m.Tree, m.rails, m.Inventory = inv.Fabric, nil, 1, func() *inventory.Inventory { return inv }
 	for host := range topology.HostID(m.Hosts()) {
 		m.rails = max(m.rails, m.Rails(host))
+	}
+}
+
+// checkPlanes names the hosts whose NICs do not line up with the planes, since messages keep to a rail.
+func (m *Machine) checkPlanes() {
+	pieces := topology.NewHealth(m.Fabric).Pieces(topology.AllLevels)
+	planesOf := func(host topology.HostID) []topology.NodeID { return pieces[m.NIC(host, 0):m.NIC(host+1, 0)] }
+	planes := planesOf(matching(m.Hosts(), func(host topology.HostID) bool { return m.Rails(host) == m.rails })[0])
+	shifted := matching(m.Hosts(), func(host topology.HostID) bool {
+		for rail, piece := range planesOf(host) {
+			if piece != planes[rail] && slices.Contains(planes, piece) {
+				return true
+			}
+		}
+		return false
+	})
+	if shifted != nil {
+		m.notes.warn(fmt.Sprintf("the NICs of %.200s do not line up with the planes of other hosts, so they may reach these on one NIC only", m.listHosts(shifted)))
 	}
 }
 

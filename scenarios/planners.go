@@ -37,6 +37,9 @@ func (s *study) checkMulticast(p *point) (err error) {
 }
 
 func (s *study) multicastNetwork(ctx context.Context, p *point, site *Site, planner string) (*multicast.Network, error) {
+	if site.Switches() == 0 {
+		return nil, settings.Errorf("fabric", "it has no switch to multicast with")
+	}
 	n := &multicast.Network{
 		Tree: site.Tree, Health: site.Health, Rule: p.rule, TableSize: p.Fabric.Switch.MulticastGroups, Budget: p.Multicast.Budget, Context: ctx,
 	}

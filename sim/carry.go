@@ -135,6 +135,9 @@ func (j *job) controlLatency(m *message) units.Time {
 			return s.transfer.Latency.Plus(2 * s.NIC.Latency)
 		}
 	}
+	if _, _, found := s.acrossRails(from, to); found {
+		return s.transfer.Latency.Plus(2 * s.NIC.Latency)
+	}
 	if s.faults == nil { // Otherwise the data will stall in the handshake's place.
 		s.fail(j.unreachable(m))
 	}

@@ -80,10 +80,23 @@ func (s *simulation) launchOnRails(id network.ID, m *message) {
 	s.takeRail(id, m)
 }
 
-// launchOnDeadRail has a message that no rail can carry stall, or fail the run.
+// launchOnDeadRail has a message that no rail can carry cross between rails, stall, or fail the run.
 func (s *simulation) launchOnDeadRail(id network.ID, m *message, from, to topology.HostID) {
-	m.from, m.to = s.fabric.NIC(from, 0), s.fabric.NIC(to, 0)
+	m.from, m.to, _ = s.acrossRails(from, to)
 	s.takeRail(id, m)
+}
+
+// acrossRails finds two NICs that reach each other where no rail joins their hosts, as when one host
+// lacks a NIC. Failing that, it gives those of the first rail. Hosts with as many NICs keep to their
+// rails through timed failures.
+func (s *simulation) acrossRails(from, to topology.HostID) (a, b topology.NodeID, found bool) {
+	f := s.fabric
+	for pair := 0; pair < f.Rails(from)*f.Rails(to) && (s.faults == nil || f.Rails(from) != f.Rails(to)); pair++ {
+		if a, b = f.NIC(from, pair/f.Rails(to)), f.NIC(to, pair%f.Rails(to)); s.usable(a, b) {
+			return a, b, true
+		}
+	}
+	return f.NIC(from, 0), f.NIC(to, 0), false
 }
 
 func (j *job) ownNIC(rank schedule.Rank) topology.NodeID {

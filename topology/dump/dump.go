@@ -35,6 +35,7 @@ func Read(path string, links Links) (*inventory.Inventory, error) {
 
 // Parse reads a fabric from text, as if from a file at path.
 func Parse(path, text string, links Links) (*inventory.Inventory, error) {
+	text = plain(text)
 	format, err := expect(path, text, Cabling)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/topology/ibdiag"
 	"github.com/fabricsim/fabricsim/topology/inventory"
@@ -81,7 +82,7 @@ var ErrUnknownFormat = errors.New("the format is not recognised")
 // Recognise finds a text's format by the first line that is typical of one.
 func Recognise(text string) (format Format, known bool) {
 	const maxLines = 1 << 18 // ibnetdiscover -s first prints a line for each cable
-	for number, line := range textfile.Lines(text[:min(len(text), maxPreamble)]) {
+	for number, line := range textfile.Lines(plain(text[:min(len(text), maxPreamble)])) {
 		if number > maxLines {
 			break
 		}
@@ -100,8 +101,19 @@ func open(path string, wanted Content, limit units.Bytes) (string, Format, error
 	if err != nil {
 		return "", Format{}, err
 	}
+	text = plain(text)
 	format, err := expect(path, text, wanted)
 	return text, format, err
+}
+
+var colourPattern = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// plain undoes what a terminal's log or a web page adds to a tool's output.
+func plain(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colourPattern.ReplaceAllString(text, "")
+	}
+	return strings.ReplaceAll(text, "\u00a0", " ")
 }
 
 func expect(path, text string, wanted Content) (format Format, err error) {
