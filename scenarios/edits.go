@@ -125,7 +125,9 @@ func (m *Machine) edit(edits []edit.Edit) error {
 		if e != nil {
 			inv, err = edit.Apply(inv, e)
 		}
-		if err != nil {
+		if errors.Is(err, edit.ErrNoFreePort) {
+			return settings.Errorf(editKey(i), "%w; more_ports: true supposes larger switches", errors.Unwrap(err))
+		} else if err != nil {
 			return &settings.KeyError{Key: editKey(i), Err: errors.Unwrap(err)}
 		}
 	}

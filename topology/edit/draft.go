@@ -97,7 +97,7 @@ func (d *draft) connect(a, b int) error {
 		device := &d.Devices[index]
 		port, usable := d.freePort(index)
 		if !usable {
-			return fmt.Errorf("%s has no free port: all %d are cabled", device.Name, device.Ports)
+			return fmt.Errorf("%s has %w: all %d are cabled", device.Name, ErrNoFreePort, device.Ports)
 		}
 		if d.taken[[2]int{index, port}] = true; device.Ports > 0 {
 			device.Ports = max(device.Ports, port)

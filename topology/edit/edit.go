@@ -12,6 +12,9 @@ import (
 // MaxCount is the most parts that one edit adds or removes by count.
 const MaxCount = 1 << 16
 
+// ErrNoFreePort is wrapped by the error of an edit that needs [MorePorts].
+var ErrNoFreePort = errors.New("no free port")
+
 // Edit is one change to a fabric.
 type Edit interface {
 	apply(d *draft) error

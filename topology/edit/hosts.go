@@ -30,7 +30,7 @@ func (e AddHosts) apply(d *draft) error {
 	}
 	for added := 0; added < e.Count; {
 		if len(leaves) == 0 {
-			return fmt.Errorf("the leaves have free ports for only %d more hosts", added)
+			return fmt.Errorf("the leaves have %w for some: only %d more hosts fit", ErrNoFreePort, added)
 		}
 		leaf := slices.MinFunc(leaves, func(a, b topology.NodeID) int { return nics[a] - nics[b] })
 		if _, usable := d.freePort(d.old.DeviceIndex(leaf)); !usable {
