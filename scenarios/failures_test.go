@@ -78,7 +78,7 @@ func TestFatesAndTheRootCause(t *testing.T) {
 		{"operation: allreduce, algorithm: in_network", "none", scenarios.Fates{Died: "1", MissedData: "0,2-7"}},
 	} {
 		r := run(t, oneSwitch(8, c.job), "failures={hosts: 1, at: 0s}", "recovery.mode="+c.mode)
-		if r.Status != scenarios.Failed || r.Fates != c.want || r.Cause != "h1 fails at 0ns" || r.Reason != "rank 1 on h1 died" {
+		if r.Status != scenarios.Failed || r.Fates != c.want || r.Cause != "h1 failed at 0ns" || r.Reason != "rank 1 on h1 died" {
 			t.Errorf("%s, %s: %s, %+v", c.job, c.mode, r.Reason, r.Disturbance)
 		}
 	}

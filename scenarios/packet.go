@@ -130,7 +130,7 @@ func (r *runs) checkEngine() error {
 	multicasts := r.multicasts()
 	r.notes.require(p, p.Packet.Loss != nil, "packet.loss", "packet.recovery", "packet.retries", "packet.timeout")
 	r.notes.require(p, multicasts, "an algorithm that multicasts", "packet.combine_latency")
-	r.notes.require(p, multicasts && p.rule != multicast.Table, "an algorithm that multicasts to ranges", "packet.unplanned_multicasts")
+	r.notes.require(p, multicasts && (p.rule != multicast.Table || p.Packet.HoldLinks), "multicasts that take turns", "packet.unplanned_multicasts")
 	site, err := r.site(p, r.trial(0))
 	if err == nil {
 		_, err = p.Packet.losses(site.Machine)
@@ -138,14 +138,16 @@ func (r *runs) checkEngine() error {
 	return err
 }
 
-// unplan lifts the turns that a schedule's multicasts take, if the scenario asks for that.
-func (r *runs) unplan(s *schedule.Schedule) {
-	if r.engine.Name != packetEngine || !r.point.Packet.UnplannedMulticasts {
+// settleTurns has all multicasts take turns where packets hold links, as they could deadlock otherwise,
+// and none if the scenario asks for that.
+func (r *runs) settleTurns(s *schedule.Schedule) {
+	p := &r.point.Packet
+	if r.engine.Name != packetEngine || !p.UnplannedMulticasts && !p.HoldLinks {
 		return
 	}
 	s.Groups = slices.Clone(s.Groups)
 	for i := range s.Groups {
-		s.Groups[i].Exclusive = false
+		s.Groups[i].Exclusive = !p.UnplannedMulticasts
 	}
 }
 

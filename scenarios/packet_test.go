@@ -139,7 +139,7 @@ func TestPacketSettingsWithoutEffectGetANote(t *testing.T) {
 		"packet.buffer=8KiB":                             "packet has no effect without engine: packet",
 		"job.lane=1":                                     "job.lane has no effect without engine: packet",
 		"engine=packet packet.timeout=1ms":               "packet.timeout has no effect without packet.loss",
-		"engine=packet packet.unplanned_multicasts=true": "packet.unplanned_multicasts has no effect without an algorithm that multicasts to ranges",
+		"engine=packet packet.unplanned_multicasts=true": "packet.unplanned_multicasts has no effect without multicasts that take turns",
 	} {
 		if answer, err := attempt(t.Context(), "test.yaml", plain, strings.Fields(settings)...); err != nil || !slices.Equal(answer.Notes, []string{want}) {
 			t.Errorf("%s: %q, %v; want %q", settings, answer.Notes, err, want)

@@ -138,7 +138,7 @@ func (r *runs) assemble(ctx context.Context, site *Site, jobs []staged) (config 
 		if err != nil {
 			return config, err
 		}
-		if r.unplan(&built.Schedule); i == 0 {
+		if r.settleTurns(&built.Schedule); i == 0 {
 			config.Job = built
 		} else {
 			config.Background = append(config.Background, built)

@@ -192,15 +192,15 @@ func (s *Site) atRandom(t *timedFailure) recovery.Source {
 }
 
 func (t *timedFailure) fault(parts casualties) recovery.Fault {
-	f := recovery.Fault{Name: t.machine.name(parts), Effect: "fails"}
+	f := recovery.Fault{Name: t.machine.name(parts), Effect: "failed"}
 	f.Parts = sim.Fault{Hosts: parts.hosts, Nodes: parts.nodes, Links: slices.Clone(parts.links), Rate: t.Rate, Slowdown: t.Slowdown}
 	switch {
 	case t.Freeze:
-		f.Parts.Slowdown, f.Effect = sim.Frozen, "freezes"
+		f.Parts.Slowdown, f.Effect = sim.Frozen, "froze"
 	case t.Slowdown > 0:
-		f.Effect = fmt.Sprintf("slows down %v times", t.Slowdown)
+		f.Effect = fmt.Sprintf("slowed down %v times", t.Slowdown)
 	case t.Rate > 0:
-		f.Parts.Nodes, f.Effect = nil, fmt.Sprintf("drops to %v", t.Rate)
+		f.Parts.Nodes, f.Effect = nil, fmt.Sprintf("dropped to %v", t.Rate)
 		for _, node := range parts.nodes {
 			for _, c := range t.machine.Ports(node) {
 				f.Parts.Links = append(f.Parts.Links, c.Link())

@@ -87,7 +87,7 @@ func (s *simulation) noticeDeaths() {
 		}
 		j.unnoticed, j.inFlight = slices.DeleteFunc(j.unnoticed, j.knownDead), j.inFlight-len(noticed)
 		if j.index == 0 {
-			s.report("the job learns of ranks that died: %d", len(noticed))
+			s.report("the job learned of ranks that died: %d", len(noticed))
 			s.faults.over = s.faults.over || !s.faults.Persevere
 		}
 		j.mourn(noticed)

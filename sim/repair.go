@@ -98,7 +98,7 @@ func (s *simulation) mend(id network.ID, d *detour) {
 	case now >= d.readyAt:
 		if delete(f.stalls, id); !d.reported {
 			d.reported = true
-			s.report("a multicast tree is repaired")
+			s.report("a multicast tree was repaired")
 		}
 		s.groups.stagings[id] = &staging{stages: d.Stages}
 		j.inFlight-- // Its stages count in its place.

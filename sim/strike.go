@@ -99,7 +99,7 @@ func (s *simulation) strike() {
 			return
 		}
 		if s.router, railsChanged = router, true; now > 0 {
-			s.report("new routes are installed")
+			s.report("new routes were installed")
 		}
 	}
 	if changed != nil {

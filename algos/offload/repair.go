@@ -46,6 +46,7 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 	if !both {
 		mended = p.multicastOver(tree, p.root)
 	}
+	mended.Exclusive = broken.Exclusive
 	return schedule.Detour{Stages: [][]schedule.Group{{mended}}, Changed: changedShare(network.Fabric(), broken.Channels, mended.Channels)}, nil
 }
 

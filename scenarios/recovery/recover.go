@@ -28,12 +28,12 @@ func (c *course) conclude(attempt Attempt) {
 	switch loss := attempt.Loss; {
 	case loss.BrokenTree && c.awaitTrees(took):
 		c.healthySince = c.now
-		c.note(c.now, "multicast trees are rebuilt, and the operation starts again")
+		c.note(c.now, "multicast trees were rebuilt, and the operation started again")
 		c.setBack()
 	case attempt.Replan && loss.Fates[slices.Index(c.members, c.Root)] != sim.Died:
 		c.drop(func(member int) bool { return loss.Fates[member] == sim.Died })
 		if c.pause(seconds(c.Policy.Recompute + c.Policy.Install)) {
-			c.note(c.now, "multicast trees are rebuilt over the survivors, and the operation starts again")
+			c.note(c.now, "multicast trees were rebuilt over the survivors, and the operation started again")
 		} else {
 			c.drop(c.lost())
 		}
@@ -135,15 +135,15 @@ func (c *course) recover() {
 func (c *course) price() (units.Seconds, string) {
 	switch p := &c.Policy; p.Mode {
 	case Respawn:
-		return p.Notify + p.Respawn, "the lost ranks are respawned, and the iteration starts again"
+		return p.Notify + p.Respawn, "the lost ranks were respawned, and the iteration started again"
 	case Checkpoint:
-		return p.Restart, fmt.Sprintf("the job restarts from iteration %d, and repeats %d", c.saved, c.done-c.saved)
+		return p.Restart, fmt.Sprintf("the job restarted from iteration %d, with %d to repeat", c.saved, c.done-c.saved)
 	case Logging:
 		// Logged messages are there already, so replay is all compute.
 		replayed := c.done - max(c.saved, min(c.done, 1))
-		return p.Restart + units.Seconds(replayed)*seconds(c.Compute), fmt.Sprintf("the lost ranks have replayed %d iterations", c.done-c.saved)
+		return p.Restart + units.Seconds(replayed)*seconds(c.Compute), fmt.Sprintf("the lost ranks replayed %d iterations", c.done-c.saved)
 	default:
-		return p.Notify, fmt.Sprintf("the job goes on with %d ranks, and the iteration starts again", len(c.members))
+		return p.Notify, fmt.Sprintf("the job went on with %d ranks, and the iteration started again", len(c.members))
 	}
 }
 
@@ -245,7 +245,7 @@ func (c *course) replace() {
 // move swaps a host with a spare, so that it serves as one when it is repaired.
 func (c *course) move(host topology.HostID, spare int) {
 	name := c.Health.Fabric().HostName
-	c.note(c.now, "%s takes the place of %s", name(c.Spares[spare]), name(host))
+	c.note(c.now, "%s took the place of %s", name(c.Spares[spare]), name(host))
 	for member := range c.Hosts {
 		if c.Hosts[member] == host {
 			c.Hosts[member] = c.Spares[spare]

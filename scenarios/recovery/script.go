@@ -26,7 +26,7 @@ var (
 type Fault struct {
 	Parts     sim.Fault
 	At, Until units.Seconds
-	// Name names the parts, and Effect says what they do: "h5" and "fails".
+	// Name names the parts, and Effect says what they do: "h5" and "failed".
 	Name, Effect string
 }
 

@@ -47,14 +47,14 @@ func (c *course) closeTimeline() {
 		}
 		c.Failures++
 		if c.note(max(f.At, 0), "%s %s", f.Name, f.Effect); f.Until < c.now {
-			c.note(f.Until, "%s is back to normal", f.Name)
+			c.note(f.Until, "%s recovered", f.Name)
 		}
 	}
 	c.Timeline = append(c.Timeline, responses...)
 	slices.SortStableFunc(c.Timeline, func(a, b Entry) int { return cmp.Compare(a.At, b.At) })
-	end := Entry{c.now, "the job finishes"}
+	end := Entry{c.now, "the job finished"}
 	if !c.Finished {
-		end.Event = "the job fails"
+		end.Event = "the job failed"
 	}
 	c.Timeline = append(c.Timeline[:min(len(c.Timeline), MaxTimeline-1)], end)
 }

@@ -193,6 +193,7 @@ func runRecords(results []result) Table {
 		{"host_s", func(r *result) string { return exact(r.Parts.Host) }},
 		{"startup_s", func(r *result) string { return exact(r.Startup) }},
 		{"communication_share", func(r *result) string { return exact(*cmp.Or(r.CommunicationShare, new(1.0))) }},
+		{"weight", func(r *result) string { return exact(cmp.Or(r.Weight, 1)) }},
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
