@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 )
 
@@ -124,14 +125,9 @@ func (p *picker) pickLink() (err error) {
 
 // draw picks an amount of the parts below end that qualify, from among those that still work.
 func draw[ID ~int32](random *rand.Rand, amount *Amount, end int, qualifies, works func(ID) bool) ([]ID, error) {
-	working, total := make([]ID, 0, end), 0
-	for id := range ID(end) {
-		if qualifies(id) {
-			if total++; works(id) {
-				working = append(working, id)
-			}
-		}
-	}
+	all := matching(end, qualifies)
+	total := len(all)
+	working := slices.DeleteFunc(all, func(id ID) bool { return !works(id) })
 	count := amount.of(total)
 	if total == 0 && amount.Number > 0 {
 		return nil, errors.New("the fabric has none of these")
@@ -178,16 +174,8 @@ func (p *picker) drawSubtrees() (err error) {
 	return err
 }
 
-func (c *casualties) apply(health *topology.Health) {
-	for _, host := range c.hosts {
-		health.FailHost(host)
-	}
-	for _, node := range c.nodes {
-		health.FailNode(node)
-	}
-	for _, link := range c.links {
-		health.FailLink(link)
-	}
+func (c *casualties) outage() *sim.Fault {
+	return &sim.Fault{Hosts: c.hosts, Nodes: c.nodes, Links: c.links}
 }
 
 func (c *casualties) add(more casualties) {

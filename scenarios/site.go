@@ -55,7 +55,7 @@ func newSite(m *Machine, scenario *Scenario, trial int) (*Site, error) {
 			s.timed = append(s.timed, timedFailure{key, p})
 			continue
 		}
-		p.apply(s.Health)
+		p.outage().Apply(s.Health)
 		down.add(p.casualties)
 	}
 	unreachable := s.Health.Unreachable()

@@ -1,0 +1,85 @@
+package scenarios
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios/recovery"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// faultSources gives the trial's timed failures. Each call starts them from the beginning.
+func (s *Site) faultSources() (sources []recovery.Source) {
+	for i := range s.timed {
+		switch t := &s.timed[i]; {
+		case t.MTBF > 0:
+			sources = append(sources, s.atRandom(t))
+		case t.Each != "":
+			for _, parts := range t.chosen(s.Number) {
+				sources = append(sources, t.listed(parts))
+			}
+		case len(t.hosts)+len(t.nodes)+len(t.links) > 0:
+			sources = append(sources, t.listed(t.casualties))
+		}
+	}
+	return sources
+}
+
+func (t *timedFailure) listed(parts casualties) recovery.Source {
+	first, repeats := t.fault(parts), 0
+	first.At, first.Until = *cmp.Or(t.At, &recovery.Always), *cmp.Or(t.Until, &recovery.Never)
+	return func() recovery.Fault {
+		fault, later := first, units.Seconds(repeats)*t.Every
+		if repeats++; repeats > 1 && t.Every == 0 {
+			return recovery.Fault{At: recovery.Never}
+		}
+		fault.At, fault.Until = first.At+later, first.Until+later
+		return fault
+	}
+}
+
+// atRandom fails each part after exponential times in service, which together make one Poisson process.
+func (s *Site) atRandom(t *timedFailure) recovery.Source {
+	random, now, backAt := s.Random(t.key+".times"), units.Seconds(0), map[int]units.Seconds{}
+	return func() recovery.Fault {
+		for skipped := 0; (t.Repair != nil || len(backAt) < t.candidates.count) && skipped < 100*recovery.MaxFaults; skipped++ {
+			now += units.Seconds(random.ExpFloat64()) * t.MTBF / units.Seconds(t.candidates.count)
+			if part := random.IntN(t.candidates.count); backAt[part] <= now {
+				fault := t.fault(t.candidates.at(part))
+				fault.At, fault.Until = now, now+*cmp.Or(t.Repair, &recovery.Never)
+				backAt[part] = fault.Until
+				return fault
+			}
+		}
+		return recovery.Fault{At: recovery.Never}
+	}
+}
+
+func (t *timedFailure) fault(parts casualties) recovery.Fault {
+	f := recovery.Fault{Parts: *parts.outage(), Name: t.machine.name(parts), Effect: "failed"}
+	switch {
+	case t.Freeze:
+		f.Parts.Slowdown, f.Effect = sim.Frozen, "froze"
+	case t.Slowdown > 0:
+		f.Parts.Slowdown, f.Effect = t.Slowdown, fmt.Sprintf("slowed down %v times", t.Slowdown)
+	case t.Rate > 0:
+		f.Parts, f.Effect = sim.Fault{Links: f.Parts.Cables(t.machine.Fabric), Rate: t.Rate}, fmt.Sprintf("dropped to %v", t.Rate)
+	}
+	return f
+}
+
+// name lists parts in a line.
+func (m *Machine) name(parts casualties) string {
+	if len(parts.hosts) == 1 {
+		return m.HostName(parts.hosts[0])
+	}
+	own := casualties{slices.Clone(parts.hosts), slices.Clone(parts.nodes), slices.Clone(parts.links)}
+	d := own.describe(m)
+	if d.Hosts != "" {
+		return "hosts " + d.Hosts
+	}
+	return strings.Join(slices.Concat(d.NICs, d.Switches, d.Links), ", ")
+}
