@@ -183,5 +183,11 @@ func (r *recorder) criticalPath() (path []Hop, thinned bool) {
 		path, next, thinned = append(path, hop), hop.From, thinned || l.thinned
 	}
 	slices.Reverse(path)
+	if last := len(path) - 1; last >= MaxRecordedSpans {
+		for i := range MaxRecordedSpans {
+			path[i] = path[i*last/(MaxRecordedSpans-1)]
+		}
+		return path[:MaxRecordedSpans], true
+	}
 	return path, thinned
 }

@@ -9,7 +9,7 @@ import (
 const (
 	// MaxRecordedRanks is the most ranks that have a Lane.
 	MaxRecordedRanks = 256
-	// MaxRecordedSpans is the most spans in all lanes together.
+	// MaxRecordedSpans is the most spans in all lanes together, and the most hops on the critical path.
 	MaxRecordedSpans = 3 << 16
 	// MaxExactTransfers is the number of transfers after which the critical path is thinned.
 	MaxExactTransfers = 1 << 20

@@ -39,6 +39,8 @@ type Box struct {
 	// Name says what it holds, and Short does so in less room.
 	Name  string `json:"name"`
 	Short string `json:"short"`
+	// Folded is set if it holds several parts.
+	Folded bool `json:"folded,omitempty"`
 	// It has either hosts or switches.
 	Hosts    []topology.HostID `json:"-"`
 	Switches []topology.NodeID `json:"-"`
@@ -76,9 +78,6 @@ func NewLayout(f *topology.Fabric) *Layout {
 		}
 		for group := range slices.Chunk(switches, size) {
 			box := Box{Level: level, Name: f.NodeName(group[0]), Switches: group}
-			if len(group) > 1 {
-				box.Name, box.Short = fmt.Sprintf("%d switches from %s", len(group), box.Name), "×"+strconv.Itoa(len(group))
-			}
 			l.add(box, group)
 		}
 	}
@@ -137,9 +136,6 @@ func (l *Layout) placeHosts() {
 	for _, hosts := range groups {
 		first := hosts[0]
 		box := Box{Name: f.HostName(first), Short: strconv.Itoa(int(first)), Hosts: hosts}
-		if len(hosts) > 1 {
-			box.Name, box.Short = fmt.Sprintf("%d hosts from %s", len(hosts), box.Name), "×"+strconv.Itoa(len(hosts))
-		}
 		var nics []topology.NodeID
 		for _, host := range hosts {
 			for rail := range f.Rails(host) {
@@ -151,9 +147,12 @@ func (l *Layout) placeHosts() {
 }
 
 func (l *Layout) add(box Box, nodes []topology.NodeID) {
-	level := &l.Levels[box.Level]
+	level, parts := &l.Levels[box.Level], len(box.Hosts)+len(box.Switches)
+	if box.Folded = parts > 1; box.Folded {
+		box.Name, box.Short = fmt.Sprintf("%s and %d more", box.Name, parts-1), "×"+strconv.Itoa(parts)
+	}
 	box.X = float64(level.Boxes) + 0.5
-	level.Parts, level.Boxes = level.Parts+len(box.Hosts)+len(box.Switches), level.Boxes+1
+	level.Parts, level.Boxes = level.Parts+parts, level.Boxes+1
 	for _, node := range nodes {
 		l.boxOfNode[node] = int32(len(l.Boxes))
 	}
@@ -181,5 +180,5 @@ func (l *Layout) BoxOf(host topology.HostID) int32 { return l.boxOfNode[l.Fabric
 
 // Folded reports whether any box stands for several parts.
 func (l *Layout) Folded() bool {
-	return slices.ContainsFunc(l.Levels, func(level Level) bool { return level.Parts > level.Boxes })
+	return slices.ContainsFunc(l.Boxes, func(b Box) bool { return b.Folded })
 }

@@ -29,13 +29,15 @@ type Loads struct {
 	Label     string
 	Unit      Unit
 	ByChannel []float64
+	// Scale is the least load that the colours reach up to, so that rival pictures can share them.
+	Scale float64
 	// Busiest describes the channel with the most.
 	Busiest func(c topology.Channel) string
 }
 
 // classWidth is a round load such that the colours reach up to the most.
 func (l *Loads) classWidth(most float64) float64 {
-	step := roundStep(most / float64(len(loadColours())))
+	step := roundStep(max(most, l.Scale) / float64(len(loadColours())))
 	if l.Unit == Number {
 		return max(step, 1)
 	}

@@ -121,6 +121,9 @@ func (p placedTree) drawBox(index int32) {
 	b, at := p.Boxes[index], p.centre(index)
 	slot := (p.c.Size().X - labelWidth) / vg.Length(p.Levels[b.Level].Boxes)
 	style := lettering(textSize-1, ink, draw.XCenter, draw.YCenter)
+	if b.Folded {
+		b.Name = b.Short
+	}
 	room := min(slot-min(4, slot/5), max(44, style.Width(fitted(style, b.Name, 150))+8))
 	left, bottom, top := at.X-room/2, at.Y-boxHeight/2, at.Y+boxHeight/2
 	outline := rectangle(left, bottom, left+room, top)

@@ -38,22 +38,25 @@ class Tree {
       add(group, "title", {}, box.name + (box.ranks ? `, rank ${box.ranks}` : "") + (box.failed ? ", failed" : ""));
       add(group, "rect", { x: x - width / 2, y: y - Tree.BOX / 2, width, height: Tree.BOX, rx: 2 });
       const size = width < 34 ? 9 : 12;
-      const label = box.level ? fitting(width, size, box.name, box.short) : fitting(width, size, box.ranks, box.ranks && "…");
+      const label = box.folded ? box.short : box.level ? fitting(width, size, box.name) : fitting(width, size, box.ranks, box.ranks && "…");
       add(group, "text", { x, y, "font-size": size }, label);
     });
     for (let level = 0; level <= top; level++) {
-      add(svg, "text", { class: "axis", x: 20, y: height(level), "font-size": 11 }, level ? `level ${level}` : "ranks");
+      add(svg, "text", { class: "axis", x: 20, y: height(level), "font-size": 11 }, level ? `level ${level}` : boxes.some((box) => box.folded && !box.level) ? "hosts" : "ranks");
     }
     this.packets = add(svg, "g");
   }
 
+  // line joins two boxes, and keeps to one side as traffic on a road does.
   line(from, to, aside) {
     const [a, b] = [this.centres[from], this.centres[to]];
     const edge = (Math.sign(b.y - a.y) * Tree.BOX) / 2;
-    return { x1: a.x + aside, y1: a.y + edge, x2: b.x + aside, y2: b.y - edge };
+    const [dx, dy] = [b.x - a.x, b.y - a.y - 2 * edge];
+    const [right, down] = [dy, -dx].map((part) => (aside * part) / (Math.hypot(dx, dy) || 1));
+    return { x1: a.x + right, y1: a.y + edge + down, x2: b.x + right, y2: b.y - edge + down };
   }
 
-  // show draws the ways of some transfers. Those up and those down run side by side.
+  // show draws the ways of some transfers.
   show(transfers) {
     this.legs.replaceChildren();
     this.packets.replaceChildren();
@@ -61,7 +64,7 @@ class Tree {
       const colour = HUES[i % HUES.length];
       const turns = 1 + Math.max(0, ...legs.map((leg) => leg[2]));
       return legs.map(([from, to, turn]) => {
-        const line = this.line(from, to, this.centres[to].y < this.centres[from].y ? -2 : 2);
+        const line = this.line(from, to, 1.5);
         add(this.legs, "line", { class: "leg", stroke: colour, ...line });
         return { line, turn, turns, final: this.levels[to] === 0, packet: add(this.packets, "circle", { r: 5.5, fill: colour }) };
       });
@@ -94,7 +97,7 @@ class Buffers {
     const label = (x, y, text) => add(svg, "text", { class: "axis", x, y, "font-size": 11 }, text);
     label(13, 8, "rank");
     blocks.forEach((name, i) => {
-      if (i % Math.ceil(22 / this.width) === 0) label(Buffers.LEFT + (i + 0.5) * this.width, 8, name);
+      if (i % Math.ceil(27 / this.width) === 0) label(Buffers.LEFT + (i + 0.5) * this.width, 8, name);
     });
     this.cells = [];
     this.tiny = Math.min(this.width, height) < 11;
@@ -122,8 +125,9 @@ class Buffers {
       if (cell.mark === mark && cell.fresh === fresh) return;
       Object.assign(cell, { mark, fresh });
       const { text, share } = this.marks?.[mark] ?? { text: "", share: 0 };
-      const lightness = share === 1 ? 33 : 90 - 30 * share;
-      cell.rect.setAttribute("fill", share ? `hsl(202 85% ${lightness}%)` : "#eceff2");
+      const lightness = share === 1 ? 33 : 94 - 38 * Math.sqrt(share);
+      const colour = share ? `hsl(202 85% ${lightness}%)` : "#eceff2";
+      cell.rect.setAttribute("fill", fresh && this.tiny ? HUES[1] : colour);
       cell.rect.setAttribute("class", fresh ? "fresh" : "");
       if (!cell.text) return;
       cell.text.textContent = share ? text : "";
@@ -141,7 +145,7 @@ class Lesson {
     this.part = (selector) => panel.querySelector(selector);
     this.part("h2").textContent = data.name;
     this.part(".summary").textContent = data.summary;
-    this.part(".key").textContent = `${data.key} An orange outline marks what has just changed.`;
+    this.part(".key").textContent = `${data.key} Orange marks what has just changed.`;
     this.data = data;
     this.tree = new Tree(this.part(".tree"), data);
     this.buffers = new Buffers(this.part(".buffers"), data);

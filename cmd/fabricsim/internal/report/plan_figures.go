@@ -24,7 +24,9 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 	}
 	last := summaries[len(summaries)-1]
 	// The rivals of the last case, in its worst trial.
-	for i, drawn := 0, 0; source.Document != nil && i < len(results) && drawn < maxPlans; i++ {
+	var rivals []*scenarios.WatchedPlan
+	mostGroups := 0
+	for i := 0; source.Document != nil && i < len(results) && len(rivals) < maxPlans; i++ {
 		r := &results[i]
 		if r.Status != scenarios.OK || r.Number != last.Worst || r.Sweep.String() != last.Sweep.String() || r.Case <= last.Case-plannersIn(summaries) {
 			continue
@@ -33,7 +35,12 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 		if err != nil {
 			return nil, err
 		}
-		figures, drawn = append(figures, planFigure(w, len(summaries) > plannersIn(summaries) || last.Trials > 1)), drawn+1
+		if rivals = append(rivals, w); w.TableCost != nil {
+			mostGroups = max(mostGroups, w.MaxLinkGroups)
+		}
+	}
+	for _, w := range rivals {
+		figures = append(figures, planFigure(w, mostGroups, len(summaries) > plannersIn(summaries) || last.Trials > 1))
 	}
 	return figures, nil
 }
@@ -95,14 +102,14 @@ func plannersIn(summaries []planSummary) int {
 	return len(names)
 }
 
-func planFigure(w *scenarios.WatchedPlan, oneOfMany bool) chart.Figure {
+func planFigure(w *scenarios.WatchedPlan, mostGroups int, oneOfMany bool) chart.Figure {
 	tree := chart.Tree{Layout: chart.NewLayout(w.Site.Fabric), Health: w.Site.Health, Compact: len(w.Routes) > 1}
 	figure := chart.Figure{Name: "plan", Title: titled("Plan by "+w.Planner, phrase(string(w.Rule), sweepWithout(w.Sweep, "multicast.rule"), onlyIf(w.Number > 0, "trial "+whole(w.Number))))}
-	choice := sentences(foldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study in its worst trial; --set and --trial pick another."))
+	choice := sentences(foldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study, in the first trial with the most steps; --set and --trial pick another."))
 	switch {
 	case len(w.Trees) > 1:
-		tree.Loads = groupLoads(w)
-		figure.Caption, figure.Picture = sentences("A line has the colour of its busiest link between switches.", choice), tree
+		tree.Loads = groupLoads(w, mostGroups)
+		figure.Caption, figure.Picture = sentences("A line has the colour of its busiest link.", choice), tree
 	case w.TableCost != nil || len(w.Routes) == 0:
 		tree.Routes = slices.Concat(w.Routes...)
 		figure.Caption, figure.Picture = choice, tree
@@ -114,8 +121,8 @@ func planFigure(w *scenarios.WatchedPlan, oneOfMany bool) chart.Figure {
 	return figure
 }
 
-func groupLoads(w *scenarios.WatchedPlan) *chart.Loads {
-	loads := &chart.Loads{Label: "groups on a link", ByChannel: make([]float64, w.Site.Channels())}
+func groupLoads(w *scenarios.WatchedPlan, mostGroups int) *chart.Loads {
+	loads := &chart.Loads{Label: "groups on a link between switches", Scale: float64(mostGroups), ByChannel: make([]float64, w.Site.Channels())}
 	loads.Busiest = func(c topology.Channel) string { return "busiest link: " + w.Site.ChannelName(c) }
 	for _, c := range slices.Concat(w.Routes[0]...) {
 		if w.Site.IsSwitch(w.Site.Link(c.Link()).Lower) {
