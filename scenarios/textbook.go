@@ -139,11 +139,23 @@ func (c circumstances) ofBytes(beta Seconds) []reason {
 	return []reason{
 		{link.Header > 0, true, fmt.Sprintf("each packet has a header of %v", link.Header)},
 		{perByte(hardware.Limit(nic.PCIRate)) > beta || perByte(hardware.Limit(nic.PCIDuplexRate)/2) > beta, true, "the NIC's bus is slower than its link"},
-		{shared, true, fmt.Sprintf("messages lose %v to sharing the network, where %s is busiest", parts.Contention, c.outcome.Busiest.Name)},
+		{shared, true, fmt.Sprintf("messages lose %v to sharing links", parts.Contention)},
+		{shared && c.sendsSeveralAtOnce(), true, "a rank sends several at once, so that none of them arrives early"},
 		{c.Fabric.NICs() > c.Fabric.Hosts(), false, "a host has several NICs"},
 		{c.anyMessage(func(_ explain.Transfer, links int) bool { return links == 0 }), false, "ranks on one host do not use the network"},
 		{c.overlaps() || c.unevenRounds(), false, "a rank goes on without waiting for the end of the round"},
 	}
+}
+
+func (c circumstances) sendsSeveralAtOnce() bool {
+	for _, lane := range c.outcome.Recording.Lanes {
+		for i, sent := 1, lane.Sent.Spans; i < len(sent); i++ {
+			if sent[i].Start < sent[i-1].End && sent[i].Peer != sent[i-1].Peer {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (c circumstances) unevenRounds() bool {

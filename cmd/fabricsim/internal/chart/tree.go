@@ -83,7 +83,7 @@ const (
 
 func (t Tree) pitch() vg.Length {
 	if t.Compact {
-		return 46
+		return max(46, min(64, 190/vg.Length(len(t.Levels))))
 	}
 	return max(56, min(110, 260/vg.Length(len(t.Levels))))
 }

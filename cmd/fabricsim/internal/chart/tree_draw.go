@@ -101,19 +101,23 @@ func (p placedTree) drawLinks(level int) {
 // drawRoutes sets the colours side by side on a bundle that they share, and draws each only once there.
 func (p placedTree) drawRoutes() {
 	const colours = 6
-	var paths [colours]vg.Path
-	drawn := map[[3]int32]bool{}
+	users, wires := map[[2]int32][]int{}, 0
 	for i, route := range p.Routes {
 		for _, c := range route {
-			ends, colour := p.Ends(c.Link().Up()), i%colours
-			if id := [3]int32{ends[0], ends[1], int32(colour)}; !drawn[id] {
-				aside := 2.2 * (vg.Length(colour) - vg.Length(min(len(p.Routes), colours)-1)/2)
-				drawn[id], paths[colour] = true, append(paths[colour], p.wire(ends, aside)...)
+			if ends := p.Ends(c.Link().Up()); !slices.Contains(users[ends], i%colours) {
+				users[ends], wires = append(users[ends], i%colours), wires+1
 			}
 		}
 	}
+	var paths [colours]vg.Path
+	for _, b := range p.Bundles {
+		ends := [2]int32{b.Lower, b.Upper}
+		for i, colour := range users[ends] {
+			paths[colour] = append(paths[colour], p.wire(ends, 2.2*(vg.Length(i)-vg.Length(len(users[ends])-1)/2))...)
+		}
+	}
 	for colour, path := range paths {
-		stroke(p.c, solid(hue(colour), max(0.7, min(2, 120/vg.Length(len(drawn)+1)))), path)
+		stroke(p.c, solid(hue(colour), max(0.7, min(2, 120/vg.Length(wires+1)))), path)
 	}
 }
 

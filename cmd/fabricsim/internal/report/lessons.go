@@ -149,7 +149,7 @@ func costBlock(e *explained) Block {
 		{"simulated", func(t *scenarios.Term) string { return t.Simulated.String() }},
 		{"why they differ", func(t *scenarios.Term) string { return t.Why }},
 	}...).withoutEmptyColumns()
-	perByte := func(s scenarios.Seconds) string { return fmt.Sprintf("%.3g ps a byte", 1e12*float64(s)) }
+	perByte := func(s scenarios.Seconds) string { return fmt.Sprintf("%.4gns a byte", 1e9*float64(s)) }
 	block.Remarks = []string{fmt.Sprintf("alpha is %v, an empty message from the first rank to the last; beta is %s on a link%s",
 		e.Alpha, perByte(e.Beta), onlyIf(e.Cost.Gamma > 0, "; gamma is "+perByte(e.Gamma)+" to combine"))}
 	return block
