@@ -164,15 +164,26 @@ func (c circumstances) unevenRounds() bool {
 	})
 }
 
+// leavesReceiverBehind reports whether the critical path ever goes on with another rank than a message's receiver.
+func (c circumstances) leavesReceiverBehind() bool {
+	for i, path := 1, c.outcome.Recording.Critical; i < len(path); i++ {
+		if path[i].From != path[i-1].To {
+			return true
+		}
+	}
+	return false
+}
+
 func (c circumstances) ofHosts() []reason {
 	host := c.Hardware.Host
 	return []reason{
-		{!c.memory.Free(), true, "ranks copy data between buffers"},
+		{!c.memory.Free() && c.lesson.Copied > 0, true, "ranks copy data between their buffers"},
+		{c.anyMessage(func(t explain.Transfer, _ int) bool { return t.Size > 0 && t.Size < host.EagerLimit }), true, "small messages are copied through the library's buffers"},
 		{host.Registration > 0, true, "buffers are registered with the NIC"},
 		{host.Scratch.FaultRate > 0 && c.lesson.Size >= host.Scratch.Least(), true, "large temporary buffers start with page faults"},
 		{c.lesson.Algorithm == goalAlgorithm, true, "any calc in the file takes its time"},
 		{c.memory.Cache > 0 && c.lesson.Cost.Gamma > 0, false, "data in cache is combined faster than gamma says"},
 		{c.overlaps(), false, "a rank works while its messages are in flight"},
-		{len(c.Job.Schedule.Groups) > 0, false, "the switches do the work"},
+		{host.RecvOverhead > 0 && c.leavesReceiverBehind(), false, "a sender goes on while its receiver pays for the message"},
 	}
 }

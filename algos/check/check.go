@@ -46,7 +46,9 @@ type checker struct {
 	matched func([]*post)
 	// unsettled lists the ranks that may have a matched operation to complete.
 	unsettled []schedule.Rank
-	err       error
+	// copied counts the bytes of all local copies.
+	copied units.Bytes
+	err    error
 }
 
 type rankState struct {

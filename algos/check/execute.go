@@ -141,6 +141,8 @@ func (r *rankState) receive(into, message *post) error {
 func (c *checker) Perform(rank schedule.Rank, op *schedule.Op) {
 	if op.Kind == schedule.Reduce {
 		c.ranks[rank].reduced += op.Size()
+	} else {
+		c.copied += op.Size()
 	}
 	if op.Data().Buffer != schedule.Untracked {
 		c.fail(rank, op, c.ranks[rank].perform(op))

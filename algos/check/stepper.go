@@ -120,3 +120,6 @@ func (s *Stepper) Heard(rank schedule.Rank) *bitset.BitSet { return s.c.ranks[ra
 
 // Reduced is the number of bytes that a rank has combined with others so far.
 func (s *Stepper) Reduced(rank schedule.Rank) units.Bytes { return s.c.ranks[rank].reduced }
+
+// Copied is the number of bytes that all ranks have copied between their own buffers so far.
+func (s *Stepper) Copied() units.Bytes { return s.c.copied }

@@ -40,6 +40,8 @@ type Lesson struct {
 	Start  []Holding `json:"start"`
 	Rounds []Round   `json:"rounds"`
 	Cost   Cost      `json:"cost"`
+	// Copied is what all ranks copy between their own buffers, which the cost leaves out.
+	Copied units.Bytes `json:"copied_bytes"`
 	// Fault says what is wrong with the schedule, if anything. The rounds go as far as it does.
 	Fault string `json:"fault,omitempty"`
 }
@@ -119,6 +121,7 @@ func teach(ctx context.Context, stepper *check.Stepper, ledger *ledger) *Lesson 
 		}
 		lesson.Rounds, lesson.Cost = append(lesson.Rounds, round), lesson.Cost.plus(round.Cost)
 	}
+	lesson.Copied = stepper.Copied()
 	if err := stepper.Verdict(); err != nil {
 		lesson.Fault = err.Error()
 	}
