@@ -156,10 +156,12 @@ func TestHostsWithNoRailInCommonCrossBetweenRails(t *testing.T) {
 func TestBalancedHalvesTheAllToAllOfOpenSMOnADegradedTree(t *testing.T) {
 	const scenario, folder = "job: {operation: alltoall, size: 125kB}", openSMSamples + "ft2-108-degraded/"
 	file := "fabric.file=" + folder + "ibnetdiscover.txt.gz"
-	// OpenSM's best tables put 270 routes on the 1x link, each of which then takes 40 us.
-	given := run(t, scenario, file, "fabric.tables="+folder+"ftree-roots/opensm.fdbs.gz").Time
-	if own := run(t, scenario, file).Time; given < 10.8e-3 || own > given/2 {
-		t.Errorf("OpenSM's tables take %v, and balanced %v", given, own)
+	for _, algorithm := range []string{"job.algorithm=linear", "job.algorithm=pairwise"} {
+		// OpenSM's best tables put 270 routes on the 1x link, each of which then takes 40 us.
+		given := run(t, scenario, file, algorithm, "fabric.tables="+folder+"ftree-roots/opensm.fdbs.gz").Time
+		if own := run(t, scenario, file, algorithm).Time; given < 10.8e-3 || own > given/2 {
+			t.Errorf("with %s, OpenSM's tables take %v, and balanced %v", algorithm, given, own)
+		}
 	}
 }
 

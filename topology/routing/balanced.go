@@ -20,7 +20,7 @@ const (
 
 // Balanced makes tables with no credit loop that load links in proportion to their rates. It starts
 // as [FatTree] does, which is all that a healthy tree needs. On any other graph it then moves routes
-// off the links that an all-to-all would keep busy longest.
+// off the links that an all-to-all would keep busy longest: in all and, on a small fabric, in each step.
 func Balanced(health *topology.Health) (*Tables, error) {
 	s, err := newSpreader(health)
 	if err != nil {
@@ -40,6 +40,7 @@ func Balanced(health *topology.Health) (*Tables, error) {
 			break
 		}
 	}
+	b.evenOutShifts()
 	return s.tables, nil
 }
 
