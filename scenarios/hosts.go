@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,6 +13,8 @@ import (
 )
 
 var hostRangePattern = regexp.MustCompile(`^(?i)h?(\d{1,9})(?:-h?(\d{1,9}))?$`)
+
+var errNoHosts = errors.New("no host has a cable, so no job can run")
 
 // resolveHosts finds the hosts of a list, in its order.
 func (m *Machine) resolveHosts(list HostList) ([]topology.HostID, error) {
@@ -51,6 +54,9 @@ func (m *Machine) resolveEntry(entry string) (hosts []topology.HostID, err error
 	}
 	if last < first {
 		return nil, fmt.Errorf("the range %s ends before it starts", entry)
+	}
+	if m.Hosts() == 0 {
+		return nil, errNoHosts
 	}
 	if last >= m.Hosts() {
 		return nil, fmt.Errorf("there is no host %d: the hosts are 0 to %d", last, m.Hosts()-1)

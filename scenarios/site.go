@@ -95,7 +95,7 @@ var errNoRoom = errors.New("the job does not fit")
 func (s *Site) place(key string, job *Job, ranks int, reserved []topology.HostID) ([]topology.HostID, error) {
 	hosts := hostRange(0, s.Hosts())
 	if len(hosts) == 0 {
-		return nil, settings.Errorf("fabric.file", "no host has a cable, so no job can run")
+		return nil, &settings.KeyError{Key: "fabric.file", Err: errNoHosts}
 	}
 	if job.Hosts != nil {
 		var err error

@@ -42,7 +42,8 @@ func (b *balancer) evenOutShifts() {
 		}
 		return false
 	})
-	for ; passes > 0 && s.visit(s.improve); passes-- {
+	for passes > 0 && s.visit(s.improve) {
+		passes--
 	}
 }
 
