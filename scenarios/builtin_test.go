@@ -99,3 +99,22 @@ func TestTheOtherMulticastBuiltIns(t *testing.T) {
 		t.Errorf("trials by steps: %v under any-root, %v under broadcast-tree", anyRoot, oneTree)
 	}
 }
+
+func TestATableOfFourGroups(t *testing.T) {
+	var churn, five []string
+	for i := range 550 {
+		churn = append(churn, fmt.Sprintf("{group: %d, join: 0-3}, {group: %[1]d, leave: 0-3}", i))
+	}
+	for i := range 5 {
+		five = append(five, fmt.Sprintf("{group: %d, join: 0-3}", i))
+	}
+	after := func(changes []string) *scenarios.Planned {
+		return plans(t, parse(t, oneSwitch(4, ""), "fabric.switch.multicast_groups=4", "multicast={rule: table, changes: ["+strings.Join(changes, ",")+"]}"))[0].First
+	}
+	if r := after(churn); r.Groups != 0 || r.Refused != nil {
+		t.Errorf("after 1,100 joins and leaves: %+v", r.TableCost)
+	}
+	if r := after(append(churn, five...)); r.Groups != 4 || len(r.Refused) != 1 || !strings.Contains(r.Refused[0], "all 4 entries of switch s1.0 are in use") {
+		t.Errorf("with a fifth group: %+v", r.TableCost)
+	}
+}

@@ -16,10 +16,16 @@ import (
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // maxJoinedIterations is the most iterations that run as one simulation under timed failures.
 const maxJoinedIterations = 1000
+
+// isLong reports whether a job needs the long clock even if nothing fails.
+func (j *Job) isLong() bool {
+	return j.Iterations > 100_000 || j.Compute.Times(max(j.Iterations-1, 0)) > 50*units.Day
+}
 
 // disturbed is one case in a trial in which things fail during the run.
 type disturbed struct {
@@ -36,7 +42,7 @@ type disturbed struct {
 func (r *runs) followFailures(ctx context.Context, site *Site, jobs []staged, config sim.Config, result *Result) error {
 	w, policy := jobs[0], r.point.Recovery
 	d := &disturbed{runs: r, site: site, jobs: jobs, intact: config, index: result.Case}
-	d.joined = !policy.Mode.Recovers() && w.Iterations <= maxJoinedIterations && w.planner == "" &&
+	d.joined = !policy.Mode.Recovers() && w.Iterations <= maxJoinedIterations && !w.isLong() && w.planner == "" &&
 		!slices.ContainsFunc(site.timed, func(t timedFailure) bool { return t.MTBF > 0 })
 	job := recovery.Job{
 		Hosts: w.call.Hosts, Root: -1, Rounds: max(w.Iterations, 1), Compute: w.Compute,

@@ -36,6 +36,7 @@ func TestHostCosts(t *testing.T) {
 		{"connecting at start", 1000, []string{"fabric.host.connect_time=700ns"}},
 		{"sockets", 30 + 4000 + 30, []string{"fabric.host={transport: ipoib, ipoib: {overhead: 30ns, rate: 2Gb/s}}"}},
 		{"iterations", 3*1000 + 2*500, []string{"job.iterations=3", "job.compute=500ns"}},
+		{"a year of iterations", 1e7*1000 + (1e7-1)*3e9, []string{"job.iterations=10000000", "job.compute=3s"}},
 		{"free shared memory", 0, []string{twoRanks}},
 		{"shared memory", 20 + 250, []string{twoRanks, bothWays, "fabric.host.shared_memory={latency: 20ns, rate: 4GB/s}"}},
 		{"busy shared memory", 2000 / 5, []string{twoRanks, bothWays, "fabric.host.shared_memory={rate: 4GB/s, total_rate: 5GB/s}"}},

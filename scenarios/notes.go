@@ -127,7 +127,7 @@ func (n *notes) aboutRun(r *runs) {
 	n.require(p, onGPU, "buffers: gpu in a job", "fabric.gpu")
 	n.require(p, sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
 	n.require(p, r.multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
-	n.require(p, false, "the multicast command", "multicast.groups", "multicast.group_size")
+	n.require(p, false, "the multicast command", "multicast.groups", "multicast.group_size", "multicast.changes")
 	n.require(p, rails, "several rails", "fabric.rail_policy", "fabric.rail_layout")
 	n.require(p, rails && (policy == hardware.Stripe || policy == hardware.Hybrid), "several rails and the policy stripe or hybrid", "fabric.rail_window")
 	n.require(p, rails && policy == hardware.Stripe, "several rails and the policy stripe", "fabric.window_overhead")
@@ -153,7 +153,7 @@ func (n *notes) aboutStill(p *point) {
 func (n *notes) aboutPlanning(p *point) {
 	n.aboutStill(p)
 	n.require(p, p.rule == multicast.Table, "multicast.rule: table", "fabric.switch.multicast_groups")
-	n.require(p, slices.ContainsFunc(p.planners(), searches), "a planner that searches, such as backtracking", "multicast.budget")
+	n.require(p, slices.ContainsFunc(p.planners(), searches) && p.Multicast.Changes == nil, "a planner that searches, such as backtracking, and no changes", "multicast.budget")
 }
 
 func searches(planner string) bool {

@@ -1,17 +1,14 @@
 package scenarios
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
-	"github.com/fabricsim/fabricsim/scenarios/sweep"
 	"github.com/fabricsim/fabricsim/topology"
 )
 
@@ -59,24 +56,6 @@ type RangeMulticast struct {
 	Column int    `json:"column"`
 }
 
-// TableCost measures the trees of table multicast.
-type TableCost struct {
-	Groups int `json:"groups"`
-	// MaxLinkGroups is the most groups on one link between switches.
-	MaxLinkGroups int `json:"max_link_groups"`
-	Depth         int `json:"depth"`
-	Links         int `json:"links"`
-	// Bound is the load, depth and links that no plan beats, compared in that order.
-	Bound [3]int `json:"cost_bound"`
-}
-
-// SpanningTree is one group's tree.
-type SpanningTree struct {
-	Members string   `json:"members"`
-	Root    string   `json:"root"`
-	Links   []string `json:"links"`
-}
-
 // PlanMulticasts answers with which tree, and in how many steps, each planner reaches the job's hosts
 // from its root. The job needs no operation.
 func PlanMulticasts(ctx context.Context, d *Document, options Options) (Answer[Planned], error) {
@@ -84,8 +63,11 @@ func PlanMulticasts(ctx context.Context, d *Document, options Options) (Answer[P
 }
 
 func (s *study) posePlans(p *point) (question[Planned], error) {
-	if p.rule != multicast.Table && p.Multicast.Groups+p.Multicast.GroupSize > 0 {
-		return question[Planned]{}, settings.Errorf("multicast.groups", "several groups need multicast.rule: table")
+	switch m := &p.Multicast; {
+	case p.rule != multicast.Table && m.Groups+m.GroupSize+len(m.Changes) > 0:
+		return question[Planned]{}, settings.Errorf("multicast", "groups, joins and leaves need the rule table")
+	case m.Changes != nil && m.Groups+m.GroupSize > 0:
+		return question[Planned]{}, settings.Errorf("multicast.changes", "they make the groups, so there are no random ones")
 	}
 	s.notes.aboutPlanning(p)
 	s.Plans = s.Plans || s.PlansOfLoneTrial && len(s.points) == 1 && s.trials(p) == 1
@@ -116,6 +98,9 @@ func (s *study) plan(ctx context.Context, p *point, site *Site, ranks int, resul
 	result.Source = hosts[p.Job.Root]
 	members := sortedSet(hosts)
 	result.Members = len(members)
+	if p.Multicast.Changes != nil {
+		return s.followChanges(p, site, network, result)
+	}
 	if p.rule == multicast.Table {
 		return s.planTables(p, site, network, members, result)
 	}
@@ -144,38 +129,4 @@ func describeSteps(site *Site, plan ranges.Plan) [][]RangeMulticast {
 		}
 	}
 	return steps
-}
-
-func (s *study) planTables(p *point, site *Site, network *multicast.Network, members []topology.HostID, result *Planned) error {
-	size := cmp.Or(p.Multicast.GroupSize, len(members))
-	if size > len(members) {
-		return settings.Errorf("multicast.group_size", "%w: it has %d hosts", errNoRoom, len(members))
-	}
-	groups, random := make([][]topology.HostID, max(p.Multicast.Groups, 1)), site.Random("multicast.groups")
-	for i := range groups {
-		groups[i] = slices.Sorted(slices.Values(sweep.Draw(random, members, size)))
-	}
-	plan, err := network.PlanTables(groups...)
-	if err != nil {
-		return fmt.Errorf("planner %s: %w", result.Planner, err)
-	}
-	bound := plan.LowerBound
-	result.TableCost = &TableCost{len(groups), plan.Load, plan.Depth, plan.Links, [3]int{bound.Load, bound.Depth, bound.Links}}
-	result.Steps, result.LowerBound, result.Optimal, result.Nodes = min(size-1, 1), min(size-1, 1), plan.Optimal, plan.Nodes
-	if s.keepsRoutes {
-		result.routes = treeRoutes(plan)
-	}
-	var unserved []topology.HostID
-	for _, nic := range slices.Concat(plan.Unreachable...) {
-		unserved = append(unserved, site.HostOf(nic))
-	}
-	result.Unserved = site.listHosts(sortedSet(unserved))
-	for i := 0; s.Plans && i < len(groups); i++ {
-		tree := SpanningTree{Members: site.listHosts(groups[i]), Links: []string{}}
-		for _, c := range plan.Trees[i].Channels {
-			tree.Root, tree.Links = site.NodeName(plan.Trees[i].Root), append(tree.Links, site.ChannelName(c))
-		}
-		result.Trees = append(result.Trees, tree)
-	}
-	return nil
 }

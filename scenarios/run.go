@@ -102,8 +102,10 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 		call := *job.call
 		call.Hosts, result.algorithm, result.call = nil, w.algorithm, &call
 	}
-	if site.timed != nil || r.point.Recovery.Mode.Recovers() {
-		err = r.followFailures(ctx, site, jobs, config, &result)
+	if disturbed := site.timed != nil || r.point.Recovery.Mode.Recovers(); disturbed || w.isLong() {
+		if err = r.followFailures(ctx, site, jobs, config, &result); !disturbed {
+			result.Disturbance = nil
+		}
 	} else {
 		var outcome sim.Result
 		if outcome, err = r.simulateOnce(ctx, config, false); err == nil {

@@ -117,6 +117,8 @@ type Multicast struct {
 	// Groups asks the multicast command for that many random groups of GroupSize hosts.
 	Groups    int `key:"groups"`
 	GroupSize int `key:"group_size"`
+	// Changes makes the groups by joins and leaves instead.
+	Changes []Change `key:"changes"`
 }
 
 // Failure takes parts of the fabric down. It names them in exactly one way.

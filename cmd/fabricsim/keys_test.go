@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,6 +19,8 @@ import (
 func scenarioKeys() []string {
 	return slices.DeleteFunc(settings.Keys(reflect.TypeFor[scenarios.Scenario]()), func(key string) bool { return strings.HasPrefix(key, "background.") })
 }
+
+var positionPattern = regexp.MustCompile(`\.\d+\.`)
 
 func csvOf(t *testing.T, want int, command string, overrides ...string) string {
 	args := append(strings.Fields(command), "--format=csv")
@@ -52,7 +55,7 @@ func TestEveryKeyChangesSomething(t *testing.T) {
 		}
 		before := csvOf(t, answered, trial.Command, base...)
 		for key, value := range trial.Vary {
-			if varied[key] = true; csvOf(t, answered, trial.Command, append(base, key+"="+settings.Inline(value))...) == before {
+			if varied[positionPattern.ReplaceAllString(key, ".0.")] = true; csvOf(t, answered, trial.Command, append(base, key+"="+settings.Inline(value))...) == before {
 				t.Errorf("%s changes nothing", key)
 			}
 		}

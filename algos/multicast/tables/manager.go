@@ -57,7 +57,7 @@ func (m *Manager) Leave(ctx context.Context, id GroupID, nic topology.NodeID) er
 	g := m.groups[id]
 	i, member := slices.BinarySearch(g.members, nic)
 	if !member {
-		return fmt.Errorf("leaving group %d: node %d is not a member", id, nic)
+		return fmt.Errorf("leaving group %d: %s is not a member", id, m.health.Fabric().NodeName(nic))
 	}
 	members := slices.Concat(g.members[:i], g.members[i+1:])
 	if len(members) == 0 {
@@ -109,3 +109,6 @@ func (m *Manager) Entries(n topology.NodeID) int {
 	}
 	return entries
 }
+
+// Members lists a group's NICs in order. The caller must not change the slice.
+func (m *Manager) Members(id GroupID) []topology.NodeID { return m.groups[id].members }

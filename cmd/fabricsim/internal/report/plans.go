@@ -49,6 +49,9 @@ func planDetail(r *planned) Block {
 	if c := r.TableCost; c != nil {
 		lines = append(lines, "groups", whole(c.Groups), "most groups on a link", whole(c.MaxLinkGroups), "depth", whole(c.Depth), "links", whole(c.Links),
 			"verdict", verdict+onlyIf(!r.Optimal, fmt.Sprintf("; no plan beats load %d, depth %d, links %d", c.Bound[0], c.Bound[1], c.Bound[2])))
+		for _, reason := range c.Refused {
+			lines = append(lines, "refused", reason)
+		}
 	} else {
 		lines = append(lines, "source", whole(r.Source), "runs", whole(r.Runs), "steps", fmt.Sprintf("%d, %s (lower bound %d)", r.Steps, verdict, r.LowerBound))
 	}
@@ -134,6 +137,7 @@ func planRecords(results []planned) Table {
 		{"max_link_groups", cost(func(c *scenarios.TableCost) int { return c.MaxLinkGroups })},
 		{"depth", cost(func(c *scenarios.TableCost) int { return c.Depth })},
 		{"links", cost(func(c *scenarios.TableCost) int { return c.Links })},
+		{"refused", cost(func(c *scenarios.TableCost) int { return len(c.Refused) })},
 		{"unserved", func(r *planned) string { return r.Unserved }},
 		{"reason", func(r *planned) string { return r.Reason }},
 	}, sweepColumns(results, func(r *planned) scenarios.Swept { return r.Sweep }), trialColumns(func(r *planned) *scenarios.Trial { return &r.Trial }))

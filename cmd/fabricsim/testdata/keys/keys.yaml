@@ -166,6 +166,9 @@
 - command: multicast
   scenario: {fabric: {tree: {down: [4, 4], up: [1, 4]}}, multicast: {rule: table, groups: 6, group_size: 8}}
   vary: {multicast.groups: 2, multicast.group_size: 3, fabric.switch.multicast_groups: 1}
+- command: multicast
+  scenario: {fabric: {tree: {down: [4, 4], up: [1, 4]}}, multicast: {rule: table, changes: [{join: 0-5}, {join: 8-9}]}}
+  vary: {multicast.changes.0.group: 1, multicast.changes.2.leave: 0, multicast.changes.0.join: 0-6}
 
 - command: run
   scenario:
