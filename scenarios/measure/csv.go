@@ -1,0 +1,189 @@
+package measure
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/textfile"
+)
+
+var (
+	requiredColumns = []string{"operation", "algorithm", "ranks", "size_bytes", "time_us"}
+	knownColumns    = append([]string{"ranks_per_host", "time_s", "status", "verified"}, requiredColumns...)
+	notWordPattern  = regexp.MustCompile(`[^a-z]+`)
+)
+
+// header is the line that names a table's columns.
+type header struct {
+	line      int
+	separator rune
+	columns   []string
+}
+
+// columnName is the known column that a cell names, whatever its case and punctuation, or else empty.
+func columnName(cell string) string {
+	letters := notWordPattern.ReplaceAllString(strings.NewReplacer("µ", "u", "μ", "u").Replace(strings.ToLower(cell)), "")
+	for _, known := range knownColumns {
+		if strings.ReplaceAll(known, "_", "") == letters {
+			return known
+		}
+	}
+	return ""
+}
+
+// findHeader looks below any titles for a line that names at least three known columns.
+func findHeader(text string) (header, bool) {
+	const searched, longest, enough = 100, 1 << 14, 3
+	seen := 0
+	for number, line := range textfile.Lines(text) {
+		if seen++; seen > searched {
+			break
+		}
+		for _, separator := range ",;\t|" {
+			named := 0
+			for cell := range strings.SplitSeq(line[:min(len(line), longest)], string(separator)) {
+				if columnName(cell) != "" {
+					named++
+				}
+			}
+			if named >= enough {
+				return header{line: number, separator: separator}, true
+			}
+		}
+	}
+	return header{}, false
+}
+
+func (h *header) name(cells []string) error {
+	for _, cell := range cells {
+		name := columnName(cell)
+		if name != "" && slices.Contains(h.columns, name) {
+			return fmt.Errorf("the column %s is given twice", name)
+		}
+		h.columns = append(h.columns, name)
+	}
+	for _, name := range requiredColumns {
+		if !slices.Contains(h.columns, name) && name != "algorithm" && (name != "time_us" || !slices.Contains(h.columns, "time_s")) {
+			return fmt.Errorf("there is no column %s; the columns are %s, and optionally ranks_per_host", name, strings.Join(requiredColumns, ", "))
+		}
+	}
+	return nil
+}
+
+// record is a row of a table.
+type record struct {
+	*header
+	line  int
+	cells []string
+}
+
+func (r record) cell(column string) string {
+	if i := slices.Index(r.columns, column); i >= 0 && i < len(r.cells) {
+		return strings.TrimSpace(r.cells[i])
+	}
+	return ""
+}
+
+func (r *reader) readCSV(text string, h header) error {
+	records, err := r.records(text, &h)
+	if err != nil {
+		return r.locate(err)
+	}
+	column, unit, iterations := "time_us", 1e6, 1
+	if !slices.Contains(h.columns, column) {
+		column, unit, iterations = "time_s", 1, 0
+	}
+	times := make([]string, len(records))
+	for i, row := range records {
+		times[i] = row.cell(column)
+	}
+	style := styleOf(times, h.separator)
+	for _, row := range records {
+		if r.line = row.line; !r.succeeded(row.cell("status"), !strings.EqualFold(row.cell("verified"), "false")) {
+			continue
+		}
+		p, err := row.point(style, column)
+		if p.Seconds, p.Iterations = p.Seconds/unit, iterations; err == nil {
+			err = r.add(p)
+		}
+		if err != nil {
+			return r.locate(err)
+		}
+	}
+	return nil
+}
+
+// records reads the header's columns, and returns the rows below it that hold anything.
+func (r *reader) records(text string, h *header) (records []record, err error) {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	table := csv.NewReader(strings.NewReader(strings.SplitAfterN(text, "\n", h.line)[h.line-1]))
+	table.Comma, table.FieldsPerRecord, table.LazyQuotes, table.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
+	for len(records) <= MaxPoints {
+		cells, err := table.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		line, _ := table.FieldPos(0)
+		r.line = h.line + line - 1
+		row := record{h, r.line, cells}
+		switch {
+		case h.columns == nil:
+			err = h.name(cells)
+		case strings.Trim(strings.Join(cells, ""), "-: \t\r\x1a\u00a0") == "" || strings.HasPrefix(cells[0], "#") || columnName(row.cell("operation")) == "operation":
+		case strings.TrimSpace(strings.Join(cells[min(len(cells), len(h.columns)):], "")) != "":
+			err = fmt.Errorf("it has %d cells, but the header has %d; put quotes round a number with a comma", len(cells), len(h.columns))
+		default:
+			records = append(records, row)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
+func (r record) point(style numberStyle, timeColumn string) (p Point, err error) {
+	p = Point{Operations: []string{r.cell("operation")}, Algorithm: r.cell("algorithm")}
+	if p.Operations[0] == "" {
+		return p, errors.New("operation is empty")
+	}
+	if p.Seconds, err = style.decimal(r.cell(timeColumn)); err != nil {
+		return p, fmt.Errorf("%s: %w", timeColumn, err)
+	}
+	if p.Ranks, err = r.count("ranks"); err != nil {
+		return p, err
+	}
+	if r.cell("ranks_per_host") != "" {
+		if p.RanksPerHost, err = r.count("ranks_per_host"); err != nil {
+			return p, err
+		}
+	}
+	if r.cell("size_bytes") == "" && strings.EqualFold(p.Operations[0], "barrier") {
+		return p, nil
+	}
+	if p.Size, err = size(r.cell("size_bytes")); err != nil {
+		return p, fmt.Errorf("size_bytes: %w", err)
+	}
+	return p, nil
+}
+
+func (r record) count(column string) (int, error) {
+	number, err := whole(r.cell(column))
+	if err == nil && (number < 1 || number > schedule.MaxRanks) {
+		err = fmt.Errorf("%g is outside the range from 1 to %d", number, schedule.MaxRanks)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", column, err)
+	}
+	return int(number), nil
+}

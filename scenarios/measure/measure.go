@@ -1,0 +1,159 @@
+// Package measure reads timings of real hardware: the output of the OSU and Intel MPI benchmarks,
+// perftest, nccl-tests and ibping as it was printed, tables in CSV, and fabricsim's own results.
+package measure
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/topology/textfile"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Limits on a file.
+const (
+	MaxFileSize = 256 * units.MiB
+	MaxPoints   = 100_000
+)
+
+// Library is the software under a benchmark.
+type Library uint8
+
+// The libraries.
+const (
+	// Unstated is for a table, whose rows are cases as `run` would time them.
+	Unstated Library = iota
+	MPI
+	NCCL
+	// Verbs has no copies and no rendezvous.
+	Verbs
+	// Management datagrams go through the kernel, and say little of the path that data takes.
+	Management
+)
+
+// Point is one measured time. What its file does not state is zero.
+type Point struct {
+	File string
+	Line int
+	Library
+	// Operations has several entries if the file fits them all.
+	Operations []string
+	Algorithm  string
+	Layout
+	Size units.Bytes
+	// Total is set if Size counts the blocks of all ranks, where the operation has blocks.
+	Total bool
+	// Window is the number of messages that a pair keeps in flight. Time is that of a whole window.
+	Window int
+	OnGPU  bool
+	// Seconds is the time of the slowest rank or, with Mean, the mean over ranks.
+	Seconds float64
+	Mean    bool
+	// Iterations is the number of calls that the time covers. The CSV of a job does not state it.
+	Iterations int
+}
+
+// Layout is where the ranks ran.
+type Layout struct {
+	Ranks, RanksPerHost int
+	// Cyclic is set if they were dealt to the hosts in turn.
+	Cyclic bool
+	// Paired is set if the first half talk to the second, which by custom is on another host.
+	Paired bool
+}
+
+// Block is the point's size as a job of the given operation and ranks has it.
+func (p *Point) Block(operation string, ranks int) units.Bytes {
+	if p.Total && slices.Contains([]string{"allgather", "alltoall", "gather", "scatter", "reduce_scatter"}, operation) {
+		return (p.Size + units.Bytes(ranks) - 1) / units.Bytes(ranks)
+	}
+	return p.Size
+}
+
+// Log is what some files hold.
+type Log struct {
+	Points []Point
+	// Notes say what was left out or assumed.
+	Notes []string
+}
+
+// Read reads files, each in any of the formats. Errors name the file.
+func Read(files ...string) (all Log, err error) {
+	for _, file := range files {
+		text, err := textfile.Read(file, MaxFileSize)
+		if err != nil {
+			return Log{}, err
+		}
+		log, err := Parse(file, text)
+		if err != nil {
+			return Log{}, err
+		}
+		all.Points, all.Notes = append(all.Points, log.Points...), append(all.Notes, log.Notes...)
+	}
+	return all, nil
+}
+
+// Parse recognises the format of a file's text, and returns at least one point.
+func Parse(file, text string) (Log, error) {
+	r := &reader{file: file}
+	err := r.read(text)
+	if err == nil && len(r.points) == 0 {
+		err = errors.New(strings.Join(append([]string{"it holds no timings that can be simulated. The formats are the output of OSU, IMB, " +
+			"perftest, nccl-tests and replay, and CSV with the columns " + strings.Join(requiredColumns, ", ")}, r.remarks...), "; "))
+	}
+	if err != nil {
+		return Log{}, fmt.Errorf("%s: %w", file, err)
+	}
+	log := Log{Points: r.points}
+	for _, remark := range r.remarks {
+		log.Notes = append(log.Notes, file+": "+remark)
+	}
+	return log, nil
+}
+
+// reader collects the points of one file.
+type reader struct {
+	points  []Point
+	file    string
+	line    int
+	remarks []string
+}
+
+func (r *reader) read(text string) error {
+	if strings.HasPrefix(strings.TrimSpace(text), `{`) {
+		return r.readResults(text)
+	}
+	if header, found := findHeader(text); found {
+		return r.readCSV(text, header)
+	}
+	return r.readPrinted(text)
+}
+
+func (r *reader) note(format string, details ...any) {
+	const most = 20
+	if remark := fmt.Sprintf(format, details...); len(r.remarks) < most && !slices.Contains(r.remarks, remark) {
+		r.remarks = append(r.remarks, remark)
+	}
+}
+
+// add keeps a point of the present line.
+func (r *reader) add(p Point) error {
+	switch {
+	case !(p.Seconds >= units.Picosecond.Seconds() && p.Seconds < units.Forever.Seconds()):
+		return fmt.Errorf("the time is %g s; it must be above zero and under 106 days", p.Seconds)
+	case len(r.points) == MaxPoints:
+		return fmt.Errorf("the file is over the limit of %d points", MaxPoints)
+	}
+	p.File, p.Line = r.file, r.line
+	r.points = append(r.points, p)
+	return nil
+}
+
+func (r *reader) locate(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("line %d: %w", r.line, err)
+}
