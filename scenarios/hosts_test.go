@@ -54,6 +54,51 @@ func TestHostCosts(t *testing.T) {
 	}
 }
 
+func TestProtocolSteps(t *testing.T) {
+	const (
+		latency = "fabric.link.latency=100ns"
+		eager   = "fabric.host={eager_limit: 1MB, eager_rate: 2GB/s}"
+		// The root receives from one rank after another, so the second message is there before its receive.
+		gather = "job={operation: gather, algorithm: basic_linear, ranks: 3, size: 1000}"
+		// Each rank copies 1000 bytes into one temporary buffer, and then swaps them.
+		allreduce = "job={operation: allreduce, algorithm: recursive_doubling, ranks: 2, size: 1000}"
+		// Each rank copies 2000 bytes into one, and receives 1000 into the same place in another.
+		halving = "job={operation: reduce_scatter, algorithm: recursive_halving, ranks: 2, size: 1000}"
+		faults  = "fabric.host={copy_rate: unlimited, scratch: {fault_rate: 4GB/s, map_limit: 1000}}"
+	)
+	for _, c := range []struct {
+		name     string
+		want     float64
+		settings []string
+	}{
+		{"inline", 1000, []string{"fabric.host={inline_limit: 1000, fetch_latency: 70ns}"}},
+		{"fetched", 70 + 1000/4 + 1000, []string{"fabric.host={inline_limit: 999, fetch_latency: 70ns, fetch_rate: 4GB/s}"}},
+		{"only the first fragment waits", 400/4 + 1000, []string{"fabric.host={fragment: 400, fetch_rate: 4GB/s}"}},
+		{"the eager rate", 500 + 1000 + 500, []string{eager, "fabric.host.copy_rate=1GB/s"}},
+		{"only the last fragment's copy shows", 500 + 1000 + 100/2, []string{eager, "fabric.host.fragment=100"}},
+		{"copies slower than the link", 2000 + 100 + 2000, []string{eager, "fabric.host.fragment=100", "fabric.host.eager_rate=500MB/s"}},
+		{"zero copy", 30 + 1000 + 500, []string{eager, "fabric.host.zero_copy_limit=1000", "fabric.host.registration=30ns"}},
+		{"registration at both ends", 2*30 + 1000, []string{"fabric.host.registration=30ns"}},
+		{"an acknowledgement", 200 + 1000 + 200, []string{latency, "fabric.host.acknowledged=true"}},
+		{"none for a copied message", 500 + 200 + 1000 + 500, []string{latency, eager, "fabric.host.acknowledged=true"}},
+		{"an unexpected message", 2000 + 1000/4, []string{gather, "fabric.host={eager_limit: 1MB, unexpected_rate: 4GB/s}"}},
+		{"a fresh buffer", 1000/4 + 1000, []string{allreduce, faults}},
+		{"fresh in every call", 3 * (1000/4 + 1000), []string{allreduce, faults, "job.iterations=3"}},
+		{"a buffer that is kept", 1000, []string{allreduce, faults, "fabric.host.scratch.map_limit=1001", "fabric.host.scratch.trim_limit=1"}},
+		{"small pages", 200/1 + 800/4 + 1000, []string{allreduce, faults, "fabric.host.scratch.huge_page=200", "fabric.host.scratch.small_page_rate=1GB/s"}},
+		{"a trimmed heap", 3000/4 + 1000, []string{halving, "fabric.host={copy_rate: unlimited, scratch: {fault_rate: 4GB/s, map_limit: 1MB, trim_limit: 1000}}"}},
+		{"a working set of two blocks, a quarter in cache", 250/5 + 750/1 + 1000, []string{
+			"job={operation: allgather, algorithm: ring, ranks: 2, size: 1000}", "fabric.host={copy_rate: 1GB/s, cache: 500, cache_rate: 5GB/s}"}},
+		{"a kernel launch", 2 * (300 + 1000), []string{"job.buffers=gpu", "job.iterations=2", "fabric.gpu.launch=300ns"}},
+		{"GPU buffers take none of the steps", 1000, []string{"job.buffers=gpu", "fabric.host={fetch_latency: 70ns, registration: 30ns}"}},
+		{"a window and its acknowledgement", 200 + 5*1000 + 200, []string{latency, "job={operation: bandwidth, ranks: 2, size: 1000, fanout: 5}"}},
+		{"windows both ways", 64 * 1000, []string{"job={operation: bibandwidth, size: 1000}"}},
+		{"a halo", 2 * 1000, []string{"job={operation: halo, size: 1000}"}},
+	} {
+		near(t, c.name, 1e9*run(t, nanosecondBytes, c.settings...).Time, c.want, exactly)
+	}
+}
+
 func TestCommunicationsShare(t *testing.T) {
 	near(t, "the share", *run(t, nanosecondBytes, "job.iterations=3", "job.compute=500ns").CommunicationShare, 3000.0/4000, exactly)
 }

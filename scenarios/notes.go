@@ -133,6 +133,8 @@ func (n *notes) aboutRun(r *runs) {
 	n.require(p, rails && policy == hardware.Stripe, "several rails and the policy stripe", "fabric.window_overhead")
 	n.require(p, f.Host.Transport == hardware.IPoIB, "transport: ipoib", "fabric.host.ipoib")
 	n.require(p, f.Host.ConnectTime > 0, "a connect_time", "fabric.host.connections")
+	n.require(p, f.Host.EagerLimit > 0, "an eager_limit", "fabric.host.eager_rate", "fabric.host.unexpected_rate", "fabric.host.zero_copy_limit")
+	n.require(p, f.Host.Scratch.FaultRate > 0, "a fault_rate", "fabric.host.scratch")
 	n.require(p, f.Host.Cache > 0, "a cache", "fabric.host.cache_rate")
 	n.require(p, f.LevelRates == nil, "removing fabric.level_rates, which replaces it", "fabric.link.rate")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // staged is a workload placed on a site.
@@ -53,6 +54,15 @@ func stage(site *Site, workloads []*workload) ([]staged, error) {
 	return jobs, nil
 }
 
+// workingSet is a collective's whole vector. A pattern copies and reduces nothing.
+func (job staged) workingSet() units.Bytes {
+	if !job.uses(algos.UsesElement) {
+		return 0
+	}
+	vector, _ := job.call.Operation.Volume(job.call)
+	return units.Bytes(vector)
+}
+
 // ioHosts picks the hosts that an io pattern writes to.
 func (w *workload) ioHosts(site *Site) ([]topology.HostID, error) {
 	if !w.uses(algos.UsesServers) {
@@ -95,5 +105,5 @@ func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (si
 	if err != nil {
 		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s cannot do this job: %w", job.algorithm.Name, err)
 	}
-	return sim.Job{Schedule: built, Hosts: job.call.Hosts, Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU, Lane: uint8(job.Lane)}, nil
+	return sim.Job{Schedule: built, Hosts: job.call.Hosts, WorkingSet: job.workingSet(), Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU, Lane: uint8(job.Lane)}, nil
 }

@@ -71,7 +71,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 	if m.streaming {
 		t.Latency = 0
 	} else {
-		m.when.travel(2*s.NIC.Latency + j.protocol.Fetch(m.size))
+		m.when.travel(j.protocol.Fetch(m.size).Plus(2 * s.NIC.Latency))
 	}
 	if j.OnGPU || j.sockets {
 		j.addHostLimits(m)

@@ -7,11 +7,9 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// footprint is what a job has used of its buffers. Schedules are lazy and never state a buffer's size,
-// so a buffer is as long as the farthest byte that has been touched.
+// footprint is what a job has used of its temporary buffers. Schedules are lazy and never state a
+// buffer's size, so it is as long as the farthest byte that has been touched.
 type footprint struct {
-	// workingSet is the longest buffer that any rank has copied or reduced into.
-	workingSet units.Bytes
 	// scratch holds, by rank, the temporary buffers that reach leastFresh in the present call.
 	scratch    [][]scratchBuffer
 	leastFresh units.Bytes
@@ -25,11 +23,11 @@ type scratchBuffer struct {
 
 // localWork is the processor time of a copy or a reduction.
 func (j *job) localWork(op *schedule.Op) units.Time {
-	j.workingSet = max(j.workingSet, op.Data().End())
+	workingSet := max(j.WorkingSet, op.Size())
 	if op.Kind == schedule.Copy {
-		return j.memory.CopyTime(op.Size(), j.workingSet)
+		return j.memory.CopyTime(op.Size(), workingSet)
 	}
-	return j.memory.ReduceTime(op.Size(), j.workingSet)
+	return j.memory.ReduceTime(op.Size(), workingSet)
 }
 
 // expectPageFaults returns the phases that free a rank's temporary buffers between two iterations.
@@ -59,17 +57,16 @@ func (j *job) faultIn(rank schedule.Rank, op *schedule.Op) {
 		return
 	}
 	buffers := j.extend(rank, span)
-	var largest, sum, fresh units.Bytes
+	var largest, sum units.Bytes
 	for _, b := range buffers {
 		largest, sum = max(largest, b.end), sum+b.end
 	}
 	for i := range buffers {
 		if b := &buffers[i]; costs.Fresh(b.end, largest, sum) {
-			fresh += b.end - b.start - b.faulted
+			j.work(rank, j.clock(rank, op.CPU), costs.FaultTime(b.end-b.start)-costs.FaultTime(b.faulted))
 			b.faulted = b.end - b.start
 		}
 	}
-	j.work(rank, j.clock(rank, op.CPU), costs.FaultRate.TimeFor(fresh))
 }
 
 // extend adds a span to a rank's temporary buffers, and returns them.

@@ -69,7 +69,7 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	clock := j.clock(rank, op.CPU)
 	cost := j.sendOverhead(m.size)
 	if !j.plain {
-		cost = cost.Plus(j.sendCost(m))
+		cost = cost.Plus(j.sendCost(m, op))
 	}
 	if cost > 0 || j.hindered {
 		j.work(rank, clock, cost)
@@ -185,6 +185,7 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 	m.receiver, m.matched = receiver, true
 	switch {
 	case m.arrived:
+		j.setAside(m)
 		j.hand(id, m)
 	case !m.eager:
 		if j.recorder != nil {

@@ -1,15 +1,18 @@
 package sim
 
 import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // sendCost is the processor time of a message at its sender, beyond the overhead that all have.
-func (j *job) sendCost(m *message) units.Time {
+func (j *job) sendCost(m *message, op *schedule.Op) units.Time {
 	cost := j.protocol.Registration
 	if m.copied {
 		cost = j.eagerCopyTime(m.size)
+	} else if op.IsStrided() { // It is packed first.
+		cost = cost.Plus(j.memory.CopyTime(m.size, max(j.WorkingSet, m.size)))
 	}
 	if j.sockets {
 		return cost.Plus(j.socketCost(m))
@@ -29,6 +32,13 @@ func (j *job) receiveCost(m *message) (cost units.Time) {
 		return cost.Plus(j.socketCost(m))
 	}
 	return cost
+}
+
+// setAside charges a receiver for keeping a message that came before its receive.
+func (j *job) setAside(m *message) {
+	if rate := j.protocol.UnexpectedRate; rate > 0 {
+		j.work(m.receiver.rank, j.clock(m.receiver.rank, m.receiver.cpu), rate.TimeFor(m.size))
+	}
 }
 
 func (j *job) eagerCopyTime(size units.Bytes) units.Time {

@@ -55,6 +55,8 @@ type Job struct {
 	Resumed bool
 	// LogRate, if not zero, is how fast a sender keeps a copy of each message.
 	LogRate units.Rate
+	// WorkingSet is the data that a rank's copies and reductions range over. Zero means only their own.
+	WorkingSet units.Bytes
 	// OnGPU puts the buffers in GPU memory.
 	OnGPU bool
 	// Lane is the virtual lane of its packets.

@@ -93,6 +93,9 @@ func (o *Op) OnRail(rail int) *Op { o.Rail = uint8(rail%255 + 1); return o }
 // type does. The stride may be negative.
 func (o *Op) Strided(run, stride units.Bytes) *Op { o.run, o.stride = run, stride; return o }
 
+// IsStrided reports whether Data lies in several pieces.
+func (o *Op) IsStrided() bool { return o.run > 0 && o.run < o.size }
+
 // Pieces yields the contiguous parts of Data, in the order in which a message carries them.
 func (o *Op) Pieces() iter.Seq[Span] {
 	return func(yield func(Span) bool) {

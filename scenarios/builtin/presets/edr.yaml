@@ -1,5 +1,6 @@
 # Each figure is marked: sourced (from a specification), fitted (to a measurement) or assumed.
-# The fits are to OSU runs between two hosts of CSD3 (Cambridge), published by StackHPC.
+# The fits are to osu_latency, osu_bw and osu_bibw between two hosts of CSD3 (Cambridge),
+# published by StackHPC.
 description: InfiniBand EDR, 100 Gb/s, on PCIe 3 hosts
 fabric:
   preset: ideal
@@ -12,19 +13,34 @@ fabric:
     latency: 90ns         # assumed
     multicast_groups: 16383   # sourced: the range of multicast LIDs
   nic:
-    latency: 270ns        # fitted: osu_latency of 0.97 us at 8 B
+    latency: 315ns        # fitted
     message_rate: 150e6   # assumed
     concurrency: 8        # assumed
     pci_rate: 110Gb/s     # assumed: PCIe 3 x16, less its packets' overhead
   host:
-    send_overhead: 150ns  # fitted: osu_bw of 6.5 M messages/s
-    recv_overhead: 140ns  # assumed: a little under the sender's
-    eager_limit: 16KiB    # assumed
+    send_overhead: 120ns  # fitted
+    recv_overhead: 80ns   # fitted
+    inline_limit: 128B    # assumed
+    fetch_latency: 270ns  # fitted
+    fetch_rate: 5GB/s     # fitted
+    eager_rate: 16GB/s    # fitted
+    unexpected_rate: 16GB/s   # assumed: one more such copy
+    fragment: 8KiB        # assumed: UCX's segment
+    zero_copy_limit: 8KiB # assumed: one segment
+    eager_limit: 256KiB   # sourced: UCX's threshold for blocking sends
     handshakes: 2         # sourced: request to send, then the answer or RDMA read
+    registration: 120ns   # fitted
+    acknowledged: true    # assumed: a reliable connection completes a send on its acknowledgement
     copy_rate: 8GB/s      # assumed
     reduce_rate: 5GB/s    # assumed
-    cache: 256KiB         # assumed
-    cache_rate: 12GB/s    # fitted: osu_bw of 8.9 GB/s at 4 KiB
+    cache: 2MiB           # assumed: a core's level 2, and its share of level 3
+    cache_rate: 16GB/s    # assumed: as eager_rate
+    scratch:
+      fault_rate: 4GB/s        # assumed
+      huge_page: 2MiB          # assumed: transparent huge pages are on
+      small_page_rate: 2GB/s   # assumed: 2 us for a page of 4 KiB
+      map_limit: 32MiB         # sourced: the most to which glibc raises its mmap threshold
+      trim_limit: 256KiB       # assumed
     shared_memory: {latency: 150ns, rate: 10GB/s, total_rate: 100GB/s}   # assumed
     ipoib: {overhead: 5us, rate: 30Gb/s}                                 # assumed
   gpu:                    # all assumed: a PCIe 3 GPU without NVLink

@@ -1,4 +1,5 @@
-# What is not here is as in ndr. The fit is to nccl-tests on one host, published by xxrjun.
+# What is not here is as in ndr. The fits are to nccl-tests on one and two hosts, published by xxrjun,
+# and on one host of Snellius (SURF), published by the odissei-benchmarks project.
 # Give the job `ranks_per_host: 8` and `buffers: gpu`.
 description: A host of 8 H100 GPUs, with NVSwitch and 8 NDR rails
 fabric:
@@ -7,9 +8,11 @@ fabric:
   rail_layout: rail_optimised   # assumed
   rail_policy: per_rank         # assumed
   gpu:
-    count: 8
+    count: 8                    # assumed
+    launch: 15us                # fitted: the least time of a collective on Snellius
+    direct: {read_rate: 42GB/s} # fitted: one transfer between two hosts
     copy_rate: 1500GB/s         # assumed: half of HBM3's rate, to read and to write
     reduce_rate: 1500GB/s       # assumed
     nvlink:
-      rate: 370GB/s             # fitted: the bus bandwidth of large allgathers
+      rate: 362GB/s             # fitted
       latency: 1us              # assumed

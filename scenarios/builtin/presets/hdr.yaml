@@ -6,8 +6,10 @@ fabric:
   switch: {latency: 130ns}              # assumed: error correction adds to EDR's
   nic: {message_rate: 200e6, pci_rate: 220Gb/s}   # assumed
   host:                                 # all assumed
-    copy_rate: 12GB/s
+    fetch_rate: 7GB/s
+    copy_rate: 10GB/s
     reduce_rate: 8GB/s
+    cache: 4MiB
     cache_rate: 20GB/s
     shared_memory: {rate: 15GB/s, total_rate: 200GB/s}
     ipoib: {rate: 40Gb/s}

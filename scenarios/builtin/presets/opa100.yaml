@@ -10,6 +10,8 @@ fabric:
   host:
     send_overhead: 220ns  # assumed: the protocol runs on the processor
     recv_overhead: 220ns  # assumed
+    inline_limit: 16000B  # assumed: the processor writes a message to the NIC itself
+    zero_copy_limit: 16000B   # assumed
     eager_limit: 64000B   # assumed
   rail_window: 128KiB     # sourced: PSM2's default rendezvous window
   window_overhead: 2us    # assumed

@@ -101,17 +101,21 @@
     fabric:
       tree: {down: [4], up: [1]}
       link: {latency: 1us}
-      host: {eager_limit: 64KiB, handshakes: 2, copy_rate: 5GB/s, inline_limit: 100, fetch_latency: 1us, scratch: {fault_rate: 1GB/s, map_limit: 32MiB, trim_limit: 64MiB}}
-    job: {operation: allreduce, algorithm: [recursive_doubling, ring], size: [64, 32KiB, 1MiB, 48MiB]}
+      host: {eager_limit: 64KiB, handshakes: 2, copy_rate: 5GB/s, inline_limit: 100, fetch_latency: 1us, scratch: {fault_rate: 1GB/s, map_limit: 32MiB, trim_limit: 64MiB, huge_page: 1MiB, small_page_rate: 500MB/s}}
+    job: {operation: allreduce, algorithm: [recursive_doubling, ring, basic_linear], size: [64, 32KiB, 1MiB, 48MiB]}
   vary:
     fabric.host.inline_limit: 10
     fabric.host.fetch_latency: 2us
+    fabric.host.fetch_rate: 1GB/s
     fabric.host.eager_rate: 1GB/s
+    fabric.host.unexpected_rate: 1GB/s
     fabric.host.fragment: 1KiB
     fabric.host.zero_copy_limit: 1KiB
     fabric.host.registration: 1us
     fabric.host.acknowledged: true
     fabric.host.scratch.fault_rate: 2GB/s
+    fabric.host.scratch.huge_page: 2MiB
+    fabric.host.scratch.small_page_rate: 100MB/s
     fabric.host.scratch.map_limit: 1KiB
     fabric.host.scratch.trim_limit: 1KiB
 - command: run
