@@ -95,10 +95,14 @@ func consult[R any](a *application, command *cobra.Command, args []string, ask q
 	options.Warn = a.note
 	answer, err = ask(command.Context(), document, options)
 	done()
-	for _, note := range answer.Notes {
+	a.printNotes(answer.Notes)
+	return answer, err
+}
+
+func (a *application) printNotes(notes []string) {
+	for _, note := range notes {
 		a.note(note)
 	}
-	return answer, err
 }
 
 // note prints a remark once.

@@ -54,7 +54,7 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 	root.AddCommand(app.runCommand(), app.multicastCommand(), app.fabricCommand(), app.tuneCommand(), app.checkCommand(), app.goalCommand(),
 		app.listCommand(), app.showCommand(), app.schemaCommand())
 	root.AddCommand(app.compareCommand(), app.capacityCommand(), app.mergeCommand(), app.replayCommand())
-	root.AddCommand(app.explainCommand())
+	root.AddCommand(app.explainCommand(), app.calibrateCommand(), app.validateCommand())
 	app.addPictureFlags(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
+	"github.com/fabricsim/fabricsim/scenarios/calibrate"
+)
+
+type (
+	comparison = calibrate.Comparison
+	cost       = calibrate.Cost
+)
+
+// Validation presents the errors of the model.
+func Validation(v calibrate.Validation) Report {
+	return Report{
+		Blocks: func() []Block { return errorBlocks(&v) },
+		Records: func() Table {
+			return tabulate(v.Results, slices.Concat(comparedCase, []column[comparison]{
+				{"size_bytes", func(c *comparison) string { return whole(c.Size) }},
+				{"time_s", func(c *comparison) string { return exact(c.Measured) }},
+				{"simulated_s", func(c *comparison) string { return exact(c.Simulated) }},
+				{"error", func(c *comparison) string { return exact(c.Error) }},
+				{"file", func(c *comparison) string { return c.File }},
+				{"line", func(c *comparison) string { return whole(c.Line) }},
+			})...)
+		},
+		Encode:  func(e *json.Encoder) error { return e.Encode(v) },
+		Figures: errorFigures(&v),
+	}
+}
+
+var comparedCase = []column[comparison]{
+	{"operation", func(c *comparison) string { return c.Operation }},
+	{"algorithm", func(c *comparison) string { return c.Algorithm }},
+	{"ranks", func(c *comparison) string { return whole(c.Ranks) }},
+	{"ranks_per_host", func(c *comparison) string { return whole(c.RanksPerHost) }},
+}
+
+func signedPercent(share float64) string { return fmt.Sprintf("%+.1f%%", 100*share) }
+
+func errorTable(heading string) Table {
+	return Table{Header: []string{heading, "points", "median error", "90th percentile", "bias"}}
+}
+
+func (t *Table) addErrors(label string, e calibrate.Errors) {
+	t.Rows = append(t.Rows, []string{label, whole(e.Points), percent(e.Median), percent(e.P90), signedPercent(e.Bias)})
+}
+
+func errorBlocks(v *calibrate.Validation) []Block {
+	const worst = 10
+	operations, sizes := errorTable("operation"), errorTable("size")
+	for _, group := range v.ByOperation {
+		operations.addErrors(group.Operation, group.Errors)
+	}
+	operations.addErrors("all", v.Errors)
+	for _, group := range v.BySize {
+		sizes.addErrors(fmt.Sprintf("%v to under %v", group.From, group.To), group.Errors)
+	}
+	return []Block{{Table: operations}, {Table: sizes}, {
+		Title: "Worst points",
+		Table: tabulate(v.Worst(worst), slices.Concat(comparedCase, []column[comparison]{
+			{"size", func(c *comparison) string { return c.Size.String() }},
+			{"measured", func(c *comparison) string { return c.Measured.String() }},
+			{"simulated", func(c *comparison) string { return c.Simulated.String() }},
+			{"error", func(c *comparison) string { return signedPercent(c.Error) }},
+			{"from", func(c *comparison) string { return c.File + ":" + whole(c.Line) }},
+		})...),
+		Remarks: []string{"error is simulated over measured time, less one; bias is its median with the sign"},
+	}}
+}
+
+func errorFigures(v *calibrate.Validation) func(Source) ([]chart.Figure, error) {
+	return func(Source) ([]chart.Figure, error) {
+		curves := chart.Curves{X: chart.Axis{Label: "measured", Unit: chart.Seconds, Log: true}, Y: chart.Axis{Label: "simulated", Unit: chart.Seconds, Log: true}}
+		least, most := math.Inf(1), 0.0
+		for look, group := range v.ByOperation {
+			series := chart.Series{Name: group.Operation, Style: chart.Dots, Look: look}
+			for _, c := range v.Results {
+				if c.Operation == group.Operation {
+					series.Points = append(series.Points, chart.Point{X: float64(c.Measured), Y: float64(c.Simulated)})
+					least, most = min(least, float64(c.Measured)), max(most, float64(c.Measured))
+				}
+			}
+			curves.Series = append(curves.Series, series)
+		}
+		curves.Series = append(curves.Series, chart.Series{Style: chart.Guide, Points: []chart.Point{{X: least, Y: least}, {X: most, Y: most}}})
+		return []chart.Figure{{Name: "accuracy", Title: "Simulated and measured times", Caption: "Below the line, the model is too fast.", Picture: curves}}, nil
+	}
+}
+
+// Calibration presents fitted costs.
+func Calibration(c calibrate.Calibration) Report {
+	key, prior := column[cost]{"key", func(c *cost) string { return c.Key }}, column[cost]{"prior", func(c *cost) string { return c.Prior }}
+	return Report{
+		Blocks: func() []Block {
+			errors := errorTable("scenario")
+			errors.addErrors("as given", c.Before)
+			errors.addErrors("fitted", c.Errors)
+			those := func(determined bool) []cost {
+				return slices.DeleteFunc(slices.Clone(c.Costs), func(c cost) bool { return c.Determined != determined })
+			}
+			return slices.DeleteFunc([]Block{
+				{Title: "Fitted costs", Table: tabulate(those(true), key, prior,
+					column[cost]{"fitted", func(c *cost) string { return c.Value }},
+					column[cost]{"+/-", func(c *cost) string { return onlyIf(c.Uncertainty > 0, percent(c.Uncertainty)) }})},
+				{Title: "Not determined by the data, and left at the prior", Table: tabulate(those(false), key, prior)},
+				{Table: errors, Remarks: []string{"these errors are on the points that were fitted; validate on others to test the fit"}},
+			}, func(b Block) bool { return len(b.Rows) == 0 })
+		},
+		Records: func() Table {
+			return tabulate(c.Costs, key, prior,
+				column[cost]{"value", func(c *cost) string { return c.Value }},
+				column[cost]{"determined", func(c *cost) string { return strconv.FormatBool(c.Determined) }},
+				column[cost]{"uncertainty", func(c *cost) string { return onlyIf(c.Uncertainty > 0, exact(c.Uncertainty)) }})
+		},
+		Encode:  func(e *json.Encoder) error { return e.Encode(c) },
+		Figures: errorFigures(&c.Validation),
+	}
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/calibrate"
+	measurements "github.com/fabricsim/fabricsim/scenarios/measure"
+)
+
+const measurementsHelp = `A FILE is the output of the OSU or Intel MPI benchmarks, perftest, nccl-tests or replay, or a CSV with
+the columns operation, algorithm, ranks, size_bytes, time_us and optionally ranks_per_host.
+What a file does not state, such as the ranks of an OSU collective, is taken from the scenario's job.`
+
+func measurementArguments(_ *cobra.Command, args []string) error {
+	if len(args) < 2 {
+		return errors.New("name a scenario, then at least one file of measurements")
+	}
+	return nil
+}
+
+func (a *application) validateCommand() *cobra.Command {
+	return a.addStudyFlags(&cobra.Command{
+		Use: "validate SCENARIO FILE...", Short: "How far is the model from measurements?", Args: measurementArguments,
+		Long:    "Simulate each measured point, and show the errors by operation and size.\n\n" + measurementsHelp,
+		Example: "  fabricsim validate fitted.yaml osu_allreduce.txt --set job.ranks=64 --set job.ranks_per_host=32",
+		RunE: func(command *cobra.Command, args []string) error {
+			validation, err := compare(a, command, args, calibrate.Validate)
+			if err != nil {
+				return err
+			}
+			a.printNotes(validation.Notes)
+			return a.write(report.Validation(validation))
+		},
+	})
+}
+
+func (a *application) calibrateCommand() *cobra.Command {
+	return a.addStudyFlags(&cobra.Command{
+		Use: "calibrate SCENARIO FILE... -o FITTED", Short: "Which costs fit my measurements?", Args: measurementArguments,
+		Long:    "Fit the costs of the scenario's fabric. The report goes to stdout, and the fitted scenario to the file of -o.\n\n" + measurementsHelp,
+		Example: "  fabricsim calibrate mine.yaml osu_latency.txt osu_bw.txt -o fitted.yaml",
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := checkFittedFile(a.output, args[1:]); err != nil {
+				return err
+			}
+			calibration, err := compare(a, command, args, calibrate.Calibrate)
+			if err != nil {
+				return err
+			}
+			if a.printNotes(calibration.Notes); a.output == "" {
+				a.note("the fitted scenario is not kept; name a file for it with -o")
+			} else if err := writeScenario(a.output, calibration.Fitted); err != nil {
+				return err
+			}
+			a.output = "" // The report goes to stdout.
+			return a.write(report.Calibration(calibration))
+		},
+	})
+}
+
+// checkFittedFile keeps a slip of the hand from replacing measurements.
+func checkFittedFile(path string, files []string) error {
+	fitted, absent := os.Stat(path)
+	for _, name := range files {
+		if measured, err := os.Stat(name); absent == nil && err == nil && os.SameFile(fitted, measured) {
+			return invalid("-o %s would replace the measurements", path)
+		}
+	}
+	return nil
+}
+
+func writeScenario(path string, d *scenarios.Document) error {
+	text, err := d.Text(path)
+	if err != nil {
+		return err
+	}
+	return replaceFile(path, func(w io.Writer) error {
+		_, err := fmt.Fprint(w, text)
+		return err
+	})
+}
+
+// compare loads a scenario and its measurements, and puts a question to them.
+func compare[R any](a *application, command *cobra.Command, args []string,
+	ask func(context.Context, *scenarios.Document, measurements.Log, scenarios.Options) (R, error),
+) (answer R, err error) {
+	document, err := a.load(args[:1])
+	if err = cmp.Or(err, checkWritable(a.output)); err != nil {
+		return answer, err
+	}
+	log, err := measurements.Read(args[1:]...)
+	if err != nil {
+		return answer, &scenarios.InputError{Err: err}
+	}
+	options, done := a.studyOptions(command)
+	defer done()
+	options.Warn = a.note
+	return ask(command.Context(), document, log, options)
+}

@@ -1,0 +1,155 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/measure"
+)
+
+// Limits on the work of a fit, in the units of workOf.
+const (
+	budget = 40_000_000
+	// allowance is for simulating all points once. A search does that several hundred times.
+	allowance = budget / 500
+)
+
+// Calibration is a fit. Its errors are on the points that it was fitted to, so they are no test of it.
+type Calibration struct {
+	Validation
+	// Before is the errors of the scenario as it was given.
+	Before Errors `json:"before"`
+	// Costs are those that the measured jobs may depend on.
+	Costs []Cost `json:"costs"`
+	// Undetermined names those of them that the data could not determine.
+	Undetermined []string `json:"undetermined"`
+	// Fitted is the scenario with the costs, which works from any folder.
+	Fitted *scenarios.Document `json:"-"`
+}
+
+// Cost is a key of the scenario, before and after a fit.
+type Cost struct {
+	Key   string `json:"key"`
+	Prior string `json:"prior"`
+	Value string `json:"value"`
+	// Determined is false if the data say too little of the cost, which then stays at its prior.
+	Determined bool `json:"determined"`
+	// Uncertainty is one standard deviation, as a fraction of the value. A threshold has none.
+	Uncertainty float64 `json:"uncertainty,omitempty"`
+}
+
+// Calibrate fits the costs of a scenario's fabric to measurements. The scenario's own are the priors.
+// The answer does not depend on the number of workers.
+func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, options scenarios.Options) (Calibration, error) {
+	rig, all, err := prepare(d, log, options)
+	if err != nil {
+		return Calibration{}, err
+	}
+	before, err := all.simulate(ctx, nil, rig)
+	if err != nil {
+		return Calibration{}, err
+	}
+	sample, notes, err := all.sample(rig, before[0])
+	if err != nil {
+		return Calibration{}, err
+	}
+	f, g := bestFit(fit{ctx: ctx, suite: sample, rig: rig, meter: &meter{progress: options.Progress}})
+	f.meter.allowed = max(budget, f.meter.spent+budget/8)
+	g, determined := f.determine(g)
+	if f.err != nil {
+		return Calibration{}, f.err
+	}
+	changes := f.settings(g.values)
+	fitted, err := rig.With(changes)
+	if err != nil {
+		return Calibration{}, err
+	}
+	after, err := all.simulate(ctx, nil, fitted)
+	if err != nil {
+		return Calibration{}, err
+	}
+	if len(f.base) > 0 {
+		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+f.base.String())
+	}
+	c := Calibration{Validation: all.compare(after[0], slices.Concat(log.Notes, rig.Notes, notes)), Before: all.compare(before[0], nil).Errors, Undetermined: []string{}}
+	for i, cost := range f.costs {
+		deviation, known := determined[i]
+		c.Costs = append(c.Costs, Cost{cost.key, cost.text(cost.value), cost.text(g.values[i]), known, math.Expm1(min(deviation, cost.spread))})
+		if !known {
+			c.Undetermined = append(c.Undetermined, cost.key)
+		}
+	}
+	c.Fitted, err = fittedDocument(d, changes)
+	return c, err
+}
+
+// sample picks the points to fit to.
+func (s *suite) sample(rig *scenarios.Rig, outcomes []outcome) (_ *suite, notes []string, err error) {
+	usable := *s
+	usable.subjects = slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.Library == measure.Management })
+	if len(usable.subjects) == 0 {
+		return nil, nil, blame(s.subjects[0].Point, errors.New("ibping does not time the path that data takes; measure with ib_send_lat or osu_latency"))
+	}
+	points := usable.thinned(outcomes, allowance)
+	if len(points) < len(usable.subjects) {
+		notes = append(notes, fmt.Sprintf("to save time, the fit used %d of the %d points; the errors are over all", len(points), len(usable.subjects)))
+	}
+	sample, err := newSuite(rig, points, s.workers)
+	return sample, notes, err
+}
+
+// bestFit searches from the scenario's own costs and, if it lacks some, from ever richer models. A
+// richer one must fit evidently better.
+func bestFit(blank fit) (winner *fit, won guess) {
+	bases := blank.bases()
+	for i, base := range bases {
+		f := blank
+		if f.meter.allowed = budget * 3 / 4; i+1 < len(bases) {
+			f.meter.allowed = f.meter.spent + budget/8
+		}
+		f.start(base)
+		g := f.search()
+		if f.err != nil {
+			return &f, g
+		}
+		if winner == nil || g.objective < won.objective-evident {
+			winner, won = &f, g
+		}
+		if won.withinNoise() {
+			break
+		}
+	}
+	return winner, won
+}
+
+// start lays settings over the scenario, and takes as priors the costs that some run may depend on.
+func (f *fit) start(base scenarios.Swept) {
+	rig, err := f.rig.With(base)
+	if f.err = cmp.Or(f.err, err); f.err != nil {
+		return
+	}
+	f.base = base
+	spec := rig.Fabric.Spec
+	spec.Link.Rate = rig.Machine().FastestRate()
+	f.costs = slices.DeleteFunc(costsOf(&spec), func(c cost) bool { return !f.reaches(c.scope) })
+}
+
+func (f *fit) reaches(in scope) bool {
+	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return scopeOf(&r.job, &f.rig.Fabric)&in == in })
+}
+
+func fittedDocument(d *scenarios.Document, changes scenarios.Swept) (*scenarios.Document, error) {
+	fitted, err := d.Standalone()
+	if !d.NamesOperation() {
+		changes = append(changes, scenarios.Setting{Key: "job.operation", Value: "pingpong"})
+	}
+	for i := 0; i < len(changes) && err == nil; i++ {
+		err = fitted.Set(changes[i].Key, changes[i].Text())
+	}
+	return fitted, err
+}

@@ -1,0 +1,96 @@
+package calibrate
+
+import (
+	"cmp"
+	"slices"
+)
+
+// search finds a good guess near the priors, and then tries to leap from there to a better valley.
+func (f *fit) search() guess {
+	const leaps = 2
+	g := f.settle(f.approach())
+	for i := 0; i < leaps && !g.withinNoise(); i++ {
+		leapt := f.leap(g)
+		if leapt.objective > g.objective-evident/4. {
+			return leapt
+		}
+		g = f.settle(leapt)
+	}
+	return g
+}
+
+// approach comes near the data. A machine far from its preset makes all residuals large, and so seem
+// like noise beside the priors. So these are slackened at first.
+func (f *fit) approach() guess {
+	const near, slack, iterations = 0.25, 4, 5
+	g := f.evaluate(f.priors())[0]
+	if g.scale > near {
+		loose := *f
+		loose.costs = slices.Clone(f.costs)
+		for i := range loose.costs {
+			loose.costs[i].spread *= slack
+		}
+		far := loose.descend(g, f.smooth(g), iterations)
+		f.err = loose.err
+		f.score(&far)
+		g = best(g, far)
+	}
+	return f.descend(g, f.smooth(g), iterations)
+}
+
+// settle takes turns at the smooth costs and the others, until neither gains.
+func (f *fit) settle(g guess) guess {
+	const rounds, iterations = 5, 8
+	for round := range rounds {
+		scanned := g
+		for i := range f.costs {
+			scanned = best(scanned, f.trials(scanned, i)...)
+		}
+		if round > 0 && scanned.objective > g.objective-settled {
+			break
+		}
+		g = f.descend(scanned, f.smooth(scanned), iterations)
+	}
+	return g
+}
+
+// trials are the guesses that differ from one in a cost's value.
+func (f *fit) trials(g guess, i int) []guess {
+	c := &f.costs[i]
+	if c.trials == nil || c.unit == threshold && c.value == 0 || !f.mayGoOn() {
+		return nil
+	}
+	var candidates [][]float64
+	for _, value := range slices.Compact(slices.Sorted(slices.Values(append([]float64{c.value}, c.trials...)))) {
+		if value != g.values[i] {
+			candidates = append(candidates, with(g.values, i, value))
+		}
+	}
+	return f.evaluate(candidates...)
+}
+
+// leap moves one threshold and lets the smooth costs follow, since they have adapted to its old value.
+func (f *fit) leap(from guess) guess {
+	const tried, iterations = 3, 2
+	if !f.mayGoOn() || len(f.smooth(from)) == 0 {
+		return from
+	}
+	g, free := from, f.smooth(from)
+	free = f.felt(from, free, f.slopes(from, free))
+	for i, c := range f.costs {
+		if c.unit != threshold {
+			continue
+		}
+		rivals := f.trials(from, i)
+		slices.SortStableFunc(rivals, func(a, b guess) int { return cmp.Compare(a.objective, b.objective) })
+		// Values with no measured size between them are one trial.
+		seen := []float64{from.misfit}
+		for _, rival := range rivals {
+			if len(seen) <= tried && !slices.Contains(seen, rival.misfit) {
+				seen = append(seen, rival.misfit)
+				g = best(g, f.descend(rival, free, iterations))
+			}
+		}
+	}
+	return g
+}

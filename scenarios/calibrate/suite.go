@@ -1,0 +1,200 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// suite is measured points, and the distinct runs that simulate them.
+type suite struct {
+	subjects []subject
+	runs     []run
+	known    map[string]int
+	workers  int
+}
+
+// subject is a point, with an estimate for each way in which it may have run.
+type subject struct {
+	*measure.Point
+	estimates []estimate
+}
+
+// estimate is the time of a job: that of one run, or a point on the line through two.
+type estimate struct {
+	job         scenarios.Job
+	first, last int
+	// reach is 0 at the first run, and 1 at the last.
+	reach float64
+}
+
+// run is a job, with the first point that needs it.
+type run struct {
+	job   scenarios.Job
+	point *measure.Point
+}
+
+// outcome is what a run gave, and how much work that took.
+type outcome struct {
+	slowest, mean float64
+	work          int64
+}
+
+func newSuite(rig *scenarios.Rig, points []*measure.Point, workers int) (*suite, error) {
+	s := &suite{known: map[string]int{}, workers: workers}
+	for _, p := range points {
+		jobs, err := jobsOf(rig, p)
+		if err != nil {
+			return nil, blame(p, err)
+		}
+		own := subject{Point: p}
+		for _, job := range jobs {
+			own.estimates = append(own.estimates, s.estimateOf(p, job))
+		}
+		s.subjects = append(s.subjects, own)
+	}
+	return s, nil
+}
+
+func blame(p *measure.Point, err error) error {
+	return &scenarios.InputError{File: p.File, Err: fmt.Errorf("line %d: %w", p.Line, err)}
+}
+
+// estimateOf spares NCCL's longest pipelines. Once one is full, its time is linear in its size.
+func (s *suite) estimateOf(p *measure.Point, job scenarios.Job) estimate {
+	full, size := 32*units.MiB, job.Size[0].First // A chunk on each of 16 channels.
+	if !slices.Contains([]string{"allgather", "reduce_scatter"}, job.Operation[0]) {
+		full *= units.Bytes(job.Ranks[0])
+	}
+	if size <= 2*full || job.Segment > 0 || !strings.HasPrefix(settings.Normal(job.Algorithm[0]), ncclPrefix) {
+		index := s.runOf(p, job)
+		return estimate{job, index, index, 0}
+	}
+	first, last := job, job
+	resize(&first, full)
+	resize(&last, 2*full)
+	return estimate{job, s.runOf(p, first), s.runOf(p, last), float64(size-full) / float64(full)}
+}
+
+func (s *suite) runOf(p *measure.Point, job scenarios.Job) int {
+	key := fmt.Sprint(p.Library, job.Operation, job.Algorithm, job.Ranks, job.RanksPerHost, job.Placement, job.Size, job.Fanout, job.Iterations, job.Buffers)
+	if _, known := s.known[key]; !known {
+		s.known[key] = len(s.runs)
+		s.runs = append(s.runs, run{job, p})
+	}
+	return s.known[key]
+}
+
+// simulate does every run on each rig. Progress may be nil.
+func (s *suite) simulate(ctx context.Context, progress func(), rigs ...*scenarios.Rig) ([][]outcome, error) {
+	all, err := sweep.Map(ctx, len(rigs)*len(s.runs), sweep.Options{Workers: s.workers, Progress: progress}, func(ctx context.Context, i int) (outcome, error) {
+		return s.runs[i%len(s.runs)].simulate(ctx, rigs[i/len(s.runs)])
+	})
+	return slices.Collect(slices.Chunk(all, len(s.runs))), err
+}
+
+func (r *run) simulate(ctx context.Context, rig *scenarios.Rig) (outcome, error) {
+	config, operation, err := rig.Configure(ctx, r.job)
+	if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
+		return outcome{}, blame(r.point, err)
+	} else if err != nil {
+		return outcome{}, err
+	}
+	if host := &config.Hardware.Host; r.point.Library == measure.Verbs {
+		host.EagerLimit, host.Handshakes = 0, 0
+		host.Protocol = hardware.Protocol{InlineLimit: host.InlineLimit, FetchLatency: host.FetchLatency, FetchRate: host.FetchRate, Fragment: host.Fragment}
+	}
+	if r.point.Library == measure.NCCL { // It sends through the NIC beside each GPU.
+		config.Hardware.RailPolicy = cmp.Or(config.Hardware.RailPolicy, hardware.PerRank)
+	}
+	result, err := sim.Run(ctx, config)
+	if err != nil {
+		return outcome{}, fmt.Errorf("%s: line %d: %w", r.point.File, r.point.Line, err)
+	}
+	o := outcome{slowest: result.Time.Seconds(), mean: result.MeanTime.Seconds(), work: workOf(config, result)}
+	if operation.RoundTrip {
+		o.slowest /= 2
+	}
+	return o, nil
+}
+
+// workOf is roughly the processor time of a run, in lone messages. It stands in for a clock, so that
+// a fit gives the same answer on any machine.
+func workOf(config sim.Config, result sim.Result) int64 {
+	const setUp, channelsPerMessage, sharing = 100, 100, 6
+	work := result.Messages
+	if result.Parts.Contention > result.Time/10 {
+		work *= sharing
+	}
+	if result.Packets != nil {
+		work += result.Packets.Hops
+	}
+	return work + setUp + int64(config.Fabric.Channels()/channelsPerMessage)
+}
+
+// fastest picks the way in which the point ran, and gives its simulated time.
+func (s *subject) fastest(outcomes []outcome) (best *estimate, seconds float64) {
+	seconds = math.Inf(1)
+	for i, e := range s.estimates {
+		first, last := outcomes[e.first].slowest, outcomes[e.last].slowest
+		if s.Mean {
+			first, last = outcomes[e.first].mean, outcomes[e.last].mean
+		}
+		if time := first + e.reach*(last-first); time < seconds {
+			best, seconds = &s.estimates[i], time
+		}
+	}
+	return best, seconds
+}
+
+// residuals are the logarithms of simulated over measured times.
+func (s *suite) residuals(outcomes []outcome) []float64 {
+	residuals := make([]float64, len(s.subjects))
+	for i := range s.subjects {
+		_, seconds := s.subjects[i].fastest(outcomes)
+		residuals[i] = math.Log(max(seconds, units.Nanosecond.Seconds()) / s.subjects[i].Seconds)
+	}
+	return residuals
+}
+
+// thinned lists points whose runs take no more than the allowance: all that are cheap, and an even
+// sample of the rest.
+func (s *suite) thinned(outcomes []outcome, allowance int64) []*measure.Point {
+	const fewest = 3
+	for stride := 1; ; stride += 1 + stride/8 {
+		var points []*measure.Point
+		var work int64
+		counted, dear := make([]bool, len(s.runs)), 0
+		for _, subject := range s.subjects {
+			e := subject.estimates
+			if outcomes[e[len(e)-1].last].work > allowance/int64(2*len(s.runs)) {
+				if dear++; (dear-1)%stride != stride/2 {
+					continue
+				}
+			}
+			points = append(points, subject.Point)
+			for _, e := range subject.estimates {
+				for _, index := range []int{e.first, e.last} {
+					if !counted[index] {
+						counted[index], work = true, work+outcomes[index].work
+					}
+				}
+			}
+		}
+		if work <= allowance || dear <= fewest*stride {
+			return points
+		}
+	}
+}

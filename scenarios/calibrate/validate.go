@@ -1,0 +1,155 @@
+// Package calibrate compares the model with measurements of real hardware, and fits its costs to them.
+package calibrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Validation is how far a scenario is from some measurements.
+type Validation struct {
+	Format int `json:"format"`
+	// Notes say what was left out or assumed.
+	Notes []string `json:"notes,omitempty"`
+	Errors
+	ByOperation []OperationErrors `json:"by_operation"`
+	BySize      []SizeErrors      `json:"by_size"`
+	Results     []Comparison      `json:"results"`
+}
+
+// Errors sums up the sizes of some comparisons' errors, as fractions.
+type Errors struct {
+	Points int     `json:"points"`
+	Median float64 `json:"median_error"`
+	P90    float64 `json:"p90_error"`
+	// Bias is the median of the errors with their signs. Below zero, the model is too fast.
+	Bias float64 `json:"bias"`
+}
+
+// OperationErrors are the errors of one operation.
+type OperationErrors struct {
+	Operation string `json:"operation"`
+	Errors
+}
+
+// SizeErrors are the errors of the sizes from From to below To.
+type SizeErrors struct {
+	From units.Bytes `json:"from_bytes"`
+	To   units.Bytes `json:"below_bytes"`
+	Errors
+}
+
+// Comparison is a measured time beside its simulation.
+type Comparison struct {
+	File         string            `json:"file"`
+	Line         int               `json:"line"`
+	Operation    string            `json:"operation"`
+	Algorithm    string            `json:"algorithm"`
+	Ranks        int               `json:"ranks"`
+	RanksPerHost int               `json:"ranks_per_host"`
+	Size         units.Bytes       `json:"size_bytes"`
+	Measured     scenarios.Seconds `json:"time_s"`
+	Simulated    scenarios.Seconds `json:"simulated_s"`
+	// Error is the simulated time over the measured, less one.
+	Error float64 `json:"error"`
+}
+
+// Validate simulates each measured point on a scenario's fabric, as its benchmark measures it. An error in
+// the scenario or in a point is a [*scenarios.InputError].
+func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, options scenarios.Options) (Validation, error) {
+	rig, s, err := prepare(d, log, options)
+	if err != nil {
+		return Validation{}, err
+	}
+	var progress func()
+	if options.Progress != nil {
+		options.Progress(0, len(s.runs))
+		progress = func() { options.Progress(1, len(s.runs)) }
+	}
+	outcomes, err := s.simulate(ctx, progress, rig)
+	if err != nil {
+		return Validation{}, err
+	}
+	return s.compare(outcomes[0], slices.Concat(log.Notes, rig.Notes)), nil
+}
+
+func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*scenarios.Rig, *suite, error) {
+	if len(log.Points) == 0 {
+		return nil, nil, &scenarios.InputError{Err: errors.New("there are no measurements")}
+	}
+	rig, err := scenarios.NewRig(d, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	points := make([]*measure.Point, len(log.Points))
+	for i := range points {
+		points[i] = &log.Points[i]
+	}
+	s, err := newSuite(rig, points, options.Workers)
+	return rig, s, err
+}
+
+func (s *suite) compare(outcomes []outcome, notes []string) Validation {
+	v := Validation{Format: scenarios.Format, Notes: notes}
+	var all []float64
+	byOperation, bySize := map[string][]float64{}, map[units.Bytes][]float64{}
+	for _, subject := range s.subjects {
+		e, seconds := subject.fastest(outcomes)
+		c := Comparison{
+			File: subject.File, Line: subject.Line, Operation: e.job.Operation[0], Algorithm: e.job.Algorithm[0],
+			Ranks: e.job.Ranks[0], RanksPerHost: min(max(e.job.RanksPerHost, 1), e.job.Ranks[0]), Size: e.job.Size[0].First,
+			Measured: scenarios.Seconds(subject.Seconds), Simulated: scenarios.Seconds(seconds), Error: seconds/subject.Seconds - 1,
+		}
+		v.Results, all = append(v.Results, c), append(all, c.Error)
+		byOperation[c.Operation] = append(byOperation[c.Operation], c.Error)
+		_, to := sizeClass(c.Size)
+		bySize[to] = append(bySize[to], c.Error)
+	}
+	v.Errors = summarise(all)
+	for _, operation := range slices.Sorted(maps.Keys(byOperation)) {
+		v.ByOperation = append(v.ByOperation, OperationErrors{operation, summarise(byOperation[operation])})
+	}
+	for _, to := range slices.Sorted(maps.Keys(bySize)) {
+		from, _ := sizeClass(to - 1)
+		v.BySize = append(v.BySize, SizeErrors{from, to, summarise(bySize[to])})
+	}
+	return v
+}
+
+// sizeClass cuts sizes at 256 B, 4 KiB, 64 KiB and so on.
+func sizeClass(size units.Bytes) (from, to units.Bytes) {
+	for to = 256; to <= size; to *= 16 {
+		from = to
+	}
+	return from, to
+}
+
+func summarise(signed []float64) Errors {
+	sizes := make([]float64, len(signed))
+	for i, e := range signed {
+		sizes[i] = math.Abs(e)
+	}
+	return Errors{Points: len(signed), Median: quantile(0.5, sizes), P90: quantile(0.9, sizes), Bias: quantile(0.5, signed)}
+}
+
+// quantile interpolates between the two nearest values, as spreadsheets do.
+func quantile(share float64, values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	below, beyond := math.Modf(share * float64(len(sorted)-1))
+	return sorted[int(below)]*(1-beyond) + sorted[min(int(below)+1, len(sorted)-1)]*beyond
+}
+
+// Worst lists at most count comparisons, the largest error first.
+func (v *Validation) Worst(count int) []Comparison {
+	worst := slices.Clone(v.Results)
+	slices.SortStableFunc(worst, func(a, b Comparison) int { return cmp.Compare(math.Abs(b.Error), math.Abs(a.Error)) })
+	return worst[:min(count, len(worst))]
+}
