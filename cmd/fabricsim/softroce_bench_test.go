@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,31 +32,41 @@ func perftest(b *testing.B, program string, args ...string) (figures []float64) 
 	return figures
 }
 
-// BenchmarkSoftRoCE runs replay and perftest by turns between the guests, and gives the median of
-// each. Guest 0 reports replay's, and guest 1 perftest's.
-func BenchmarkSoftRoCE(b *testing.B) {
-	const typicalLatency, averageBandwidth, window = 4, 3, 64
-	compare := func(name, unit, job string, runs int, ours func(seconds float64) float64, theirs func(*testing.B) []float64, column int, scale float64) {
-		b.Run(name, func(b *testing.B) {
-			var figures []float64
-			for b.Loop() {
-				args := append(scenarioFlags("job="+job, "job.ranks=2"), fmt.Sprint("--iterations=", runs), fmt.Sprint("--warmup=", runs/10))
-				output := startShare(b, 7471, 2, args...)[0].output(b)
-				if row := theirs(b); guest(b) == 0 {
-					figures = append(figures, ours(outcomes(b, output)[0].Time))
-				} else {
-					figures = append(figures, row[column]*scale)
-				}
-			}
-			b.Logf("%.1f", figures)
-			slices.Sort(figures)
-			b.ReportMetric(figures[len(figures)/2], []string{"replay-", "perftest-"}[guest(b)]+unit)
-		})
+// compare runs replay and perftest by turns between the guests, and gives the median of each figure.
+// Guest 0 reports replay's, and guest 1 perftest's.
+func compare(b *testing.B, replayFlags, perftestCommand, units []string, ours func(outcome) []float64, theirs func(row []float64) []float64) {
+	samples := make([][]float64, len(units))
+	for b.Loop() {
+		output := startShare(b, 7471, 2, replayFlags...)[0].output(b)
+		var figures []float64
+		if row := perftest(b, perftestCommand[0], perftestCommand[1:]...); guest(b) == 0 {
+			figures = ours(outcomes(b, output)[0])
+		} else {
+			figures = theirs(row)
+		}
+		for i, figure := range figures {
+			samples[i] = append(samples[i], figure)
+		}
 	}
-	compare("pingpong", "us", "{operation: pingpong, size: 8}", 1000, func(seconds float64) float64 { return seconds * 1e6 },
-		func(b *testing.B) []float64 { return perftest(b, "ib_send_lat", "--size=8", "--iters=1000") }, typicalLatency, 1)
-	compare("stream", "MB/s", "{operation: stream, size: 256KiB}", 3, func(seconds float64) float64 { return window << 18 / seconds / 1e6 },
-		func(b *testing.B) []float64 {
-			return perftest(b, "ib_write_bw", "--size=262144", "--iters=192", fmt.Sprint("--tx-depth=", window))
-		}, averageBandwidth, 1<<20/1e6) // Its MB are MiB.
+	for i, unit := range units {
+		b.Logf("%s: %.1f", unit, samples[i])
+		slices.Sort(samples[i])
+		b.ReportMetric(samples[i][len(samples[i])/2], []string{"replay-", "perftest-"}[guest(b)]+unit)
+	}
+}
+
+func BenchmarkSoftRoCEPingPong(b *testing.B) {
+	const least, typical = 2, 4 // columns
+	compare(b, append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2}"), "--iterations=500"),
+		strings.Fields("ib_send_lat --size=8 --iters=500"), []string{"min-us", "median-us"},
+		func(r outcome) []float64 { return []float64{r.Fastest * 1e6, r.Time * 1e6} },
+		func(row []float64) []float64 { return []float64{row[least], row[typical]} })
+}
+
+func BenchmarkSoftRoCEStream(b *testing.B) {
+	const average, window = 3, 64 << 18 // a column, and 64 messages of 256 KiB
+	compare(b, append(scenarioFlags("job={operation: stream, size: 256KiB, ranks: 2}"), "--iterations=3", "--warmup=0"),
+		strings.Fields("ib_write_bw --size=262144 --iters=192 --tx-depth=64"), []string{"MiB/s"},
+		func(r outcome) []float64 { return []float64{window / r.Time / (1 << 20)} },
+		func(row []float64) []float64 { return []float64{row[average]} })
 }

@@ -125,19 +125,35 @@ func TestSoftRoCEKilledRank(t *testing.T) {
 	}
 }
 
+// replayAcross runs three ranks on two rails in both guests. Only guest 0 gets results.
+func replayAcross(t *testing.T, port int, job string) (results []outcome) {
+	t.Helper()
+	flags := scenarioFlags("job="+job, "job.ranks=3", "fabric.rails=2")
+	for i, p := range startShare(t, port, 3, slices.Concat(brief, flags)...) {
+		if output := p.output(t); i+guest(t) == 0 {
+			results = wantAsSimulated(t, output, flags)
+		} else if len(output) > 0 {
+			t.Errorf("a rank other than 0 wrote %q", output)
+		}
+	}
+	return results
+}
+
 func TestSoftRoCEAcrossGuests(t *testing.T) {
-	for i, job := range []string{"{operation: " + collectives + ", size: [12, 300000]}", "{operation: [barrier, bcast, allgather], algorithm: multicast, size: 100000}"} {
-		flags := scenarioFlags("job="+job, "job.ranks=3", "fabric.rails=2")
-		for rank, p := range startShare(t, 7471+i, 3, slices.Concat(brief, flags)...) {
-			switch output := p.output(t); {
-			case rank+guest(t) > 0 && len(output) > 0:
-				t.Errorf("a rank other than 0 wrote %q", output)
-			case rank+guest(t) > 0:
-			case i == 0:
-				wantAsSimulated(t, output, flags)
-			default:
-				wantDatagrams(t, wantAsSimulated(t, output, flags))
-			}
+	replayAcross(t, 7471, "{operation: "+collectives+", size: [12, 300000]}")
+	if results := replayAcross(t, 7472, "{operation: [barrier, bcast, allgather], algorithm: multicast, size: 100000}"); results != nil {
+		wantDatagrams(t, results)
+	}
+}
+
+func TestSoftRoCERepairsLostMulticast(t *testing.T) {
+	if guest(t) == 1 { // Its switch drops all multicasts for it.
+		start(t, nil, "bridge", "link", "set", "dev", "port0", "mcast_flood", "off").output(t)
+	}
+	const runs, size = 2, 100000
+	for _, r := range replayAcross(t, 7473, fmt.Sprint("{operation: bcast, algorithm: multicast, size: ", size, "}")) {
+		if r.Repaired < runs*size {
+			t.Errorf("%d bytes were repaired; want at least all of rank 1's", r.Repaired)
 		}
 	}
 }

@@ -41,7 +41,10 @@ func (p sharedProcess) Open(config device.Config) (device.Endpoint, error) {
 	return sharedEndpoint{e}, err
 }
 
-func (sharedEndpoint) Yield() { runtime.Gosched() }
+func (e sharedEndpoint) Yield(idle time.Duration) {
+	runtime.Gosched()
+	e.Endpoint.Yield(idle)
+}
 
 // job is a team whose processes are goroutines.
 type job []*team.Team

@@ -20,8 +20,8 @@ type watch struct {
 	born  time.Time
 	spins int
 	// moved is set by any progress since the last check, and waiting if that check found none.
-	moved, waiting      bool
-	lastLook, lastCheck time.Duration
+	moved, waiting                 bool
+	idleSince, lastLook, lastCheck time.Duration
 }
 
 func (w *watch) now() time.Duration { return time.Since(w.born) }
@@ -52,7 +52,6 @@ func (r *rank) collect() bool {
 		case c.Err != nil:
 			r.fail(r.explain(c))
 		case c.ID < r.sendSlots:
-			r.moved = r.moved || r.slots[c.ID].queue != device.DatagramQueue
 			r.sent(c.ID)
 		default:
 			r.spent = append(r.spent, c.ID)
@@ -89,7 +88,9 @@ func (r *rank) received(c *device.Completion) {
 }
 
 func (r *rank) idle() {
-	r.lastLook = r.now()
+	if r.lastLook = r.now(); r.spins == spinLimit+1 || len(r.probing)+len(r.computing) > 0 {
+		r.idleSince = r.lastLook // It must not sleep through a time that it waits for.
+	}
 	r.probeOverdue(r.lastLook)
 	r.fail(r.team.Err())
 	if r.lastLook > r.lastCheck+checkPeriod {
@@ -98,7 +99,7 @@ func (r *rank) idle() {
 		r.team.Waiting(r.waiting)
 		r.checkStandstill()
 	}
-	r.endpoint.Yield()
+	r.endpoint.Yield(r.lastLook - r.idleSince)
 }
 
 // checkStandstill gives up once no rank has made progress for long. One with a send in flight knows
@@ -116,16 +117,16 @@ func (r *rank) checkStandstill() {
 		stuck("gets no answer from %s", r.describe(s))
 	}
 	for _, e := range r.matcher.Unmatched() {
-		if !e.Sent && e.From != schedule.AnyRank && overdue > patience/4 {
+		if !e.Sent && e.From != schedule.AnyRank && overdue > patience/2 {
 			stuck("waits for a message from rank %d", e.From)
 		}
 	}
 	for _, b := range r.barrier {
-		if b.heard < b.reached && overdue > patience/2 {
+		if b.heard < b.reached && overdue > patience {
 			stuck("hears nothing from rank %d on %v", b.from, r.rails[0])
 		}
 	}
-	if overdue > patience/2 {
+	if overdue > patience {
 		stuck("is still in the schedule")
 	}
 }

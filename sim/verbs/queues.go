@@ -183,7 +183,9 @@ func (r *rank) takeSlot(to schedule.Rank, queue int) (device.WorkID, *slot) {
 	r.free = r.free[:len(r.free)-1]
 	s := &r.slots[id]
 	s.to, s.queue, s.written = to, queue, 0
-	r.load[max(queue, 0)]++
+	if queue != device.DatagramQueue {
+		r.load[queue]++
+	}
 	return id, s
 }
 

@@ -98,7 +98,10 @@ func (r *rank) writeNext() bool {
 func (r *rank) sent(id device.WorkID) {
 	s := &r.slots[id]
 	r.free = append(r.free, id)
-	r.load[max(s.queue, 0)]--
+	if s.queue != device.DatagramQueue {
+		r.load[s.queue]--
+		r.moved = true
+	}
 	if s.written > 0 && s.transfer != 0 {
 		t := &r.transfers.Items[s.transfer]
 		if t.left -= s.written; t.left == 0 {

@@ -158,7 +158,7 @@ func (r *rank) compute(op *schedule.Op, ticket progress.Ticket) {
 		return
 	}
 	for r.err == nil && r.now() < end {
-		r.moved = true
+		r.moved, r.idleSince = true, end
 		r.poll()
 	}
 	r.machine.Complete(ticket)

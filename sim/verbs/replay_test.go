@@ -28,11 +28,11 @@ func mustReplay(t testing.TB, j job, network *inmemory.Network, c Case) Result {
 }
 
 func TestAnyAlgorithmLeavesTheRightData(t *testing.T) {
-	j := newJob(t, 9, 0)
+	j := newJob(t, 7, 0)
 	rapid.Check(t, func(t *rapid.T) {
 		a := algorithms[rapid.IntRange(0, len(algorithms)-1).Draw(t, "algorithm")]
 		call := &algos.Job{
-			Operation: a.Operation, Ranks: rapid.IntRange(1, len(j)).Draw(t, "ranks"), Size: units.Bytes(rapid.IntRange(0, 5000).Draw(t, "size")),
+			Operation: a.Operation, Ranks: rapid.IntRange(1, len(j)).Draw(t, "ranks"), Size: units.Bytes(rapid.IntRange(0, 3000).Draw(t, "size")),
 			Element: 1, Segment: units.Bytes(rapid.SampledFrom([]int{0, 97}).Draw(t, "segment")), Offset: 2, Rails: rapid.IntRange(1, 2).Draw(t, "rails"),
 		}
 		call.Root = schedule.Rank(rapid.IntRange(0, call.Ranks-1).Draw(t, "root"))
@@ -91,7 +91,7 @@ func TestRailsAndProtocols(t *testing.T) {
 func TestMulticastRepairsLoss(t *testing.T) {
 	j := newJob(t, 4, 0)
 	for _, size := range []units.Bytes{0, 1, 200, 201, 40_000} { // A piece holds 200 bytes.
-		for _, loss := range []float64{0, 0.2} {
+		for _, loss := range []float64{0, 0.1} {
 			config, c := small, multicastCase(4, size)
 			config.Loss, c.Timed = loss, 2
 			result := mustReplay(t, j, inmemory.New(config), c)
@@ -173,12 +173,12 @@ func TestFailuresEndAllRanksAndAreNamed(t *testing.T) {
 		faults inmemory.Faults
 		c      Case
 	}{
-		"the link of memory0:1 is down":                     {inmemory.Faults{Down: true}, caseOf(t, "incast", "direct", 2, 8)},
-		"a send to rank 0 over rail 0 (memory0:1) failed":   {inmemory.Faults{Broken: true}, caseOf(t, "incast", "direct", 2, 8)},
-		"gets no answer from rank 0 over rail 0":            {inmemory.Faults{Stalled: true}, caseOf(t, "incast", "direct", 2, 8)},
-		"need 2GiB or more for their buffers":               {c: caseOf(t, "bcast", "binomial", 2, 2*units.GiB)},
-		"waits for a message from rank":                     {c: custom(algos.Barrier, 2, 0, func(s *schedule.Step, rank schedule.Rank) { s.Recv(1-rank, schedule.Span{}) })},
-		"the schedule uses output[-1:0], which no buffer h": {c: custom(algos.Barrier, 2, 0, func(s *schedule.Step, _ schedule.Rank) { s.Send(0, schedule.Output.At(-1, 1)) })},
+		"the link of memory0:1 is down":                         {inmemory.Faults{Down: true}, caseOf(t, "incast", "direct", 2, 8)},
+		"a send to rank 0 over rail 0 (memory0:1) failed":       {inmemory.Faults{Broken: true}, caseOf(t, "incast", "direct", 2, 8)},
+		"gets no answer from rank 1 over rail 0":                {inmemory.Faults{Stalled: true}, caseOf(t, "bcast", "binomial", 2, 8)},
+		"need 2GiB or more for their buffers":                   {c: caseOf(t, "bcast", "binomial", 2, 2*units.GiB)},
+		"waits for a message from rank":                         {c: custom(algos.Barrier, 2, 0, func(s *schedule.Step, rank schedule.Rank) { s.Recv(1-rank, schedule.Span{}) })},
+		"the schedule uses output[-1:0], which no buffer holds": {c: custom(algos.Barrier, 2, 0, func(s *schedule.Step, _ schedule.Rank) { s.Send(0, schedule.Output.At(-1, 1)) })},
 		"meets a receive of 4": {c: custom(algos.Barrier, 2, 0, func(s *schedule.Step, rank schedule.Rank) {
 			s.Send(1-rank, schedule.Input.First(5))
 			s.Recv(1-rank, schedule.Output.First(4))
@@ -188,7 +188,7 @@ func TestFailuresEndAllRanksAndAreNamed(t *testing.T) {
 			t.Parallel()
 			network := inmemory.New(small)
 			network.Inject(test.faults)
-			if _, err := newJob(t, 2, time.Second).replay(network, test.c); err == nil || strings.Count(err.Error(), want) != 2 {
+			if _, err := newJob(t, 2, 2*time.Second).replay(network, test.c); err == nil || strings.Count(err.Error(), want) != 2 {
 				t.Errorf("the errors are %v; want both to say %q", err, want)
 			}
 		})

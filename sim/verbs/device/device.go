@@ -3,6 +3,7 @@ package device
 
 import (
 	"net/netip"
+	"time"
 
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -50,8 +51,9 @@ type Endpoint interface {
 	Receive(id WorkID, queue int, buffer Span) error
 	// Poll returns what has completed. The result is valid until the next call.
 	Poll() ([]Completion, error)
-	// Yield lets others use the processor.
-	Yield()
+	// Yield lets others use the processor. If the caller has long been idle, it may sleep until
+	// something completes, for at most LongestSleep.
+	Yield(idle time.Duration)
 	// Check fails if a port has gone down.
 	Check() error
 	Close() error
@@ -62,6 +64,8 @@ const (
 	DatagramQueue = -1
 	// DatagramPrefix is the room for a routing header, which comes before each datagram received.
 	DatagramPrefix units.Bytes = 40
+	// LongestSleep limits Yield.
+	LongestSleep = 10 * time.Millisecond
 )
 
 // Route is a way out of an Endpoint.

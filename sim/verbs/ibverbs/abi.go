@@ -13,7 +13,8 @@ type ibvContext struct {
 	_ [12]uintptr
 	// The functions that verbs.h calls inline, and the library therefore does not export.
 	pollCQ      uintptr `c:"ops.poll_cq"`
-	_           [8]uintptr
+	notifyCQ    uintptr `c:"ops.req_notify_cq"`
+	_           [7]uintptr
 	postSRQRecv uintptr `c:"ops.post_srq_recv"`
 	_           [4]uintptr
 	postSend    uintptr `c:"ops.post_send"`
@@ -21,9 +22,11 @@ type ibvContext struct {
 }
 
 type ibvDeviceAttr struct {
-	_     [227]byte
-	ports uint8 `c:"phys_port_cnt"`
-	_     [4]byte
+	_      [96]byte
+	vendor uint32 `c:"vendor_id"`
+	_      [127]byte
+	ports  uint8 `c:"phys_port_cnt"`
+	_      [4]byte
 }
 
 type ibvPortAttr struct {
@@ -39,6 +42,11 @@ type ibvPortAttr struct {
 	linkLayer  uint8    `c:"link_layer"`
 	flags      uint8    `c:"flags"`
 	_          [16]byte // Later releases add fields.
+}
+
+type ibvCompChannel struct {
+	_  uintptr
+	fd int32 `c:"fd"`
 }
 
 type ibvMR struct {

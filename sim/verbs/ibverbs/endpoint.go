@@ -26,6 +26,7 @@ type endpoint struct {
 	// undo holds, oldest first, what frees each thing that was made.
 	undo []func()
 	requests
+	sleeper
 }
 
 type rail struct {
@@ -33,6 +34,7 @@ type rail struct {
 	context     *ibvContext
 	pd, cq, srq handle
 	region      *ibvMR
+	channel     *ibvCompChannel
 }
 
 // Open implements [device.Provider].
@@ -84,9 +86,12 @@ func (e *endpoint) openRail(r *rail) (err error) {
 	if err := create(e, "making a protection domain", &r.pd, func() handle { return e.AllocPD(r.context) }, e.DeallocPD); err != nil {
 		return err
 	}
+	if err := e.prepareSleep(r); err != nil {
+		return err
+	}
 	c := &e.config
 	register := func() *ibvMR { return e.RegMR(r.pd, &e.memory[0], len(e.memory), accessLocalWrite|accessRemoteWrite) }
-	completions := func() handle { return e.CreateCQ(r.context, int32(c.Sends+c.Receives+c.Datagrams), 0, 0, 0) }
+	completions := func() handle { return e.CreateCQ(r.context, int32(c.Sends+c.Receives+c.Datagrams), 0, r.channel, 0) }
 	receives := func() handle { return e.CreateSRQ(r.pd, &ibvSRQInitAttr{maxWR: uint32(c.Receives), maxSGE: 1}) }
 	return cmp.Or(
 		create(e, fmt.Sprintf("registering %v, which 'ulimit -l' must allow", c.Memory), &r.region, register, e.DeregMR),
@@ -101,8 +106,6 @@ func (e *endpoint) Address(rail int) device.Address {
 	r := e.rails[rail]
 	return device.Address{Port: r.port, Datagrams: e.datagrams.qp.number, Base: e.base, Key: r.region.rkey}
 }
-
-func (e *endpoint) Yield() { _, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) }
 
 func (e *endpoint) Check() error {
 	for _, r := range e.rails {

@@ -25,7 +25,7 @@ var whole = map[string]reflect.Type{
 
 var partial = map[string]reflect.Type{
 	"ibv_context": reflect.TypeFor[ibvContext](), "ibv_mr": reflect.TypeFor[ibvMR](), "ibv_qp": reflect.TypeFor[ibvQP](),
-	"rdma_cm_event": reflect.TypeFor[rdmaCMEvent](),
+	"ibv_comp_channel": reflect.TypeFor[ibvCompChannel](), "rdma_cm_event": reflect.TypeFor[rdmaCMEvent](),
 }
 
 var constants = map[string]int{

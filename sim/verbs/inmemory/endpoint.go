@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 	"runtime"
+	"time"
 
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
 	"github.com/fabricsim/fabricsim/sim/verbs/internal/fifo"
@@ -173,7 +174,11 @@ func (e *endpoint) land(index int, prefix units.Bytes, message []byte) {
 	e.completions.Push(c)
 }
 
-func (e *endpoint) Yield() { runtime.Gosched() }
+func (e *endpoint) Yield(idle time.Duration) {
+	if runtime.Gosched(); idle > time.Millisecond {
+		time.Sleep(time.Microsecond)
+	}
+}
 
 var errDown = errors.New("the link of memory0:1 is down")
 

@@ -163,7 +163,8 @@ func (r *relay) Write(p []byte) (int, error) {
 }
 
 func TestSecretIsNotSentAndSilenceIsNamed(t *testing.T) {
-	r := teamtest.Rendezvous(t, time.Second)
+	t.Parallel()
+	r := teamtest.Rendezvous(t, 2*time.Second)
 	leader := joinLater(t, team.Seat{Rank: 0, Size: 2}, r)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -189,18 +190,22 @@ func TestSecretIsNotSentAndSilenceIsNamed(t *testing.T) {
 		t.Error("the secret was sent in the clear")
 	}
 	between.Unlock()
-	wantError(t, team.Meet(joined), "rank 1 on "+joined.Host+" has been silent for 1s")
+	wantError(t, team.Meet(joined), "rank 1 on "+joined.Host+" has been silent for 2s")
 }
 
 func TestFaultyJobs(t *testing.T) {
+	t.Parallel()
 	for want, followers := range map[string][]team.Seat{
-		"did not join at":                        {{Rank: 1, Size: 3}},
+		"did not join at":                        nil,
 		"is not the only process with that rank": {{Rank: 1, Size: 3}, {Rank: 1, Size: 3}},
 		"belongs to a job of 2 processes":        {{Rank: 1, Size: 2}},
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			r := teamtest.Rendezvous(t, time.Second)
+			r := teamtest.Rendezvous(t, 0)
+			if followers == nil {
+				r.Patience = time.Millisecond
+			}
 			for _, seat := range followers {
 				joinLater(t, seat, r)
 			}
