@@ -32,9 +32,9 @@ func perftest(b *testing.B, program string, args ...string) (figures []float64) 
 	return figures
 }
 
-// compare runs replay and perftest by turns between the guests, and gives the median of each figure.
+// besidePerftest runs replay and perftest by turns between the guests, and gives the median of each figure.
 // Guest 0 reports replay's, and guest 1 perftest's.
-func compare(b *testing.B, replayFlags, perftestCommand, units []string, ours func(outcome) []float64, theirs func(row []float64) []float64) {
+func besidePerftest(b *testing.B, replayFlags, perftestCommand, units []string, ours func(outcome) []float64, theirs func(row []float64) []float64) {
 	samples := make([][]float64, len(units))
 	for b.Loop() {
 		output := startShare(b, 7471, 2, replayFlags...)[0].output(b)
@@ -57,7 +57,7 @@ func compare(b *testing.B, replayFlags, perftestCommand, units []string, ours fu
 
 func BenchmarkSoftRoCEPingPong(b *testing.B) {
 	const least, typical = 2, 4 // columns
-	compare(b, append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2}"), "--iterations=500"),
+	besidePerftest(b, append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2}"), "--iterations=500"),
 		strings.Fields("ib_send_lat --size=8 --iters=500"), []string{"min-us", "median-us"},
 		func(r outcome) []float64 { return []float64{r.Fastest * 1e6, r.Time * 1e6} },
 		func(row []float64) []float64 { return []float64{row[least], row[typical]} })
@@ -65,7 +65,7 @@ func BenchmarkSoftRoCEPingPong(b *testing.B) {
 
 func BenchmarkSoftRoCEStream(b *testing.B) {
 	const average, window = 3, 64 << 18 // a column, and 64 messages of 256 KiB
-	compare(b, append(scenarioFlags("job={operation: stream, size: 256KiB, ranks: 2}"), "--iterations=3", "--warmup=0"),
+	besidePerftest(b, append(scenarioFlags("job={operation: stream, size: 256KiB, ranks: 2}"), "--iterations=3", "--warmup=0"),
 		strings.Fields("ib_write_bw --size=262144 --iters=192 --tx-depth=64"), []string{"MiB/s"},
 		func(r outcome) []float64 { return []float64{window / r.Time / (1 << 20)} },
 		func(row []float64) []float64 { return []float64{row[average]} })
