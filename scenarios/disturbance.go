@@ -6,6 +6,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/recovery"
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -41,7 +42,7 @@ type Fates struct {
 
 func listFates(fates []sim.Fate) Fates {
 	with := func(fate sim.Fate) string {
-		return listRanges(matching(len(fates), func(rank schedule.Rank) bool { return fates[rank] == fate }))
+		return hostlist.Numbers(matching(len(fates), func(rank schedule.Rank) bool { return fates[rank] == fate }))
 	}
 	return Fates{with(sim.Finished), with(sim.Died), with(sim.MissedData), with(sim.Waiting), with(sim.Aborted)}
 }

@@ -93,11 +93,8 @@ func (m *Machine) listHosts(hosts []topology.HostID) string {
 	if m.Tree == nil {
 		return m.Inventory().HostList(hosts)
 	}
-	return listRanges(hosts)
+	return hostlist.Numbers(hosts)
 }
-
-// listRanges writes numbers as "0,2-4".
-func listRanges[ID ~int32](numbers []ID) string { return hostlist.Numbers(numbers) }
 
 // Node finds a switch or a NIC by name or, on an imported fabric, by description, GUID or LID.
 func (m *Machine) Node(name string) (topology.NodeID, error) {

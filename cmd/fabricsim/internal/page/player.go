@@ -73,8 +73,9 @@ func newPlayer(results []scenarios.Explained) *player {
 func newLesson(e *scenarios.Explained) lesson {
 	layout := chart.NewLayout(e.Site.Fabric)
 	l := lesson{
-		Name: report.LessonName(e), Summary: e.Summary, Key: report.HoldingsKey(e.Lesson), Ending: "Done, after " + e.Cost.Formula(e.Size),
-		Boxes: boxes(layout, e), Bundles: layout.Bundles, Ranks: e.Ranks, Blocks: report.BlockNames(e.Lesson), markOf: map[mark]int{},
+		Name: report.LessonName(e), Summary: e.Summary, Key: report.HoldingsKey(e.Lesson) + " Orange marks what has just changed. " + report.FoldingRemark(layout),
+		Ending: "Done, after " + e.Cost.Formula(e.Size),
+		Boxes:  boxes(layout, e), Bundles: layout.Bundles, Ranks: e.Ranks, Blocks: report.BlockNames(e.Lesson), markOf: map[mark]int{},
 	}
 	if e.Fault != "" {
 		l.Ending = "Wrong: " + e.Fault

@@ -84,13 +84,13 @@ class Tree {
 
 // Buffers draws a row for each rank, with a cell for each block.
 class Buffers {
-  static LEFT = 30;
+  static LEFT = 36;
   static TOP = 18;
 
   constructor(svg, { ranks, blocks, marks }) {
     this.marks = marks;
     this.columns = blocks.length;
-    this.width = Math.min(44, 370 / blocks.length);
+    this.width = Math.min(44, 364 / blocks.length);
     const height = Math.max(3, Math.min(24, 384 / ranks));
     const [right, bottom] = [Buffers.LEFT + blocks.length * this.width + 2, Buffers.TOP + ranks * height + 2];
     Object.entries({ width: right, height: bottom, viewBox: `0 0 ${right} ${bottom}` }).forEach((pair) => svg.setAttribute(...pair));
@@ -145,7 +145,7 @@ class Lesson {
     this.part = (selector) => panel.querySelector(selector);
     this.part("h2").textContent = data.name;
     this.part(".summary").textContent = data.summary;
-    this.part(".key").textContent = `${data.key} Orange marks what has just changed.`;
+    this.part(".key").textContent = data.key;
     this.data = data;
     this.tree = new Tree(this.part(".tree"), data);
     this.buffers = new Buffers(this.part(".buffers"), data);

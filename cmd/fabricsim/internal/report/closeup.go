@@ -80,7 +80,7 @@ func (c *closeUp) figures(source Source) ([]chart.Figure, error) {
 	}
 	tree := chart.Tree{Layout: chart.NewLayout(w.Site.Fabric), Health: w.Health}
 	if w.Recording == nil {
-		return append(figures, chart.Figure{Name: "fabric", Title: titled("The fabric", c.name()), Caption: foldingRemark(tree.Layout), Picture: tree}), nil
+		return append(figures, chart.Figure{Name: "fabric", Title: titled("The fabric", c.name()), Caption: FoldingRemark(tree.Layout), Picture: tree}), nil
 	}
 	tree.Loads = &chart.Loads{Label: "share of the time busy", Unit: chart.Share, Busiest: c.describeBusiest}
 	for _, busy := range w.Busy {
@@ -90,7 +90,7 @@ func (c *closeUp) figures(source Source) ([]chart.Figure, error) {
 	timeline := chart.Timeline{Recording: w.Recording, Ranks: len(w.Hosts), Length: w.Length, Events: w.Events}
 	return append(figures, chart.Figure{
 		Name: "fabric", Title: titled("Link loads", c.name()), Picture: tree,
-		Caption: sentences("A line has the colour of its busiest direction.", onlyIf(c.chosen.Bottleneck != "", "The bottleneck of the run is "+c.chosen.Bottleneck+"."), foldingRemark(tree.Layout), choice),
+		Caption: sentences("A line has the colour of its busiest direction.", onlyIf(c.chosen.Bottleneck != "", "The bottleneck of the run is "+c.chosen.Bottleneck+"."), FoldingRemark(tree.Layout), choice),
 	}, chart.Figure{
 		Name: "timeline", Title: titled("Timeline", c.name()), Picture: timeline,
 		Caption: sentences("The critical path is the chain of transfers that ended last; it slopes while one is in flight. Paler stretches are only partly busy.",

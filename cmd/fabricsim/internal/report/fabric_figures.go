@@ -24,7 +24,7 @@ func fabricFigures(source Source, results []description) (figures []chart.Figure
 		}
 		figures = append(figures, chart.Figure{
 			Name: "fabric", Title: titled("The fabric by level", phrase(sweepWithout(d.Sweep), onlyIf(len(results) > 1, "trial "+whole(d.Number)))), Picture: tree,
-			Caption: sentences(foldingRemark(tree.Layout), onlyIf(len(results) > most, fmt.Sprintf("Only the first %d of %d fabrics are drawn.", most, len(results)))),
+			Caption: sentences(FoldingRemark(tree.Layout), onlyIf(len(results) > most, fmt.Sprintf("Only the first %d of %d fabrics are drawn.", most, len(results)))),
 		})
 	}
 	return figures, nil

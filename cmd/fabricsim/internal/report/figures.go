@@ -129,6 +129,7 @@ func barFigure(name, title, caption string, bars chart.Bars) chart.Figure {
 	return chart.Figure{Name: name, Title: title, Caption: caption, Picture: bars}
 }
 
-func foldingRemark(l *chart.Layout) string {
+// FoldingRemark says how to read a fabric that is folded.
+func FoldingRemark(l *chart.Layout) string {
 	return onlyIf(l.Folded(), "The fabric is folded: a box marked ×N stands for N neighbours, and a line for all links between two boxes. A mark of failure means at least one.")
 }

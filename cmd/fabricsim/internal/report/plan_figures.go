@@ -105,7 +105,7 @@ func plannersIn(summaries []planSummary) int {
 func planFigure(w *scenarios.WatchedPlan, mostGroups int, oneOfMany bool) chart.Figure {
 	tree := chart.Tree{Layout: chart.NewLayout(w.Site.Fabric), Health: w.Site.Health, Compact: len(w.Routes) > 1}
 	figure := chart.Figure{Name: "plan", Title: titled("Multicast plan by "+w.Planner, phrase("rule "+string(w.Rule), sweepWithout(w.Sweep, "multicast.rule"), onlyIf(w.Number > 0, "trial "+whole(w.Number))))}
-	choice := sentences(foldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study, in the first trial with the most steps; --set and --trial pick another."))
+	choice := sentences(FoldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study, in the first trial with the most steps; --set and --trial pick another."))
 	switch {
 	case len(w.Trees) > 1:
 		tree.Loads = groupLoads(w, mostGroups)

@@ -47,7 +47,7 @@ func runCurves(summaries []summary) []chart.Figure {
 	if bySize {
 		x = sizeAxis()
 	}
-	caption := sentences(onlyIf(rivals, "A dashed line marks a crossover, where another algorithm becomes the fastest; its place is interpolated between the points."),
+	caption := sentences(onlyIf(rivals, "Any dashed line marks a crossover, where another algorithm becomes the fastest; its place is interpolated between the points."),
 		onlyIf(summaries[0].Trials > 1, "Points are means over the trials, with 95% intervals."))
 	return append(times.figures("time", "Time", caption, func(series []chart.Series) chart.Curves {
 		curves := chart.Curves{X: x, Y: timeAxis(), Series: series}
