@@ -2,6 +2,7 @@ package chart
 
 import (
 	"cmp"
+	"fmt"
 	"image/color"
 	"math"
 	"slices"
@@ -84,8 +85,13 @@ func (ch Curves) legend() (l legend) {
 			}})
 		}
 	}
+	if slices.ContainsFunc(ch.Series, func(s Series) bool { return s.Style != Guide && len(s.Points) > ch.mostPoints() }) {
+		l = append(l, key{label: fmt.Sprintf("(a series is sampled down to %d points)", ch.mostPoints())})
+	}
 	return l
 }
+
+func (ch Curves) mostPoints() int { return 4000 / max(4, len(ch.Series)) }
 
 func (ch Curves) height() vg.Length { return 270 + ch.legend().height() }
 
@@ -93,7 +99,7 @@ func (ch Curves) height() vg.Length { return 270 + ch.legend().height() }
 func (ch Curves) shown(s Series) []Point {
 	points := slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !ch.X.shows(p.X) || !ch.Y.shows(p.Y) })
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
-	return Spaced(points, 4000/max(4, len(ch.Series)))
+	return Spaced(points, ch.mostPoints())
 }
 
 // Spaced picks at most so many items, evenly, with the first and the last. It needs room for two.

@@ -3,11 +3,9 @@ package report
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
-	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
 )
 
@@ -31,7 +29,7 @@ func Validation(v calibrate.Validation) Report {
 			})...)
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(v) },
-		Figures: errorFigures(&v),
+		Figures: always(validationFigures, v),
 	}
 }
 
@@ -75,25 +73,6 @@ func errorBlocks(v *calibrate.Validation) []Block {
 	}}
 }
 
-func errorFigures(v *calibrate.Validation) func(Source) ([]chart.Figure, error) {
-	return func(Source) ([]chart.Figure, error) {
-		curves := chart.Curves{X: chart.Axis{Label: "measured", Unit: chart.Seconds, Log: true}, Y: chart.Axis{Label: "simulated", Unit: chart.Seconds, Log: true}}
-		least, most := math.Inf(1), 0.0
-		for look, group := range v.ByOperation {
-			series := chart.Series{Name: group.Operation, Style: chart.Dots, Look: look}
-			for _, c := range v.Results {
-				if c.Operation == group.Operation {
-					series.Points = append(series.Points, chart.Point{X: float64(c.Measured), Y: float64(c.Simulated)})
-					least, most = min(least, float64(c.Measured)), max(most, float64(c.Measured))
-				}
-			}
-			curves.Series = append(curves.Series, series)
-		}
-		curves.Series = append(curves.Series, chart.Series{Style: chart.Guide, Points: []chart.Point{{X: least, Y: least}, {X: most, Y: most}}})
-		return []chart.Figure{{Name: "accuracy", Title: "Simulated and measured times", Caption: "Below the line, the model is too fast.", Picture: curves}}, nil
-	}
-}
-
 // Calibration presents fitted costs.
 func Calibration(c calibrate.Calibration) Report {
 	key, prior := column[cost]{"key", func(c *cost) string { return c.Key }}, column[cost]{"prior", func(c *cost) string { return c.Prior }}
@@ -120,6 +99,6 @@ func Calibration(c calibrate.Calibration) Report {
 				column[cost]{"uncertainty", func(c *cost) string { return onlyIf(c.Uncertainty > 0, exact(c.Uncertainty)) }})
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(c) },
-		Figures: errorFigures(&c.Validation),
+		Figures: always(calibrationFigures, c),
 	}
 }

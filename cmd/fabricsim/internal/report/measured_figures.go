@@ -5,6 +5,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/calibrate"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -25,6 +26,22 @@ func replayFigures(results []replayed) []chart.Figure {
 	return measuredFigures(points, "Measured times are the medians of the runs.")
 }
 
+func validationFigures(v calibrate.Validation) []chart.Figure {
+	return measuredFigures(measurements(v.Results), "")
+}
+
+func calibrationFigures(c calibrate.Calibration) []chart.Figure {
+	return measuredFigures(measurements(c.Results), "The costs were fitted to these points, so they are no test of the model.")
+}
+
+func measurements(comparisons []comparison) (points []measurement) {
+	for _, c := range comparisons {
+		curve := phrase(c.Algorithm, whole(c.Ranks)+" ranks", onlyIf(c.RanksPerHost > 1, whole(c.RanksPerHost)+" a host"))
+		points = append(points, measurement{c.Operation, curve, c.Size, c.Measured, c.Simulated})
+	}
+	return points
+}
+
 func measuredFigures(points []measurement, caption string) []chart.Figure {
 	var parity, measured, simulated panels
 	equal := chart.Series{Name: "equal", Style: chart.Guide}
@@ -42,7 +59,7 @@ func measuredFigures(points []measurement, caption string) []chart.Figure {
 		}
 		measured.list[i].series = slices.Concat(p.series, simulated.list[i].series)
 	}
-	return append(parity.figures("parity", "Simulated against measured time", sentences("Below the line, the model is too fast.", caption), func(series []chart.Series) chart.Curves {
+	return append(parity.figures("accuracy", "Simulated against measured time", sentences("Below the line, the model is too fast.", caption), func(series []chart.Series) chart.Curves {
 		for i := range series {
 			series[i].Style = chart.Dots
 		}
