@@ -92,8 +92,7 @@ func (p *picker) listCandidates() error {
 	return nil
 }
 
-func matching[ID ~int32](end int, holds func(ID) bool) []ID {
-	ids := make([]ID, 0, end)
+func matching[ID ~int32](end int, holds func(ID) bool) (ids []ID) {
 	for id := range ID(end) {
 		if holds(id) {
 			ids = append(ids, id)

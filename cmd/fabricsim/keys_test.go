@@ -3,6 +3,7 @@ package main
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -67,6 +68,22 @@ func TestEveryKeyChangesSomething(t *testing.T) {
 	for _, key := range scenarioKeys() {
 		if !varied[key] {
 			t.Errorf("keys.yaml never varies %s", key)
+		}
+	}
+}
+func TestEveryKeyIsInTheManual(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	var manual strings.Builder
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual.Write(text)
+	}
+	for _, key := range scenarioKeys() {
+		if name := key[strings.LastIndex(key, ".")+1:]; !regexp.MustCompile("[`.{]" + name + "[`:]").MatchString(manual.String()) {
+			t.Errorf("no page names %s", key)
 		}
 	}
 }
