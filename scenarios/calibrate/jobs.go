@@ -106,7 +106,7 @@ func algorithmsOf(rig *scenarios.Rig, p *measure.Point, operation *algos.Operati
 	case strings.EqualFold(p.Algorithm, "default"):
 		return []string{libraryChoice}
 	case p.Algorithm != "":
-		return []string{p.Algorithm}
+		return []string{settings.Normal(p.Algorithm)}
 	}
 	if asked := rig.Job.Algorithm; len(asked) == 1 && (rig.Job.Operation == nil || named(rig.Job.Operation, operation.Name)) {
 		forced, err := rig.Algorithm(operation, asked[0])

@@ -69,7 +69,7 @@ func newSuite(rig *scenarios.Rig, points []*measure.Point, workers int) (*suite,
 }
 
 func blame(p *measure.Point, err error) error {
-	return &scenarios.InputError{File: p.File, Err: fmt.Errorf("line %d: %w", p.Line, err)}
+	return &scenarios.InputError{File: p.File, Err: p.Locate(err)}
 }
 
 // estimateOf spares NCCL's longest pipelines. Once one is full, its time is linear in its size.
@@ -78,7 +78,7 @@ func (s *suite) estimateOf(p *measure.Point, job scenarios.Job) estimate {
 	if !slices.Contains([]string{"allgather", "reduce_scatter"}, job.Operation[0]) {
 		full *= units.Bytes(job.Ranks[0])
 	}
-	if size <= 2*full || job.Segment > 0 || !strings.HasPrefix(settings.Normal(job.Algorithm[0]), ncclPrefix) {
+	if size <= 2*full || job.Segment > 0 || !strings.HasPrefix(job.Algorithm[0], ncclPrefix) {
 		index := s.runOf(p, job)
 		return estimate{job, index, index, 0}
 	}
@@ -121,7 +121,7 @@ func (r *run) simulate(ctx context.Context, rig *scenarios.Rig) (outcome, error)
 	}
 	result, err := sim.Run(ctx, config)
 	if err != nil {
-		return outcome{}, fmt.Errorf("%s: line %d: %w", r.point.File, r.point.Line, err)
+		return outcome{}, fmt.Errorf("%s: %w", r.point.File, r.point.Locate(err))
 	}
 	o := outcome{slowest: result.Time.Seconds(), mean: result.MeanTime.Seconds(), work: workOf(config, result)}
 	if operation.RoundTrip {

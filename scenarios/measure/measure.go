@@ -5,6 +5,7 @@ package measure
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,7 +37,9 @@ const (
 // Point is one measured time. What its file does not state is zero.
 type Point struct {
 	File string
-	Line int
+	// Line counts from one. In JSON, it numbers the results instead.
+	Line   int
+	inJSON bool
 	Library
 	// Operations has several entries if the file fits them all.
 	Operations []string
@@ -62,6 +65,14 @@ type Layout struct {
 	Cyclic bool
 	// Paired is set if the first half talk to the second, which by custom is on another host.
 	Paired bool
+}
+
+// Locate says where in its file the point is, before an error about it.
+func (p *Point) Locate(err error) error {
+	if p.inJSON {
+		return fmt.Errorf("result %d: %w", p.Line, err)
+	}
+	return fmt.Errorf("line %d: %w", p.Line, err)
 }
 
 // Block is the point's size as a job of the given operation and ranks has it.
@@ -121,7 +132,13 @@ type reader struct {
 	remarks []string
 }
 
+// decorationPattern is what a terminal or a Markdown page adds to pasted text: colours and fences.
+var decorationPattern = regexp.MustCompile("\x1b\\[[0-9;]*m|```\\w*")
+
 func (r *reader) read(text string) error {
+	if strings.ContainsAny(text, "\x1b`") {
+		text = decorationPattern.ReplaceAllString(text, "")
+	}
 	if strings.HasPrefix(strings.TrimSpace(text), `{`) {
 		return r.readResults(text)
 	}

@@ -32,6 +32,7 @@ var samples = []struct{ text, want string }{
 	{"# OSU MPI Bandwidth Test\n1000 500", "bandwidth 2/0 1000 128"}, // 64 kB at 500 MB/s
 	{"# OSU MPI Bi-Directional Bandwidth Test\n1000 500", "bibandwidth 2/0 1000 256"},
 	{"# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 4 ] [ window size: 10 ]\n1000 500 5e5", "bandwidth 8/0 1000 80"},
+	{"```text\n\x1b[32m# OSU MPI Latency Test\x1b[0m\n8 \x1b[1m2\x1b[0m\n```", "pingpong 2/0 8 2"},
 	{"# OSU MPI Barrier Latency Test\n# Avg Latency(us)\n 4.5", "barrier 0/0 0 4.5"},
 	{"# OSU MPI_Put Latency Test\n8 1\n# OSU MPI Latency Test\n8 2\n# OSU MPI Multi Latency Test\n8 3", "pingpong 2/0 8 2"},
 	{"[0] MPI startup(): 0 7 a {0}\n[0] MPI startup(): 1 8 a {1}\n# OSU MPI Reduce_scatter Latency Test\n64 7", "reduce_scatter 2/2 32 7"},

@@ -10,7 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// readResults reads the JSON of `replay` or `run`. A point's line is its number among the results.
+// readResults reads the JSON of `replay` or `run`.
 func (r *reader) readResults(text string) error {
 	var answer struct {
 		Results []struct {
@@ -38,7 +38,7 @@ func (r *reader) readResults(text string) error {
 		}
 		p := Point{
 			Operations: []string{result.Operation}, Algorithm: result.Algorithm, Seconds: result.Seconds, Iterations: max(result.Iterations, 1),
-			Layout: Layout{Ranks: result.Ranks, RanksPerHost: result.RanksPerHost},
+			Line: r.line, inJSON: true, Layout: Layout{Ranks: result.Ranks, RanksPerHost: result.RanksPerHost},
 		}
 		var err error
 		if p.Ranks < 0 || p.Ranks > schedule.MaxRanks || p.RanksPerHost < 0 {
@@ -47,7 +47,7 @@ func (r *reader) readResults(text string) error {
 			err = r.add(p)
 		}
 		if err != nil {
-			return fmt.Errorf("result %d: %w", i+1, err)
+			return p.Locate(err)
 		}
 	}
 	return nil

@@ -9,7 +9,7 @@ fabric:
   rail_policy: per_rank         # assumed
   gpu:
     count: 8                    # assumed
-    launch: 15us                # fitted: the least time of a collective on Snellius
+    launch: 12us                # fitted: on Snellius, whose runs include small sizes
     direct: {read_rate: 42GB/s} # fitted: one transfer between two hosts
     copy_rate: 1500GB/s         # assumed: half of HBM3's rate, to read and to write
     reduce_rate: 1500GB/s       # assumed
