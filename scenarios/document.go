@@ -98,7 +98,7 @@ func (d *Document) Set(key, text string) error {
 	if err != nil {
 		return d.blame(&settings.KeyError{Key: key, Err: err})
 	}
-	if file, isText := value.(string); isText && fileKeyPattern.MatchString(settings.NormalKey(key)) && d.Folder != "." && !strings.HasPrefix(file, builtin.DumpPrefix) {
+	if file, isText := value.(string); isText && namesFile(key, file) && d.Folder != "." {
 		if value, err = filepath.Abs(file); err != nil {
 			return err
 		}
@@ -134,6 +134,11 @@ func (d *Document) path(file string) string {
 }
 
 var fileKeyPattern = regexp.MustCompile(`\.(rules|goal|file|tables|nics)$`)
+
+// namesFile reports whether a key's value is a path.
+func namesFile(key, value string) bool {
+	return fileKeyPattern.MatchString(settings.NormalKey(key)) && !strings.HasPrefix(value, builtin.DumpPrefix)
+}
 
 // layoutKeys are the ways to say how a fabric is cabled. A scenario has one.
 var layoutKeys = []string{"fabric.tree", "fabric.fat_tree", "fabric.file"}

@@ -133,7 +133,7 @@ func (d *Document) Standalone() (_ *Document, err error) {
 func (d *Document) anchored(key string, value settings.Value) (_ settings.Value, err error) {
 	switch value := value.(type) {
 	case string:
-		if fileKeyPattern.MatchString(key) {
+		if namesFile(key, value) {
 			return filepath.Abs(d.path(value))
 		}
 	case []settings.Value:

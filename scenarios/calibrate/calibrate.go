@@ -16,7 +16,7 @@ import (
 const (
 	budget = 40_000_000
 	// allowance is for simulating all points once. A search does that several hundred times.
-	allowance = budget / 500
+	allowance = budget / 300
 )
 
 // Calibration is a fit. Its errors are on the points that it was fitted to, so they are no test of it.
