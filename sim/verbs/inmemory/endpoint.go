@@ -175,7 +175,7 @@ func (e *endpoint) land(index int, prefix units.Bytes, message []byte) {
 }
 
 func (e *endpoint) Yield(idle time.Duration) {
-	if runtime.Gosched(); idle > time.Millisecond {
+	if runtime.Gosched(); idle > 50*time.Microsecond {
 		time.Sleep(time.Microsecond)
 	}
 }
