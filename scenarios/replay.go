@@ -29,6 +29,7 @@ type Replayer struct {
 // measured, and the time is the median of the runs. Its bound, bottleneck and parts are simulated.
 type Replayed struct {
 	Result
+	RanksPerHost int `json:"ranks_per_host,omitempty"`
 	// Verified is set if every rank ended with the right data. Otherwise Fault says which did not.
 	Verified  bool    `json:"verified"`
 	Fault     string  `json:"fault,omitempty"`
@@ -122,7 +123,7 @@ func (r Replayer) replay(process *verbs.Process, c *replayCase, traffic bool) (r
 
 func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
 	r.Simulated, r.Runs, r.Verified, r.Fault = r.Time, len(measured.Times), measured.Fault == "", measured.Fault
-	r.QueuePairs, r.Multicast, r.Repaired = measured.QueuePairs, measured.Multicast, measured.Repaired
+	r.RanksPerHost, r.QueuePairs, r.Multicast, r.Repaired = c.job.RanksPerHost, measured.QueuePairs, measured.Multicast, measured.Repaired
 	sorted := make([]float64, len(measured.Times))
 	for i, elapsed := range slices.Sorted(slices.Values(measured.Times)) {
 		sorted[i] = float64(elapsed / time.Nanosecond)

@@ -95,7 +95,6 @@ type outcome struct {
 	Ranks, Messages      int
 	Size                 int64   `json:"size_bytes"`
 	Time                 float64 `json:"time_s"`
-	Fastest              float64 `json:"min_s"`
 	Simulated            float64 `json:"simulated_s"`
 	Multicast            int64   `json:"multicast_bytes"`
 	Repaired             int64   `json:"repaired_bytes"`

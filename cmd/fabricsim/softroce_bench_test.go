@@ -3,6 +3,7 @@
 package main
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,61 +13,50 @@ import (
 
 var perftestRow = regexp.MustCompile(`(?m)^ *\d+ +\d+ +[\d.]+ .*$`)
 
-// perftest runs a server in guest 0 and its client in guest 1, and returns the figures of the client,
-// which alone has them all.
-func perftest(b *testing.B, program string, args ...string) (figures []float64) {
-	args = append(args, "--ib-dev=rxe0", "--gid-index=1", "--CPU-freq")
-	if guest(b) == 0 {
-		start(b, nil, program, args...).output(b)
-		return nil
+// perftest runs a server and its client, and returns one column of the client's row of figures.
+func perftest(b *testing.B, command string, column int) float64 {
+	args := strings.Fields(command + " --ib-dev=rxe0 --gid-index=1 --CPU-freq")
+	for range 5 { // On a busy host it can fail to gauge the guest's clock, and then gives no figures.
+		server := start(b, nil, args[0], args[1:]...)
+		var client *process
+		await(b, "the server", func() bool {
+			client = start(b, nil, args[0], append(args[1:], "127.0.0.1")...)
+			return client.Wait() == nil
+		})
+		for _, row := range perftestRow.FindAllString(string(server.output(b))+client.stdout.String(), -1) {
+			if figure, err := strconv.ParseFloat(strings.Fields(row)[column], 64); err == nil {
+				return figure
+			}
+		}
+		b.Log(&client.stderr)
 	}
-	var client *process
-	await(b, "the server", func() bool {
-		client = start(b, nil, program, append(args, firstGuest)...)
-		return client.Wait() == nil
-	})
-	for field := range strings.FieldsSeq(perftestRow.FindString(client.stdout.String())) {
-		figure, _ := strconv.ParseFloat(field, 64)
-		figures = append(figures, figure)
-	}
-	return figures
+	b.Fatal("perftest gave no figures")
+	return 0
 }
 
-// besidePerftest runs replay and perftest by turns between the guests, and gives the median of each figure.
-// Guest 0 reports replay's, and guest 1 perftest's.
-func besidePerftest(b *testing.B, replayFlags, perftestCommand, units []string, ours func(outcome) []float64, theirs func(row []float64) []float64) {
-	samples := make([][]float64, len(units))
+// besidePerftest runs replay and perftest by turns, and reports the median of each.
+func besidePerftest(b *testing.B, unit string, replayFlags []string, fromSeconds func(float64) float64, command string, column int) {
+	if os.Getenv("SOFTROCE_GUESTS") != "1" {
+		b.Skip("this runs inside the guest of '.ci/softroce bench'")
+	}
+	var ours, theirs []float64
 	for b.Loop() {
-		output := startShare(b, 7471, 2, replayFlags...)[0].output(b)
-		var figures []float64
-		if row := perftest(b, perftestCommand[0], perftestCommand[1:]...); guest(b) == 0 {
-			figures = ours(outcomes(b, output)[0])
-		} else {
-			figures = theirs(row)
-		}
-		for i, figure := range figures {
-			samples[i] = append(samples[i], figure)
-		}
+		output := start(b, nil, "fabricsim", append([]string{"replay", "--local"}, replayFlags...)...).output(b)
+		ours, theirs = append(ours, fromSeconds(outcomes(b, output)[0].Time)), append(theirs, perftest(b, command, column))
 	}
-	for i, unit := range units {
-		b.Logf("%s: %.1f", unit, samples[i])
-		slices.Sort(samples[i])
-		b.ReportMetric(samples[i][len(samples[i])/2], []string{"replay-", "perftest-"}[guest(b)]+unit)
-	}
+	b.Logf("replay %.1f, perftest %.1f", ours, theirs)
+	b.ReportMetric(slices.Sorted(slices.Values(ours))[len(ours)/2], "replay-"+unit)
+	b.ReportMetric(slices.Sorted(slices.Values(theirs))[len(theirs)/2], "perftest-"+unit)
 }
 
 func BenchmarkSoftRoCEPingPong(b *testing.B) {
-	const least, typical = 2, 4 // columns
-	besidePerftest(b, append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2}"), "--iterations=500"),
-		strings.Fields("ib_send_lat --size=8 --iters=500"), []string{"min-us", "median-us"},
-		func(r outcome) []float64 { return []float64{r.Fastest * 1e6, r.Time * 1e6} },
-		func(row []float64) []float64 { return []float64{row[least], row[typical]} })
+	const typicalColumn = 4
+	besidePerftest(b, "us", append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2}"), "--iterations=1000"),
+		func(seconds float64) float64 { return seconds * 1e6 }, "ib_send_lat --size=8 --iters=1000", typicalColumn)
 }
 
 func BenchmarkSoftRoCEStream(b *testing.B) {
-	const average, window = 3, 64 << 18 // a column, and 64 messages of 256 KiB
-	besidePerftest(b, append(scenarioFlags("job={operation: stream, size: 256KiB, ranks: 2}"), "--iterations=3", "--warmup=0"),
-		strings.Fields("ib_write_bw --size=262144 --iters=192 --tx-depth=64"), []string{"MiB/s"},
-		func(r outcome) []float64 { return []float64{window / r.Time / (1 << 20)} },
-		func(row []float64) []float64 { return []float64{row[average]} })
+	const averageColumn, mebibytes = 3, 16 // 64 messages of 256 KiB
+	besidePerftest(b, "MiB/s", append(scenarioFlags("job={operation: stream, size: 256KiB, ranks: 2}"), "--iterations=3", "--warmup=0"),
+		func(seconds float64) float64 { return mebibytes / seconds }, "ib_write_bw --size=262144 --iters=192 --tx-depth=64", averageColumn)
 }
