@@ -127,9 +127,10 @@ func (n *fluid) finishIfDue(id network.ID) {
 }
 
 func (n *fluid) vacate(id network.ID, f *flow) {
-	if f.state == shared {
+	switch f.state {
+	case shared:
 		n.unshare(id)
-	} else if f.state == alone {
+	case alone:
 		channels := n.channels
 		for _, c := range n.paths.get(id) {
 			channels[c].user = 0
