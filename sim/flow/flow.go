@@ -135,6 +135,7 @@ func (n *fluid) vacate(id network.ID, f *flow) {
 		for _, c := range n.paths.get(id) {
 			channels[c].user = 0
 		}
+	case idle, latent, empty: // These hold no channel.
 	}
 	f.state = idle
 }
