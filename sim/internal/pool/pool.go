@@ -26,7 +26,7 @@ const (
 
 // Reserve makes room for so many slots in an empty pool, which spares it the copies of growing.
 func (p *Pool[ID, T]) Reserve(slots int) {
-	p.Items = make([]T, 0, slots+slots/16+2*wordSize)
+	p.Items = make([]T, 0, slots+slots/16+min(slots, wordSize)+wordSize)
 	p.free = make([]uint64, 0, cap(p.Items)/wordSize)
 }
 
@@ -77,7 +77,7 @@ func Reach[T any](items []T, index int) []T {
 	if index < len(items) {
 		return items
 	}
-	longer := make([]T, max(2*len(items), index+64))
+	longer := make([]T, max(2*len(items), index+1))
 	copy(longer, items)
 	return longer
 }
