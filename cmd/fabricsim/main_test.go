@@ -52,7 +52,7 @@ func TestDocs(t *testing.T) {
 			if name := filePattern.FindStringSubmatch(block[2]); name != nil {
 				fmt.Fprintf(&files, "-- %s --\n%s", name[1], block[2])
 			} else if block[1] == "console" {
-				script.WriteString(sessionScript(block[2]))
+				script.WriteString(consoleScript(block[2]))
 			}
 		}
 		if err := os.WriteFile(filepath.Join(folder, filepath.Base(page)+".txtar"), []byte(script.String()+files.String()), 0o600); err != nil {
@@ -62,8 +62,8 @@ func TestDocs(t *testing.T) {
 	runScripts(t, folder)
 }
 
-func sessionScript(session string) (script string) {
-	for _, example := range strings.Split("\n"+session, "\n$ ")[1:] {
+func consoleScript(block string) (script string) {
+	for _, example := range strings.Split("\n"+block, "\n$ ")[1:] {
 		command, output, _ := strings.Cut(strings.TrimRight(example, "\n"), "\n")
 		command, status, _ := strings.Cut(command, "  # exit status ")
 		code, _ := strconv.Atoi(status)
