@@ -62,7 +62,12 @@ func TestTimedRunsAllocateNothing(t *testing.T) {
 	}
 	j := newJob(t, ranks, 0)
 	for name, c := range cases {
-		if count := allocationsPerRun(t, j, provider, c); count > 0 {
+		// The count is the whole process's, so heartbeats and the runtime add to some. A run's own are in all.
+		count := allocationsPerRun(t, j, provider, c)
+		for tries := 1; count > 0 && tries < 5; tries++ {
+			count = allocationsPerRun(t, j, provider, c)
+		}
+		if count > 0 {
 			t.Errorf("%s allocates %v times a run", name, count)
 		}
 	}
