@@ -92,7 +92,7 @@ func TestStepsAreCheap(t *testing.T) {
 				t.Fatalf("rank %d takes %d empty steps", rank, idle)
 			}
 		}
-		if n := testing.AllocsPerRun(1, func() {
+		if n := testing.AllocsPerRun(5, func() {
 			for rank := range schedule.Rank(s.Ranks) {
 				walk(s.Phases, rank, &step, func() {})
 			}

@@ -179,7 +179,7 @@ func TestEmitDoesNotAllocate(t *testing.T) {
 		job.Hosts[5] = 2
 		var step schedule.Step
 		for _, phase := range build(t, algorithm.Name, job).Phases {
-			allocations := testing.AllocsPerRun(2, func() {
+			allocations := testing.AllocsPerRun(5, func() {
 				for r := range schedule.Rank(job.Ranks) {
 					for k := range phase.Steps(r) {
 						step.Reset()
