@@ -20,23 +20,17 @@ type AddCables struct {
 
 func (e AddCables) apply(d *draft) error {
 	count := cmp.Or(e.Count, 1)
-	from, to, err := d.ends(e.From, e.To, count)
-	if err != nil {
-		return err
-	}
-	for _, a := range from {
-		for _, b := range to {
-			if a == b || !d.fabric.IsSwitch(min(a, b)) {
-				return fmt.Errorf("a new cable joins two switches, not %s and %s", d.fabric.NodeName(a), d.fabric.NodeName(b))
-			}
-			for range count {
-				if err := d.connect(d.old.DeviceIndex(a), d.old.DeviceIndex(b)); err != nil {
-					return err
-				}
+	return d.eachPair(e.From, e.To, count, func(a, b topology.NodeID) error {
+		if a == b || !d.fabric.IsSwitch(min(a, b)) {
+			return fmt.Errorf("a new cable joins two switches, not %s and %s", d.fabric.NodeName(a), d.fabric.NodeName(b))
+		}
+		for range count {
+			if err := d.connect(d.old.DeviceIndex(a), d.old.DeviceIndex(b)); err != nil {
+				return err
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // RemoveCables removes the last Count cables from each switch or NIC in the list From to each in the list To.
@@ -48,37 +42,39 @@ type RemoveCables struct {
 
 func (e RemoveCables) apply(d *draft) error {
 	count := cmp.Or(e.Count, 1)
-	from, to, err := d.ends(e.From, e.To, count)
-	if err != nil {
+	return d.eachPair(e.From, e.To, count, func(a, b topology.NodeID) error {
+		links := d.fabric.LinksBetween(a, b)
+		if len(links) < count {
+			return fmt.Errorf("cannot remove %d of the %d cables between %s and %s", count, len(links), d.fabric.NodeName(a), d.fabric.NodeName(b))
+		}
+		for _, link := range links[len(links)-count:] {
+			d.goneCables[d.old.CableIndex(link)] = true
+		}
+		return nil
+	})
+}
+
+// eachPair visits every pair of ends, once it has checked that count cables for each are within the limit.
+func (d *draft) eachPair(fromList, toList string, count int, visit func(a, b topology.NodeID) error) error {
+	from, fromErr := d.old.Nodes(fromList)
+	to, toErr := d.old.Nodes(toList)
+	if err := cmp.Or(fromErr, toErr, checkCount(count)); err != nil {
 		return err
+	}
+	switch cables := int64(len(from)) * int64(len(to)) * int64(count); {
+	case cables == 0:
+		return errors.New("name both ends of the cables")
+	case cables > inventory.MaxCables:
+		return fmt.Errorf("%d cables are over the limit of %d", cables, inventory.MaxCables)
 	}
 	for _, a := range from {
 		for _, b := range to {
-			links := d.fabric.LinksBetween(a, b)
-			if len(links) < count {
-				return fmt.Errorf("cannot remove %d of the %d cables between %s and %s", count, len(links), d.fabric.NodeName(a), d.fabric.NodeName(b))
-			}
-			for _, link := range links[len(links)-count:] {
-				d.goneCables[d.old.CableIndex(link)] = true
+			if err := visit(a, b); err != nil {
+				return err
 			}
 		}
 	}
 	return nil
-}
-
-func (d *draft) ends(fromList, toList string, count int) (from, to []topology.NodeID, err error) {
-	from, fromErr := d.old.Nodes(fromList)
-	to, toErr := d.old.Nodes(toList)
-	if err = cmp.Or(fromErr, toErr, checkCount(count)); err != nil {
-		return nil, nil, err
-	}
-	switch cables := int64(len(from)) * int64(len(to)) * int64(count); {
-	case cables == 0:
-		err = errors.New("name both ends of the cables")
-	case cables > inventory.MaxCables:
-		err = fmt.Errorf("%d cables are over the limit of %d", cables, inventory.MaxCables)
-	}
-	return from, to, err
 }
 
 // SetRate changes the rate of all cables from one level upwards to the next. Those of hosts are at
