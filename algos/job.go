@@ -33,6 +33,10 @@ type Job struct {
 	Seed uint64
 	// Hosts gives each rank's host. Nil means that rank i is alone on host i.
 	Hosts []topology.HostID
+	// Seats gives each rank's place in its host. Nil means that a host's ranks take them in order.
+	Seats []Seat
+	// Teams, if not nil, each make the call among themselves, all at once. An algorithm sees one at a time.
+	Teams []Team
 	// Rails is the number of NICs that each host uses. Zero means one.
 	Rails int
 	// Multicast is the network's multicast hardware. Algorithms that use it fail if it is nil.

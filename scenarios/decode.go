@@ -122,6 +122,11 @@ func (j *Job) bounds(key string) []bound {
 		{key + ".lane", int64(j.Lane), 0, packet.MaxLanes - 1},
 		{key + ".io.hosts", int64(j.IO.Hosts), 1, topology.MaxHosts},
 	}
+	if j.Group != nil {
+		bounds = append(bounds,
+			bound{key + ".group.size", int64(j.Group.Size), 1, schedule.MaxRanks},
+			bound{key + ".group.stride", int64(j.Group.Stride), 1, schedule.MaxRanks})
+	}
 	for _, ranks := range j.Ranks {
 		bounds = append(bounds, bound{key + ".ranks", int64(ranks), 1, schedule.MaxRanks})
 	}

@@ -53,6 +53,9 @@ func Explain(ctx context.Context, d *Document, options Options) (Answer[Explaine
 		if lessons += len(r.cases) * s.trials(p); lessons > MaxLessons {
 			return question[Explained]{}, fmt.Errorf("at most %d cases can be explained at once; give the job one size and rank count, and no sweep or trials", MaxLessons)
 		}
+		if p.Job.Group != nil {
+			return question[Explained]{}, settings.Errorf("job.group", "a lesson follows one group; remove the key, and give its size as job.ranks")
+		}
 		s.notes.aboutStill(p)
 		s.notes.require(p, false, "the run command", "job.iterations", "recovery")
 		return question[Explained]{cases: len(r.cases), answer: r.explain}, nil

@@ -28,7 +28,10 @@ type Result struct {
 	Planner   string      `json:"planner,omitempty"`
 	Ranks     int         `json:"ranks"`
 	Size      units.Bytes `json:"size_bytes"`
-	Status    Status      `json:"status"`
+	// GroupSize and GroupStride are given if the ranks make the call in groups.
+	GroupSize   int    `json:"group_size,omitempty"`
+	GroupStride int    `json:"group_stride,omitempty"`
+	Status      Status `json:"status"`
 	// Reason says why a job failed.
 	Reason   string  `json:"reason,omitempty"`
 	Time     Seconds `json:"time_s"`
@@ -101,7 +104,7 @@ func (r *Result) record(job staged, config sim.Config, outcome sim.Result) {
 
 	communication := outcome.Time - job.Compute.Times(iterations-1)
 	if communication > 0 {
-		algorithm, bus := operation.Volume(job.call)
+		algorithm, bus := operation.Volume(job.call.OfTeam(0))
 		perSecond := float64(iterations) / float64(reported(communication))
 		r.AlgorithmBandwidth, r.BusBandwidth = algorithm*perSecond, bus*perSecond
 	}

@@ -98,6 +98,10 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 		return result, err
 	}
 	job := jobs[0]
+	if job.Group != nil {
+		shape := job.Group.among(job.call.Ranks)
+		result.GroupSize, result.GroupStride = shape.Size, shape.Stride
+	}
 	if r.keepsCalls {
 		call := *job.call
 		call.Hosts, result.algorithm, result.call = nil, w.algorithm, &call
@@ -135,6 +139,7 @@ func (r *runs) assemble(ctx context.Context, site *Site, jobs []staged) (config 
 	if config.Engine, err = r.engine.Prepare(r.point.Scenario, site); err != nil {
 		return config, err
 	}
+	seat(site, jobs)
 	for i, job := range jobs {
 		built, err := r.build(ctx, r.point, site, job)
 		if err != nil {

@@ -92,6 +92,8 @@ type Job struct {
 	IO    IO     `key:"io"`
 	// Mix makes the workload a weighted list of calls.
 	Mix []Ingredient `key:"mix"`
+	// Group divides the ranks into groups, which all make the call at once.
+	Group *Group `key:"group"`
 }
 
 // Flow is one transfer of the flows pattern, between ranks.

@@ -110,7 +110,8 @@ func (s *Site) place(key string, job *Job, ranks int, reserved []topology.HostID
 	})
 	perHost := max(job.RanksPerHost, 1)
 	if ranks == 0 {
-		ranks = max(len(hosts)*perHost, 1)
+		block := job.Group.block()
+		ranks = max(len(hosts)*perHost/block, 1) * block
 	}
 	needed := (ranks + perHost - 1) / perHost
 	switch {

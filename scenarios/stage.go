@@ -54,12 +54,28 @@ func stage(site *Site, workloads []*workload) ([]staged, error) {
 	return jobs, nil
 }
 
+// seat gives the ranks of all jobs their places within hosts. Jobs with GPU buffers and those with
+// host buffers count apart, since they do not compete for GPUs.
+func seat(site *Site, jobs []staged) {
+	seatings := map[bool]algos.Seating{}
+	for _, job := range jobs {
+		onGPU := job.Buffers == OnGPU
+		if !onGPU && site.rails == 1 {
+			continue
+		}
+		if seatings[onGPU] == nil {
+			seatings[onGPU] = make(algos.Seating, site.Hosts())
+		}
+		job.call.Seats = seatings[onGPU].Take(job.call.Hosts)
+	}
+}
+
 // workingSet is a collective's whole vector. A pattern copies and reduces nothing.
 func (job staged) workingSet() units.Bytes {
 	if !job.uses(algos.UsesElement) {
 		return 0
 	}
-	vector, _ := job.call.Operation.Volume(job.call)
+	vector, _ := job.call.Operation.Volume(job.call.OfTeam(0))
 	return units.Bytes(vector)
 }
 
@@ -91,7 +107,7 @@ func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (si
 			return sim.Job{}, err
 		}
 	}
-	built, err := job.algorithm.Build(job.call)
+	built, err := job.algorithm.Schedule(job.call)
 	if ctx.Err() != nil {
 		return sim.Job{}, ctx.Err()
 	}
@@ -105,5 +121,5 @@ func (s *study) build(ctx context.Context, p *point, site *Site, job staged) (si
 	if err != nil {
 		return sim.Job{}, settings.Errorf(job.key+".algorithm", "%s cannot do this job: %w", job.algorithm.Name, err)
 	}
-	return sim.Job{Schedule: built, Hosts: job.call.Hosts, WorkingSet: job.workingSet(), Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU, Lane: uint8(job.Lane)}, nil
+	return sim.Job{Schedule: built, Hosts: job.call.Hosts, Seats: job.call.Seats, WorkingSet: job.workingSet(), Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == OnGPU, Lane: uint8(job.Lane)}, nil
 }

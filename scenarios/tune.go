@@ -79,6 +79,9 @@ func (d *Document) forTuning() (*Document, error) {
 			err = settings.Errorf("sweep", "a rules file is for one fabric and one placement, so tune cannot sweep %s", axis.Key)
 		}
 	}
+	if d.tree.Has("job.group") {
+		err = settings.Errorf("job.group", "a rules file cannot tell groups apart; remove the key, and list their sizes in job.ranks")
+	}
 	if d.tree.Has("job.rules") {
 		err = settings.Errorf("job.rules", "tune writes rules, and compares them with the library's own choice; remove the key")
 	}

@@ -97,23 +97,32 @@ func orElse[T any](list []T, fallback T) []T {
 	return list
 }
 
+// root is zero for an operation that has none.
+func (w *workload) root() schedule.Rank {
+	if !w.uses(algos.UsesRoot) {
+		return 0
+	}
+	return w.Root
+}
+
 // call fills in what an algorithm is told, for ranks on the given hosts.
-func (w *workload) call(site *Site, hosts []topology.HostID) (*algos.Job, error) {
-	call := &algos.Job{
-		Operation: w.algorithm.Operation, Ranks: len(hosts), Size: w.size, Segment: w.Segment, Fanout: w.Fanout, Offset: 1,
+func (w *workload) call(site *Site, hosts []topology.HostID) (call *algos.Job, err error) {
+	call = &algos.Job{
+		Operation: w.algorithm.Operation, Ranks: len(hosts), Size: w.size, Root: w.root(), Segment: w.Segment, Fanout: w.Fanout, Offset: 1,
 		Element: cmp.Or(w.Element, min(defaultElement, w.size&-w.size), defaultElement),
 		Hosts:   hosts, Rails: site.rails, Seed: site.Random(w.key + ".pattern").Uint64(),
 	}
 	if w.Offset != nil {
 		call.Offset = *w.Offset % call.Ranks
 	}
-	if w.uses(algos.UsesRoot) {
-		call.Root = w.Root
-	}
 	if w.uses(algos.UsesServers) {
 		call.Servers = max(w.IO.Hosts, 1)
 	}
-	if err := checkRank(w.key+".root", call.Root, call.Ranks); err != nil {
+	if call.Teams, err = w.teams(call.Ranks); err != nil {
+		return nil, err
+	}
+	teamSize := call.OfTeam(0).Ranks
+	if err := checkRank(w.key+".root", call.Root, teamSize); err != nil {
 		return nil, err
 	}
 	switch {
@@ -122,7 +131,7 @@ func (w *workload) call(site *Site, hosts []topology.HostID) (*algos.Job, error)
 	case call.Size > maxVolume/units.Bytes(call.Ranks):
 		return nil, settings.Errorf(w.key+".size", "%v times %d ranks is over the limit of %v", call.Size, call.Ranks, units.Bytes(maxVolume))
 	case w.uses(algos.UsesFlows):
-		return call, w.addFlows(call)
+		return call, w.addFlows(call, teamSize)
 	}
 	return call, nil
 }
@@ -134,7 +143,7 @@ func checkRank(key string, rank schedule.Rank, ranks int) error {
 	return nil
 }
 
-func (w *workload) addFlows(call *algos.Job) error {
+func (w *workload) addFlows(call *algos.Job, ranks int) error {
 	if len(w.Flows) == 0 {
 		return settings.Errorf(w.key+".flows", "list the transfers, such as [{from: 0, to: 4, size: 125MB}]")
 	}
@@ -143,7 +152,7 @@ func (w *workload) addFlows(call *algos.Job) error {
 		if flow.From == nil || flow.To == nil || flow.Size == nil {
 			return settings.Errorf(key, "a flow needs from, to and size")
 		}
-		if err := cmp.Or(checkRank(key+".from", *flow.From, call.Ranks), checkRank(key+".to", *flow.To, call.Ranks)); err != nil {
+		if err := cmp.Or(checkRank(key+".from", *flow.From, ranks), checkRank(key+".to", *flow.To, ranks)); err != nil {
 			return err
 		}
 		call.Flows = append(call.Flows, algos.Flow{From: *flow.From, To: *flow.To, Size: *flow.Size})

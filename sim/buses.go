@@ -78,7 +78,7 @@ func (s *simulation) hostsAreShared() bool {
 func (s *simulation) gpusPerHost() (gpus int) {
 	for _, j := range s.jobs {
 		if j.OnGPU {
-			gpus = max(gpus, int(slices.Max(j.seats))+1)
+			gpus = max(gpus, int(slices.Max(j.Seats))+1)
 		}
 	}
 	if installed := max(s.GPU.Count, len(s.GPU.NVLink.Matrix)); installed > 0 {
@@ -141,7 +141,7 @@ func (j *job) routeInside(m *message) {
 // crossNVLink reports whether the GPUs of a message reach each other without host memory.
 func (j *job) crossNVLink(m *message, first int) bool {
 	s, nvlink, gpus := j.sim, &j.sim.GPU.NVLink, j.sim.buses.gpus
-	from, to := int(j.seats[m.sender.rank])%gpus, int(j.seats[m.receiver.rank])%gpus
+	from, to := int(j.Seats[m.sender.rank])%gpus, int(j.Seats[m.receiver.rank])%gpus
 	switch {
 	case from == to:
 		s.transfer.Rate = hardware.Limit(s.GPU.CopyRate)

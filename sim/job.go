@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
@@ -27,9 +28,7 @@ type job struct {
 	// instant, each operation stamped with its clock, so host costs need no events.
 	clocks      []moment
 	otherClocks map[processor]*moment
-	// seats numbers the ranks within their host. It is nil if that matters to nothing.
-	seats     []int32
-	connected map[[2]schedule.Rank]units.Time
+	connected   map[[2]schedule.Rank]units.Time
 	// inFlight counts what will yet cause an event. At zero, the job has ended or is stuck.
 	inFlight int
 	began    units.Time
@@ -76,23 +75,14 @@ func newJob(s *simulation, spec Job, index int) (*job, error) {
 	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 {
 		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Compute(launch) })}, j.Schedule.Phases...)
 	}
-	if spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts() {
-		j.seatRanks()
+	if j.Seats == nil && (spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts()) {
+		j.Seats = make(algos.Seating, s.fabric.Hosts()).Take(j.Hosts)
 	}
 	if s.Host.Connections == hardware.OnFirstUse && s.Host.ConnectTime > 0 {
 		j.connected = map[[2]schedule.Rank]units.Time{}
 	}
 	j.begin()
 	return j, nil
-}
-
-func (j *job) seatRanks() {
-	taken := make([]int32, j.sim.fabric.Hosts())
-	j.seats = make([]int32, len(j.Hosts))
-	for rank, host := range j.Hosts {
-		j.seats[rank] = taken[host]
-		taken[host]++
-	}
 }
 
 func (j *job) begin() {

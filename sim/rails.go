@@ -53,7 +53,7 @@ func (s *simulation) launchOnRails(id network.ID, m *message) {
 		s.launchOnDeadRail(id, m, from, to)
 		return
 	}
-	pick, large := int(j.seats[m.sender.rank]), m.size > s.RailWindow
+	pick, large := int(j.Seats[m.sender.rank]), m.size > s.RailWindow
 	switch policy := s.RailPolicy; {
 	case m.rail > 0:
 		pick = int(m.rail - 1)
@@ -101,7 +101,7 @@ func (s *simulation) acrossRails(from, to topology.HostID) (a, b topology.NodeID
 
 func (j *job) ownNIC(rank schedule.Rank) topology.NodeID {
 	f, host := j.sim.fabric, j.Hosts[rank]
-	return f.NIC(host, int(j.seats[rank])%f.Rails(host))
+	return f.NIC(host, int(j.Seats[rank])%f.Rails(host))
 }
 
 func (s *simulation) leastBusy(host topology.HostID, usable []int) (pick int) {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/event"
 	"github.com/fabricsim/fabricsim/sim/flow"
@@ -47,6 +48,8 @@ type Job struct {
 	Schedule schedule.Schedule
 	// Hosts gives each rank's host.
 	Hosts []topology.HostID
+	// Seats gives each rank's place within its host. Nil means that a host's ranks take them in order.
+	Seats []algos.Seat
 	// Iterations is the number of times that the schedule runs. Zero means once.
 	Iterations int
 	// Compute is how long each rank computes between two iterations.

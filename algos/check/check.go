@@ -36,7 +36,7 @@ func VerifyContext(ctx context.Context, job *algos.Job, s schedule.Schedule) err
 }
 
 type checker struct {
-	contract algos.Contract
+	job      *algos.Job
 	machine  *progress.Machine
 	matcher  *progress.Matcher
 	gatherer *progress.Gatherer
@@ -64,16 +64,13 @@ func newChecker(job *algos.Job, s schedule.Schedule) (*checker, error) {
 	if s.Ranks != job.Ranks {
 		return nil, fmt.Errorf("the schedule has %d ranks and the job %d", s.Ranks, job.Ranks)
 	}
-	contract := job.Operation.Contract(job)
-	c := &checker{matcher: progress.NewMatcher(s), gatherer: progress.NewGatherer(s), ranks: make([]rankState, s.Ranks), posts: []*post{nil}}
-	c.contract, c.matched, c.machine = contract, c.deliver, progress.New(s, c, progress.Options{})
-	for rank := range schedule.Rank(s.Ranks) {
+	c := &checker{job: job, matcher: progress.NewMatcher(s), gatherer: progress.NewGatherer(s), ranks: make([]rankState, s.Ranks), posts: []*post{nil}}
+	c.matched = c.deliver
+	c.machine = progress.New(s, c, progress.Options{})
+	for rank, terms := range job.Terms {
 		self := new(bitset.BitSet).Set(uint(rank))
 		c.ranks[rank] = rankState{memory: memory{}, heard: self}
-		if contract.Given != nil {
-			given := contract.Given(rank)
-			c.ranks[rank].memory.write(given, content{{size: given.Size, origin: given.Offset, ranks: self}})
-		}
+		c.ranks[rank].memory.write(terms.Given, content{{size: terms.Given.Size, origin: terms.Given.Offset, ranks: self}})
 	}
 	return c, nil
 }
@@ -98,8 +95,8 @@ func (c *checker) verdict() error {
 	if err := c.machine.Diagnose(c.matcher.Unmatched(), c.gatherer.Unmatched()); err != nil {
 		return err
 	}
-	for rank := range schedule.Rank(len(c.ranks)) {
-		if err := c.ranks[rank].fulfils(c.contract, rank, len(c.ranks)); err != nil {
+	for rank, terms := range c.job.Terms {
+		if err := c.ranks[rank].fulfils(terms); err != nil {
 			return fmt.Errorf("rank %d ends wrong: %w", rank, err)
 		}
 	}
@@ -127,15 +124,15 @@ func (c *checker) settleOne(r *rankState) bool {
 	return false
 }
 
-func (r *rankState) fulfils(contract algos.Contract, rank schedule.Rank, ranks int) error {
-	everyone := bitset.New(uint(ranks)).SetAll()
-	if absent, found := everyone.Difference(r.heard).NextSet(0); found && contract.Synchronises {
+func (r *rankState) fulfils(terms algos.Terms) error {
+	everyone := new(bitset.BitSet)
+	for _, rank := range terms.Team {
+		everyone.Set(uint(rank))
+	}
+	if absent, found := everyone.Difference(r.heard).NextSet(0); found && terms.Synchronises {
 		return fmt.Errorf("it can finish before rank %d has started", absent)
 	}
-	if contract.Wanted == nil {
-		return nil
-	}
-	for _, want := range contract.Wanted(rank) {
+	for _, want := range terms.Wanted {
 		from := everyone
 		if want.From != algos.Everyone {
 			from = new(bitset.BitSet).Set(uint(want.From))

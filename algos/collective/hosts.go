@@ -30,6 +30,17 @@ func (j *job) hosts() hosts {
 	return all
 }
 
+// byRank gives each rank's index into h.
+func (h hosts) byRank(ranks int) []int32 {
+	indices := make([]int32, ranks)
+	for index, local := range h {
+		for _, r := range local {
+			indices[r] = int32(index)
+		}
+	}
+	return indices
+}
+
 // forest lays a shape over each host's ranks, with the first on top.
 func (h hosts) forest(ranks int, children shape) *tree {
 	t := newTree(ranks)

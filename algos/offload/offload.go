@@ -4,9 +4,11 @@ package offload
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology"
 )
 
 // Short names, so that an algorithm reads like its slide.
@@ -50,7 +52,27 @@ func define(operation *algos.Operation, name, summary string, uses algos.Setting
 			if operation.Uses&algos.UsesRoot != 0 {
 				root = j.Root
 			}
-			return build(place(j, root))
+			return build(place(onOwnRail(j), root))
 		},
 	}
+}
+
+// onOwnRail has a job multicast on the rail of its first seat, if all its hosts have that rail.
+func onOwnRail(j *job) *job {
+	if j.Seats == nil || j.Rails <= 1 {
+		return j
+	}
+	rail := int(slices.Min(j.Seats)) % j.Rails
+	lacksRail := func(host topology.HostID) bool { return j.Multicast.Fabric().Rails(host) <= rail }
+	if rail == 0 || slices.ContainsFunc(j.Hosts, lacksRail) {
+		return j
+	}
+	return onRail(j, rail)
+}
+
+func onRail(j *job, rail int) *job {
+	moved := *j
+	moved.Multicast = new(*j.Multicast)
+	moved.Multicast.Rail = rail
+	return &moved
 }

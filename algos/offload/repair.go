@@ -15,10 +15,9 @@ import (
 // A spanning tree keeps what still works, and the planner joins its pieces. A range multicast is
 // replaced by the planner's broadcast to what is left of its run.
 func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.Detour, error) {
-	network := *j.Multicast
+	damaged := onRail(j, railOf(health.Fabric(), broken))
+	network := damaged.Multicast
 	network.Health = health
-	damaged := *j
-	damaged.Multicast = &network
 
 	both := len(broken.Sources) > 1 && len(broken.Sinks) > 1
 	if combines := len(broken.Sources) > 1 && !both; combines {
@@ -31,7 +30,7 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 		}
 		return detour, err
 	}
-	p := among(&damaged, broken)
+	p := among(damaged, broken)
 	if len(p.hosts) <= 1 || !health.HostUp(j.Host(p.root)) { // Nobody is left to get it.
 		return schedule.Detour{}, nil
 	}
@@ -48,6 +47,12 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 	}
 	mended.Exclusive = broken.Exclusive
 	return schedule.Detour{Stages: [][]schedule.Group{{mended}}, Changed: changedShare(network.Fabric(), broken.Channels, mended.Channels)}, nil
+}
+
+// railOf is the rail that a group's tree lies on. Its first channel leaves a NIC.
+func railOf(f *topology.Fabric, group *schedule.Group) int {
+	nic := f.Source(group.Channels[0])
+	return int(nic - f.NIC(f.HostOf(nic), 0))
 }
 
 // among is the placement of a group's live members, with its first source for the root.

@@ -50,6 +50,9 @@ func (a *application) goalCommand() *cobra.Command {
 			if len(built.Schedule.Groups) > 0 {
 				return invalid("GOAL cannot express the multicast or in-switch reduction of %s", built.Algorithm)
 			}
+			if built.Job.Teams != nil {
+				built.Job = nil // GOAL's annotation names one call of all ranks.
+			}
 			return a.emit(func(w io.Writer) error {
 				return goal.Write(interruptible{command.Context(), w}, built.Job, built.Schedule)
 			})

@@ -34,7 +34,7 @@ func TestResearcherTutorial(t *testing.T) {
 			words[i] = strings.Replace(words[i], "../fabricsim", checkout, 1)
 		}
 		command := exec.CommandContext(t.Context(), words[0], words[1:]...)
-		command.Dir, command.Stderr, command.Env = folder, stderr, append(os.Environ(), "GOPROXY=off", "GOFLAGS=", "GOWORK=")
+		command.Dir, command.Stderr, command.Env = folder, stderr, append(os.Environ(), "GOFLAGS=", "GOWORK=")
 		if printed, err = command.Output(); err != nil {
 			t.Fatalf("%s%v\n%s", line, err, stderr)
 		}

@@ -35,8 +35,8 @@ func (r *rank) connect() error {
 	if err != nil {
 		return err
 	}
-	v.cover(r.given)
-	for _, want := range r.wanted {
+	v.cover(r.terms.Given)
+	for _, want := range r.terms.Wanted {
 		v.cover(want.Span)
 	}
 	r.layout = layOut(v)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
@@ -17,7 +18,7 @@ import (
 // rank is this process's part in a case. It is the [progress.Executor] of its one rank.
 type rank struct {
 	Case
-	terms
+	terms algos.Terms
 	agreement
 	layout
 	self        schedule.Rank
@@ -76,7 +77,7 @@ type computation struct {
 func newRank(p *Process, c Case) *rank {
 	self, ranks := schedule.Rank(p.Team.Rank), c.Job.Schedule.Ranks
 	r := &rank{
-		Case: c, terms: termsOf(c.Call, self), self: self, ranks: ranks, seat: seatOf(&c, self),
+		Case: c, terms: c.Call.TermsOf(self), self: self, ranks: ranks, seat: seatOf(&c, self),
 		team: p.Team.First(ranks), provider: p.Provider, rails: p.Rails[:max(c.Call.Rails, 1)],
 		eagerLimit: min(cmp.Or(c.Hardware.Host.EagerLimit, DefaultEagerLimit), MaxEagerLimit), maxEager: MaxEagerLimit,
 		casts: map[castKey]*cast{}, barrier: barrierRounds(int(self), ranks), watch: watch{born: time.Now()},
@@ -107,7 +108,7 @@ func (r *rank) fail(err error) {
 
 // timedRun is one run, from the moment at which this rank leaves a barrier.
 func (r *rank) timedRun() time.Duration {
-	r.informed = r.runs%r.ranks == int(r.self)
+	r.informed = r.informant(r.runs) == r.self
 	r.runs++
 	r.fail(r.team.Err())
 	r.machine.RunAlone(r.self)
@@ -120,7 +121,7 @@ func (r *rank) timedRun() time.Duration {
 		r.poll()
 	}
 	elapsed := r.now() - start
-	if r.synchronises && !r.informed {
+	if r.terms.Synchronises && !r.informed {
 		r.unheard = r.runs
 	}
 	return elapsed

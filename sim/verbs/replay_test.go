@@ -36,7 +36,10 @@ func TestAnyAlgorithmLeavesTheRightData(t *testing.T) {
 			Element: 1, Segment: units.Bytes(rapid.SampledFrom([]int{0, 97}).Draw(t, "segment")), Offset: 2, Rails: rapid.IntRange(1, 2).Draw(t, "rails"),
 		}
 		call.Root = schedule.Rank(rapid.IntRange(0, call.Ranks-1).Draw(t, "root"))
-		s, err := a.Build(call)
+		if call.Ranks%2 == 0 && rapid.Bool().Draw(t, "in two teams") {
+			call.Teams = algos.StridedTeams(call.Ranks, call.Ranks/2, 2, call.Root/2)
+		}
+		s, err := a.Schedule(call)
 		if err != nil {
 			t.Skip(err)
 		}
@@ -211,13 +214,14 @@ func TestPatternsAddUp(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		ranks, position := rapid.IntRange(1, 300).Draw(t, "ranks"), units.Bytes(rapid.IntRange(0, 99).Draw(t, "position"))
 		sum, part := make([]byte, 37), make([]byte, 37)
-		for rank := range schedule.Rank(ranks) {
-			patternOf(rank, ranks).fill(part, position)
+		team := algos.StridedTeams(2*ranks, ranks, 2, 0)[1].Ranks
+		for _, rank := range team {
+			patternOf(rank, team).fill(part, position)
 			for i := range sum {
 				sum[i] += part[i]
 			}
 		}
-		if everyone := patternOf(algos.Everyone, ranks); everyone.firstWrong(sum, position) >= 0 || everyone.firstWrong(sum, position+8) < 0 {
+		if everyone := patternOf(algos.Everyone, team); everyone.firstWrong(sum, position) >= 0 || everyone.firstWrong(sum, position+8) < 0 {
 			t.Fatalf("the sum %x is not that of its own position alone", sum)
 		}
 	})

@@ -21,16 +21,17 @@ type pattern struct {
 // poison fills what a schedule must write before it reads.
 var poison = pattern{salt: 0xa5a5a5a5a5a5a5a5}
 
-// patternOf is the data that a rank is given, or for Everyone the sum of all.
-func patternOf(rank schedule.Rank, ranks int) (p pattern) {
+// patternOf is the data that a rank of a team is given, or for Everyone the sum of all.
+func patternOf(rank schedule.Rank, team schedule.Communicator) (p pattern) {
 	if rank == algos.Everyone {
-		for each := range schedule.Rank(ranks) {
-			part := patternOf(each, ranks)
+		for _, each := range team {
+			part := patternOf(each, team)
 			p = pattern{p.weight + part.weight, addBytes(p.salt, part.salt)}
 		}
 		return p
 	}
-	if p = (pattern{1, scramble(^uint64(rank))}); rank == 0 && ranks%2 == 0 {
+	p = pattern{1, scramble(^uint64(rank))}
+	if rank == team[0] && len(team)%2 == 0 {
 		p.weight++ // An even sum of weights would shift the noise out.
 	}
 	return p
@@ -77,39 +78,24 @@ func (p pattern) firstWrong(data []byte, position units.Bytes) int {
 	return -1
 }
 
-// terms is a rank's part of the operation's contract.
-type terms struct {
-	given        schedule.Span
-	wanted       []algos.Want
-	synchronises bool
-}
-
-func termsOf(call *algos.Job, self schedule.Rank) (t terms) {
-	contract := call.Operation.Contract(call)
-	if t.synchronises = contract.Synchronises; contract.Given != nil {
-		t.given = contract.Given(self)
-	}
-	if contract.Wanted != nil {
-		t.wanted = contract.Wanted(self)
-	}
-	return t
-}
-
 func (r *rank) fillBuffers() {
 	for _, buffer := range r.buffers {
 		poison.fill(buffer.Of(r.memory), 0)
 	}
-	patternOf(r.self, r.ranks).fill(r.source(r.given).Of(r.memory), r.given.Offset)
+	patternOf(r.self, r.terms.Team).fill(r.source(r.terms.Given).Of(r.memory), r.terms.Given.Offset)
 }
 
 func (r *rank) verify() error {
-	for _, want := range r.wanted {
-		if wrong := patternOf(want.From, r.ranks).firstWrong(r.source(want.Span).Of(r.memory), want.Offset); wrong >= 0 {
+	for _, want := range r.terms.Wanted {
+		if wrong := patternOf(want.From, r.terms.Team).firstWrong(r.source(want.Span).Of(r.memory), want.Offset); wrong >= 0 {
 			return fmt.Errorf("byte %d of %v is not what the %s should leave there", want.Span.Offset+units.Bytes(wrong), want.Span.Buffer, r.Call.Operation.Name)
 		}
 	}
 	if r.unheard > 0 {
-		return fmt.Errorf("it finished without having heard from rank %d", (r.unheard-1)%r.ranks)
+		return fmt.Errorf("it finished without having heard from rank %d", r.informant(r.unheard-1))
 	}
 	return nil
 }
+
+// informant is the rank whose word must reach its whole team in a run of a barrier.
+func (r *rank) informant(run int) schedule.Rank { return r.terms.Team[run%len(r.terms.Team)] }

@@ -74,6 +74,24 @@ func algorithmName(r *result) string {
 	return r.Algorithm + onlyIf(r.Planner != "", " ("+r.Planner+")") + onlyIf(r.Ran != "", " -> "+r.Ran)
 }
 
+func groups(r *result) string {
+	if r.GroupSize == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d", r.Ranks/r.GroupSize, r.GroupSize) + onlyIf(r.GroupStride > 1, ", stride "+whole(r.GroupStride))
+}
+
+// groupRecords has no columns unless some job has groups.
+func groupRecords(results []result) []column[result] {
+	if !slices.ContainsFunc(results, func(r result) bool { return r.GroupSize > 0 }) {
+		return nil
+	}
+	return []column[result]{
+		{"group_size", func(r *result) string { return onlyIf(r.GroupSize > 0, whole(r.GroupSize)) }},
+		{"group_stride", func(r *result) string { return onlyIf(r.GroupSize > 0, whole(r.GroupStride)) }},
+	}
+}
+
 func bandwidth(bytesPerSecond float64) string {
 	switch {
 	case bytesPerSecond == 0:
@@ -94,7 +112,7 @@ func communicationShare(r *result) string {
 func runDetail(r *result) Block {
 	lines := []string{
 		"operation", r.Operation, "algorithm", algorithmName(r), "why", r.Why, "sweep", r.Sweep.String(),
-		"ranks", whole(r.Ranks), "size", onlyIf(r.Size > 0, r.Size.String()), "iterations", onlyIf(r.Iterations > 0, whole(r.Iterations)),
+		"ranks", whole(r.Ranks), "groups", groups(r), "size", onlyIf(r.Size > 0, r.Size.String()), "iterations", onlyIf(r.Iterations > 0, whole(r.Iterations)),
 	}
 	if r.Status != scenarios.OK {
 		lines = append(lines, "status", string(r.Status), "reason", r.Reason)
@@ -134,6 +152,7 @@ func runComparison(summaries []summary) Block {
 	columns := slices.Concat(sweepColumns(summaries, func(s *summary) scenarios.Swept { return s.Sweep }), []column[summary]{
 		{"operation", func(s *summary) string { return s.Typical.Operation }},
 		{"ranks", func(s *summary) string { return whole(s.Typical.Ranks) }},
+		{"groups", func(s *summary) string { return groups(s.Typical) }},
 		{"size", func(s *summary) string { return onlyIf(s.Typical.Size > 0, s.Typical.Size.String()) }},
 		{"algorithm", func(s *summary) string { return algorithmName(s.Typical) }},
 		{"time", func(s *summary) string {
@@ -197,7 +216,7 @@ func runRecords(results []result) Table {
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
-	}, failureRecords(results), packetRecords(results), sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
+	}, groupRecords(results), failureRecords(results), packetRecords(results), sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }), trialColumns(func(r *result) *scenarios.Trial { return &r.Trial }))
 	table := tabulate(results, columns...)
 	if slices.ContainsFunc(results, func(r result) bool { return r.Packets != nil && r.Packets.AllLinks }) {
 		return table.joined("link_", func(i int) (Table, bool) { return linkRecords(results[i].Packets) })

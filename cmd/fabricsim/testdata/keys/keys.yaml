@@ -91,6 +91,8 @@
     job.hosts: 1-6
     job.placement: cyclic
     job.root: 3
+    job.group.size: 2
+    job.group.stride: 2
     job.segment: 64KiB
     job.fanout: 2
     job.offset: 5
