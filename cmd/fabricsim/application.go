@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/output"
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
 	"github.com/fabricsim/fabricsim/scenarios"
 )
@@ -28,18 +28,22 @@ type application struct {
 	overrides []string
 	format    report.Format
 	output    string
-	options   scenarios.Options
-	workers   uint16
-	trial     int
-	sharding  sharding
-	noted     sync.Map
+	files     output.Files
+	to        destinations
+	// resultsKind limits what the results may replace.
+	resultsKind output.Kind
+	options     scenarios.Options
+	workers     uint16
+	trial       int
+	sharding    sharding
+	noted       sync.Map
 	pictures
 }
 
 func (a *application) addFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringArrayVar(&a.overrides, "set", nil, "set a scenario `key=value`; the value is YAML")
-	flags.TextVar(&a.format, "format", report.Text, "write results as `table|json|csv`")
+	flags.TextVar(&a.format, "format", report.Text, "write results as `table|json|csv`; a name given to -o chooses by its extension")
 	flags.StringVarP(&a.output, "output", "o", "", "write results to `FILE`, which is replaced only by a complete answer")
 }
 
@@ -79,6 +83,8 @@ func (a *application) load(args []string) (document *scenarios.Document, err err
 		}
 	}
 	a.document = document
+	a.files.Reads(args...)
+	a.files.Reads(document.Files()...)
 	return document, nil
 }
 
@@ -88,7 +94,10 @@ type question[R any] func(context.Context, *scenarios.Document, scenarios.Option
 // consult loads a scenario, puts a question to it, and prints the notes.
 func consult[R any](a *application, command *cobra.Command, args []string, ask question[R]) (answer scenarios.Answer[R], err error) {
 	document, err := a.load(args)
-	if err = cmp.Or(err, checkWritable(a.output)); err != nil {
+	if err != nil {
+		return answer, err
+	}
+	if err := a.claimOutputs(); err != nil {
 		return answer, err
 	}
 	options, done := a.studyOptions(command)
@@ -115,18 +124,13 @@ func (a *application) note(text string) {
 // respond consults a scenario and writes what was answered, even if not all was.
 func respond[R any](a *application, command *cobra.Command, args []string, ask question[R], present func(scenarios.Answer[R]) report.Report) error {
 	answer, err := consult(a, command, args, ask)
-	if err != nil && len(answer.Results) == 0 {
+	switch {
+	case err == nil:
+		return a.write(present(answer))
+	case len(answer.Results) == 0:
 		return err
 	}
-	if err != nil && a.output != "" {
-		a.output += ".partial"
-		fmt.Fprintln(a.stderr, "note: the finished cases are in", a.output)
-	}
-	if err != nil && a.html+a.charts+a.trace != "" {
-		a.html, a.charts, a.trace = "", "", ""
-		a.note("only a complete answer gets a page, charts or a trace")
-	}
-	return errors.Join(err, a.write(present(answer)))
+	return errors.Join(err, a.writePartial(present(answer)))
 }
 
 // studyOptions adds a progress bar if stderr is a terminal. The caller ends it with done.

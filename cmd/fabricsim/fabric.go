@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,8 +54,5 @@ func (a *application) export(command *cobra.Command, args []string, format strin
 	if err != nil {
 		return err
 	}
-	return a.emit(func(w io.Writer) error {
-		_, err := w.Write(answer.Results[0])
-		return err
-	})
+	return a.emitText(string(answer.Results[0]))
 }

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,19 +43,16 @@ func (a *application) showCommand() *cobra.Command {
 				return invalid("show writes YAML, so it takes no --format")
 			}
 			text := builtin.Presets.Text(args[0]) + builtin.Scenarios.Text(args[0])
-			if text == "" || len(a.overrides) > 0 {
+			if text == "" || len(a.overrides) > 0 || slices.Contains([]string{".json", ".toml"}, strings.ToLower(filepath.Ext(a.output))) {
 				document, err := a.load(args)
 				if err != nil {
 					return err
 				}
-				if text, err = document.YAML(); err != nil {
+				if text, err = document.Text(a.output); err != nil {
 					return err
 				}
 			}
-			return a.emit(func(w io.Writer) error {
-				_, err := io.WriteString(w, text)
-				return err
-			})
+			return a.emitText(text)
 		},
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/fabricsim/fabricsim/cmd/fabricsim/internal/memory" // for its effects
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/output"
 	"github.com/fabricsim/fabricsim/scenarios"
 )
 
@@ -32,7 +33,7 @@ func main() {
 
 // execute is the whole program.
 func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	app := &application{args: args, stdout: stdout, stderr: stderr}
+	app := &application{args: args, stdout: stdout, stderr: stderr, files: output.Files{Stdout: stdout, Stderr: stderr}}
 	root := &cobra.Command{
 		Use:   "fabricsim",
 		Short: "Simulate collective operations on HPC fabrics",
@@ -45,9 +46,10 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
   fabricsim run mine.yaml --set fabric.preset=ndr --format csv`,
 		Version:      version(),
 		SilenceUsage: true, SilenceErrors: true,
-		PersistentPreRunE: func(command *cobra.Command, args []string) error {
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			app.started = true
-			return app.checkPictures(command, args)
+			app.formatByName(command)
+			return app.checkPictures(command)
 		},
 	}
 	app.addFlags(root)

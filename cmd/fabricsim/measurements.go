@@ -1,19 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/output"
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
 	measurements "github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/topology/textfile"
 )
 
 const measurementsHelp = `A FILE is the output of the OSU or Intel MPI benchmarks, perftest, nccl-tests or replay, or a CSV with
@@ -49,44 +48,49 @@ func (a *application) calibrateCommand() *cobra.Command {
 		Long:    "Fit the costs of the scenario's fabric. The report goes to stdout, and the fitted scenario to the file of -o.\n\n" + measurementsHelp,
 		Example: "  fabricsim calibrate mine.yaml osu_latency.txt osu_bw.txt -o fitted.yaml",
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := checkFittedFile(a.output, args[1:]); err != nil {
-				return err
+			if !command.Flags().Changed("format") {
+				a.format = report.Text // The name of -o is the scenario's.
 			}
 			calibration, err := compare(a, command, args, calibrate.Calibrate)
 			if err != nil {
 				return err
 			}
-			if a.printNotes(calibration.Notes); a.output == "" {
+			a.printNotes(calibration.Notes)
+			if a.output == "" {
 				a.note("the fitted scenario is not kept; name a file for it with -o")
-			} else if err := writeScenario(a.output, calibration.Fitted); err != nil {
+				return a.write(report.Calibration(calibration))
+			}
+			if err := writeScenario(a.to.results, calibration.Fitted); err != nil {
 				return err
 			}
-			a.output = "" // The report goes to stdout.
+			if a.to.results, err = a.claim(output.Stdout, nil); err != nil {
+				// The scenario took the standard output.
+				return errors.Join(report.Calibration(calibration).Write(a.stderr, a.format), a.illustrate(report.Calibration(calibration)))
+			}
 			return a.write(report.Calibration(calibration))
 		},
 	})
 }
 
-// checkFittedFile keeps a slip of the hand from replacing measurements.
-func checkFittedFile(path string, files []string) error {
-	fitted, absent := os.Stat(path)
-	for _, name := range files {
-		if measured, err := os.Stat(name); absent == nil && err == nil && os.SameFile(fitted, measured) {
-			return invalid("-o %s would replace the measurements", path)
-		}
+// notMeasurements keeps a forgotten name after -o from costing the file of measurements that follows.
+func notMeasurements(path string) error {
+	if _, err := measurements.Read(path); err != nil {
+		return nil
 	}
-	return nil
+	// An earlier validation reads as measurements too. Only it says which line each came from.
+	text, err := textfile.Read(path, measurements.MaxFileSize)
+	if err == nil && (strings.Contains(text, ",error,file,line\n") || strings.Contains(text, `"line":`)) {
+		return nil
+	}
+	return errors.New("it holds measurements; remove it, or give another name")
 }
 
-func writeScenario(path string, d *scenarios.Document) error {
-	text, err := d.Text(path)
+func writeScenario(to *output.Destination, d *scenarios.Document) error {
+	text, err := d.Text(to.Name)
 	if err != nil {
 		return err
 	}
-	return replaceFile(path, func(w io.Writer) error {
-		_, err := fmt.Fprint(w, text)
-		return err
-	})
+	return to.Write(writing(text))
 }
 
 // compare loads a scenario and its measurements, and puts a question to them.
@@ -94,7 +98,12 @@ func compare[R any](a *application, command *cobra.Command, args []string,
 	ask func(context.Context, *scenarios.Document, measurements.Log, scenarios.Options) (R, error),
 ) (answer R, err error) {
 	document, err := a.load(args[:1])
-	if err = cmp.Or(err, checkWritable(a.output)); err != nil {
+	if err != nil {
+		return answer, err
+	}
+	a.files.Reads(args[1:]...)
+	a.resultsKind = notMeasurements
+	if err := a.claimOutputs(); err != nil {
 		return answer, err
 	}
 	log, err := measurements.Read(args[1:]...)

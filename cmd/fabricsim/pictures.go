@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/output"
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/page"
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
 	"github.com/fabricsim/fabricsim/scenarios"
@@ -41,8 +42,8 @@ func (a *application) chartFormat() chart.Format {
 	return chart.Format(strings.ToLower(filepath.Ext(a.charts)))
 }
 
-// checkPictures fails before a long run if its pictures could not be written, or would replace other files of the command.
-func (a *application) checkPictures(command *cobra.Command, args []string) error {
+// checkPictures refuses flags that ask for pictures which the command cannot make.
+func (a *application) checkPictures(command *cobra.Command) error {
 	a.command = command
 	if a.charts != "" && !slices.Contains([]chart.Format{chart.SVG, chart.PDF, chart.PNG}, a.chartFormat()) {
 		return invalid("--charts %s: the name must end in %s, %s or %s", a.charts, chart.SVG, chart.PDF, chart.PNG)
@@ -52,20 +53,16 @@ func (a *application) checkPictures(command *cobra.Command, args []string) error
 			return invalid("--%s writes no results, so it takes no --html, --charts or --trace", flag)
 		}
 	}
-	others := append([]string{a.output}, args...)
-	for _, path := range []string{a.html, a.trace} {
-		if path != "" && slices.ContainsFunc(others, func(other string) bool { return other != "" && samePath(path, other) }) {
-			return invalid("%s is named twice; give each output a file of its own", path)
-		}
-		others = append(others, path)
-	}
-	return cmp.Or(checkWritable(a.html), checkWritable(a.charts), checkWritable(a.trace))
+	return nil
 }
 
-func samePath(a, b string) bool {
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b
+// chartPath is the file of the named chart, or empty if no charts are wanted.
+func (a *application) chartPath(name string) string {
+	if a.charts == "" {
+		return ""
+	}
+	extension := filepath.Ext(a.charts)
+	return strings.TrimSuffix(a.charts, extension) + "-" + name + extension
 }
 
 // illustrate writes the trace, the charts and the page that were asked for.
@@ -86,7 +83,7 @@ func (a *application) illustrate(r report.Report) (err error) {
 	if a.trace == "" || err != nil {
 		return err
 	}
-	return replaceFile(a.trace, func(w io.Writer) error {
+	return a.to.trace.Write(func(w io.Writer) error {
 		remark, err := r.Trace(source, w)
 		if remark != "" {
 			a.note(a.trace + ": " + remark)
@@ -110,25 +107,30 @@ func (a *application) writePage(r report.Report, figures []chart.Figure) (err er
 			return err
 		}
 	}
-	return replaceFile(a.html, p.Write)
+	return a.to.page.Write(p.Write)
 }
 
 func (a *application) writeCharts(figures []chart.Figure) error {
 	var paths []string
-	counts, extension := map[string]int{}, filepath.Ext(a.charts)
+	var places []*output.Destination
+	counts := map[string]int{}
 	for _, f := range figures {
-		path := strings.TrimSuffix(a.charts, extension) + "-" + f.Name
-		if counts[f.Name]++; counts[f.Name] > 1 {
-			path += fmt.Sprint("-", counts[f.Name])
+		name := f.Name
+		counts[f.Name]++
+		if counts[f.Name] > 1 {
+			name += fmt.Sprint("-", counts[f.Name])
 		}
-		path += extension
-		if err := checkWritable(path); err != nil {
+		to, err := a.claim(a.chartPath(name), output.Chart)
+		if err != nil {
 			return err
 		}
-		if err := replaceFile(path, func(w io.Writer) error { return f.Write(w, a.chartFormat()) }); err != nil {
+		paths = append(paths, to.Name)
+		places = append(places, to)
+	}
+	for i, f := range figures {
+		if err := places[i].Write(func(w io.Writer) error { return f.Write(w, a.chartFormat()) }); err != nil {
 			return err
 		}
-		paths = append(paths, path)
 	}
 	a.note("the charts are " + cmp.Or(strings.Join(paths, ", "), "none, since these results have nothing to draw"))
 	return nil

@@ -90,6 +90,7 @@ func (r *replay) run(command *cobra.Command, args []string) error {
 	case r.local && r.rendezvous.Address+r.secretFile != "":
 		return invalid("--local meets on loopback with a fresh secret, so it takes no --rendezvous or --secret-file")
 	}
+	r.files.Reads(r.secretFile)
 	r.Assemble = r.launch
 	if !r.local {
 		var err error
@@ -111,9 +112,6 @@ func (r *replay) run(command *cobra.Command, args []string) error {
 }
 
 func (r *replay) list() error {
-	if err := checkWritable(r.output); err != nil {
-		return err
-	}
 	ports, err := r.provider.Ports()
 	if err != nil {
 		return err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/output"
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/report"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/shards"
@@ -36,12 +35,22 @@ func (a *application) addShardFlags(command *cobra.Command) *cobra.Command {
 // respondInParts is respond for a question that can be sharded, and that resumes if it writes to a file.
 func respondInParts[R any](a *application, command *cobra.Command, args []string, ask question[R], present func(scenarios.Answer[R]) report.Report) error {
 	given := command.Flags().Changed
-	work := shards.Work{Program: version(), Command: command.Name(), Shard: a.sharding.shard}
-	if a.output != "" {
-		work.Journal = a.output + ".journal"
-	}
+	var journal *output.Destination
 	var file *shards.File
 	inParts := func(ctx context.Context, d *scenarios.Document, options scenarios.Options) (answer scenarios.Answer[R], err error) {
+		work := shards.Work{Program: version(), Command: command.Name(), Shard: a.sharding.shard}
+		if !a.to.results.IsFile() && !given("shard") {
+			return ask(ctx, d, options)
+		}
+		if a.to.results.IsFile() {
+			if journal, err = a.claim(a.output+".journal", nil); err != nil {
+				return answer, err
+			}
+			work.Journal = journal.Name
+		}
+		if a.to.results.IsFile() && given("shard") {
+			work.Earlier = a.output
+		}
 		options.PlansOfLoneTrial = true // Shards and journals serve every format.
 		answer, file, err = shards.Do(ctx, d, options, work, ask)
 		return answer, err
@@ -56,29 +65,34 @@ func respondInParts[R any](a *application, command *cobra.Command, args []string
 	case given("shard-folder"):
 		return invalid("--shard-folder goes only with --sbatch; -o names the file of one shard")
 	case given("shard"):
-		work.Earlier = a.output
 		if _, err = consult(a, command, args, inParts); err == nil {
 			err = a.emit(file.Write)
 		}
-	case a.output == "":
-		return respond(a, command, args, ask, present)
 	default:
 		err = respond(a, command, args, inParts, present)
 	}
-	return a.settleJournal(work.Journal, err)
+	if journal == nil {
+		return err
+	}
+	return a.settleJournal(journal, file, err)
 }
 
-func (a *application) settleJournal(journal string, failure error) error {
-	if _, err := os.Stat(journal); errors.Is(err, fs.ErrNotExist) {
+// settleJournal removes what an earlier attempt left, once the answer is safe.
+func (a *application) settleJournal(journal *output.Destination, file *shards.File, failure error) error {
+	if _, err := os.Stat(journal.Name); err == nil && errors.Is(failure, context.Canceled) {
+		a.note("the same command goes on from " + journal.Name)
+	}
+	if failure != nil {
 		return failure
 	}
-	if failure == nil {
-		return os.Remove(journal)
+	if !file.FoundJournal {
+		return journal.Remove()
 	}
-	if errors.Is(failure, context.Canceled) {
-		a.note("the same command goes on from " + journal)
+	partial, notOurs := a.claimPartial()
+	if notOurs != nil {
+		return journal.Remove()
 	}
-	return failure
+	return errors.Join(partial.Remove(), journal.Remove())
 }
 
 func writeArray[R any](a *application, command *cobra.Command, args []string, ask question[R]) error {
@@ -119,10 +133,7 @@ func writeArray[R any](a *application, command *cobra.Command, args []string, as
 	if err = errors.Join(programErr, folderErr, err); err != nil {
 		return err
 	}
-	return a.emit(func(w io.Writer) error {
-		_, err := io.WriteString(w, script)
-		return err
-	})
+	return a.emitText(script)
 }
 
 func (a *application) mergeCommand() *cobra.Command {
@@ -133,10 +144,12 @@ func (a *application) mergeCommand() *cobra.Command {
 			if len(a.overrides) > 0 {
 				return invalid("the shards have been run, so merge takes no --set")
 			}
-			if err := checkWritable(a.output); err != nil {
+			paths := shardPaths(args)
+			a.files.Reads(paths...)
+			if err := a.claimOutputs(); err != nil {
 				return err
 			}
-			whole, err := shards.Merge(shardPaths(args))
+			whole, err := shards.Merge(paths)
 			switch {
 			case err != nil:
 				return err

@@ -82,6 +82,10 @@ func TestAKilledSweepResumes(t *testing.T) {
 		t.Skip("the sweep ended before it could be killed")
 	}
 	before := journalled()
+	// An interruption would have left this too.
+	if err := os.WriteFile(output+".partial", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	var stdout, stderr strings.Builder
 	status := execute(t.Context(), append(slices.Clip(command), "-o", output), &stdout, &stderr)
 	if skipped := regexp.MustCompile(`(\d+) of 150 cases were finished before`).FindStringSubmatch(stderr.String()); status != answered || skipped == nil || skipped[1] != strconv.Itoa(before) {
@@ -89,6 +93,9 @@ func TestAKilledSweepResumes(t *testing.T) {
 	}
 	if got, _ := os.ReadFile(output); string(got) != printed(t, command...) || journalled() >= 0 {
 		t.Error("the resumed sweep differs from one run, or has left its journal")
+	}
+	if _, err := os.Stat(output + ".partial"); err == nil {
+		t.Error("the resumed sweep has left its partial answer")
 	}
 }
 

@@ -55,6 +55,8 @@ type File struct {
 	Header
 	Records []scenarios.Record
 	Notes   []string
+	// FoundJournal is set if an earlier attempt had left a journal. It is not stored.
+	FoundJournal bool
 }
 
 // line is any but the first.

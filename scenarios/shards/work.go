@@ -101,6 +101,9 @@ func (l *ledger) tell(text string) {
 func digest(paths []string) (string, error) {
 	all := sha256.New()
 	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			continue // A pipe has been read, and a second reading would wait for ever.
+		}
 		file, err := os.Open(path)
 		if err != nil {
 			return "", err
@@ -121,6 +124,7 @@ func (l *ledger) openJournal() error {
 		return err
 	}
 	header, rest, notJournal := parseHeader(string(text))
+	l.file.FoundJournal = notJournal == nil
 	switch {
 	case notJournal == nil && header == l.file.Header:
 		l.replay(rest)
@@ -130,13 +134,19 @@ func (l *ledger) openJournal() error {
 		return err
 	case notJournal == nil:
 		l.tell(fmt.Sprintf("%s is of another sweep, and is started afresh: %s", l.Journal, cmp.Or(l.file.difference(header), "it is of another shard")))
-	case strings.Contains(string(text), "\n"):
+	case !isTornHeader(string(text)):
 		return fmt.Errorf("%s is in the way: %w", l.Journal, notJournal)
 	}
 	if l.journal, err = os.OpenFile(l.Journal, os.O_WRONLY|os.O_APPEND|os.O_CREATE|os.O_TRUNC, 0o666); err != nil {
 		return err
 	}
 	return json.NewEncoder(l.journal).Encode(l.file.Header)
+}
+
+// isTornHeader reports whether text is what a kill leaves of a journal's first line.
+func isTornHeader(text string) bool {
+	const start = `{"fabricsim_shard":`
+	return !strings.Contains(text, "\n") && (strings.HasPrefix(text, start) || strings.HasPrefix(start, text))
 }
 
 // replay passes over torn lines, whose cases then run again.
