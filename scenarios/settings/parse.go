@@ -91,10 +91,10 @@ func parseYAML(text string) (Value, error) {
 	if second != nil {
 		return nil, errors.New("there is a second document after ---; keep one to a file")
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
+	if !errors.Is(err, io.EOF) {
+		return nil, blameTab(text, err)
 	}
-	return first, err
+	return first, nil
 }
 
 func nextDocument(decoder *yaml.Decoder) (value Value, err error) {
