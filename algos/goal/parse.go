@@ -26,6 +26,7 @@ func Parse(text string) (*File, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	f.wideTags = p.tags.settle(f.programs)
 	if f.Job.Operation == nil {
 		f.Job.Operation, f.Job.Element = f.trace(), 1
 	}
@@ -35,6 +36,7 @@ func Parse(text string) (*File, error) {
 type parser struct {
 	scanner
 	file *File
+	tags tagBook
 
 	// These describe the block being read.
 	step         schedule.Step
@@ -124,6 +126,9 @@ func (p *parser) operation() {
 	}
 }
 
+// unsignedAnyRank is -1 as LogGOPSim stores it.
+const unsignedAnyRank = "4294967295"
+
 func (p *parser) message(kind schedule.Kind) {
 	post, preposition, least := p.step.Send, "to", int64(0)
 	if kind == schedule.Recv {
@@ -132,10 +137,13 @@ func (p *parser) message(kind schedule.Kind) {
 	data := layout{Span: schedule.Untracked.First(p.size("a size in bytes"))}
 	p.expect("b")
 	p.expect(preposition)
-	peer := schedule.Rank(p.number("a rank", least, p.lastRank()))
+	peer := schedule.AnyRank
+	if kind == schedule.Send || !p.accept(unsignedAnyRank) {
+		peer = schedule.Rank(p.number("a rank", least, p.lastRank()))
+	}
 	var tag, cpu, rail int64
 	if p.accept("tag") {
-		tag = p.number("a tag", least, math.MaxInt32)
+		tag = p.number("a tag", least, maxTag)
 	}
 	if p.accept("cpu") {
 		cpu = p.number("a cpu", 0, math.MaxUint8)
@@ -150,7 +158,7 @@ func (p *parser) message(kind schedule.Kind) {
 		data = p.dataAnnotation(data.Size)
 	}
 	op := post(peer, data.Span).Strided(data.run, data.stride)
-	op.Tag, op.CPU, op.Rail = schedule.Tag(tag), uint8(cpu), uint8(rail)
+	op.Tag, op.CPU, op.Rail = p.tags.enter(tag), uint8(cpu), uint8(rail)
 	p.file.wildcards = p.file.wildcards || op.Peer == schedule.AnyRank || op.Tag == schedule.AnyTag
 }
 

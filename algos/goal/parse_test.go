@@ -104,6 +104,7 @@ func TestBadFilesGetALineAndACause(t *testing.T) {
 		start + "rank 1 {":                     `line 3: want "}" before the next rank`,
 		start + "send 1b to 1":                 "line 3: a rank must be from 0 to 0, not 1",
 		start + "send 1b to -1":                "line 3: a rank must be from 0 to 0, not -1",
+		start + "send 1b to 0 tag 4294967296":  "line 3: a tag must be from 0 to 4294967295",
 		start + "send 1kb to 0":                `line 3: want "b", got "kb"`,
 		start + "recv 1b to 0":                 `line 3: want "from", got "to"`,
 		start + "recv 1b from\n0":              "line 3: want a rank, but the line ends",
@@ -186,6 +187,7 @@ func TestLogGOPSimsOwnFilesRunToTheEnd(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(sample(f))
+	f.Add(oneMessage(4010007100, 2147483647))
 	f.Add("num_ranks 1 rank 0 { a: send 4b to 0 tag 1 cpu 1 nic 1 //@ data input[8:12] run 2 stride -4\nb: recv 4b from -1 tag -1\nb irequires a /**/ }")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := goal.Parse(text)

@@ -13,6 +13,7 @@ import (
 // printer spells out GOAL's lines. It keeps its first error, after which it writes nothing.
 type printer struct {
 	to      io.Writer
+	tags    wideTags
 	pending []byte
 	err     error
 }
@@ -75,7 +76,7 @@ func (p *printer) message(op *schedule.Op) {
 	if op.Kind == schedule.Recv {
 		verb, preposition = "recv ", "b from "
 	}
-	p.text(verb).number(int64(op.Size())).text(preposition).number(int64(op.Peer)).text(" tag ").number(int64(op.Tag))
+	p.text(verb).number(int64(op.Size())).text(preposition).number(int64(op.Peer)).text(" tag ").number(p.tags.inFile(op.Tag))
 	p.cpu(op)
 	if op.Rail > 0 {
 		p.text(" nic ").number(int64(op.Rail - 1))
