@@ -32,7 +32,7 @@ func Fastest(timings []Timing) *Rules {
 		id, known := idOf(operation)
 		choice, possible := collective.ChoiceOf(t.Algorithm, job)
 		if known && possible && choice.Segment <= math.MaxInt32 && job.Ranks > 1 && (job.Size > 0 || operation == algos.Barrier) {
-			all = append(all, candidate{id, job.Ranks, rule{ruleSize(operation, job.Ranks, job.Size), choice}, t.Time})
+			all = append(all, candidate{id, job.Ranks, rule{from: ruleSize(operation, job.Ranks, job.Size), Choice: choice}, t.Time})
 		}
 	}
 	byCase := func(a, b candidate) int { return cmp.Or(a.id-b.id, a.ranks-b.ranks, cmp.Compare(a.from, b.from)) }
@@ -51,7 +51,7 @@ func Fastest(timings []Timing) *Rules {
 // extend adds a rule after all others, unless the one before says the same.
 func extend(tables []table, ranks int, next rule) []table {
 	if len(tables) == 0 || tables[len(tables)-1].ranks != ranks {
-		return append(tables, table{ranks, []rule{{0, next.Choice}}})
+		return append(tables, table{ranks, []rule{{Choice: next.Choice}}})
 	}
 	if t := &tables[len(tables)-1]; t.rules[len(t.rules)-1].Choice != next.Choice {
 		t.rules = append(t.rules, next)

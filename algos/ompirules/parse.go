@@ -33,9 +33,12 @@ func Read(path string) (*Rules, error) {
 // Parse reads the text of a rules file. Where the library would drop the file in silence, pass over
 // part of it, or fail only when the collective is called, the error gives the line and the cause.
 func Parse(text string) (*Rules, error) {
-	next, stop := iter.Pull2(words(text))
+	next, stop := iter.Pull(words(text))
 	defer stop()
-	p, r := &parser{next: next, line: 1}, new(Rules)
+	p := &parser{next: next, line: 1}
+	p.advance()
+	p.readVersion(text)
+	r := new(Rules)
 	var seen [len(collectives)]bool
 	for range p.number("the number of collectives", int64(len(collectives))) {
 		id := p.number("a collective's id", int64(len(collectives)-1))
@@ -44,9 +47,12 @@ func Parse(text string) (*Rules, error) {
 		}
 		seen[id], r.tables[id] = true, p.tables(collectives[id])
 	}
-	if line, word, more := next(); more && p.err == nil {
-		p.line = line
-		p.fail("%.20q comes after the last rule, so a count above is too small", word)
+	if p.ahead.text != "" {
+		extra := p.advance()
+		p.fail("%.20q comes after the last rule, so a count above is too small", extra)
+	}
+	if p.err != nil && p.fifthNumber > 0 {
+		return nil, fmt.Errorf("%w; if the fifth number on line %d limits requests, start the file with %s2", p.err, p.fifthNumber, versionMark)
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -56,15 +62,20 @@ func Parse(text string) (*Rules, error) {
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// words yields each word outside the comments, with its line.
-func words(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
+type word struct {
+	text string
+	line int
+}
+
+// words yields each word outside the comments.
+func words(text string) iter.Seq[word] {
+	return func(yield func(word) bool) {
 		number := 0
 		for line := range strings.Lines(lineEnds.Replace(text)) {
 			number++
 			line, _, _ = strings.Cut(line, "#")
-			for word := range strings.FieldsSeq(line) {
-				if !yield(number, word) {
+			for field := range strings.FieldsSeq(line) {
+				if !yield(word{field, number}) {
 					return
 				}
 			}
@@ -74,9 +85,40 @@ func words(text string) iter.Seq2[int, string] {
 
 // parser keeps its first error, after which every number reads as zero.
 type parser struct {
-	next func() (line int, word string, ok bool)
-	line int
-	err  error
+	next func() (word, bool)
+	// ahead is the word to come, which is empty at the end. line is that of the word before it.
+	ahead word
+	line  int
+	// hasRequests is set from version 2 on. Before that, fifthNumber is the first line that seems to need it.
+	hasRequests bool
+	fifthNumber int
+	err         error
+}
+
+func (p *parser) advance() string {
+	taken := p.ahead
+	p.line = max(p.line, taken.line)
+	p.ahead, _ = p.next()
+	return taken.text
+}
+
+// versionMark and a number may start the file, from Open MPI 4.1.8 and 5.0.7 on.
+const versionMark = "rule-file-version-"
+
+func (p *parser) readVersion(text string) {
+	digits, marked := strings.CutPrefix(p.ahead.text, versionMark)
+	if !marked {
+		return
+	}
+	p.advance()
+	version, err := strconv.ParseUint(digits, 10, 31)
+	if err != nil {
+		p.fail("want a version after %s, got %.20q", versionMark, digits)
+	}
+	if !strings.HasPrefix(text, versionMark) {
+		p.fail("Open MPI drops the file unless %s%d is the very first thing in it, before comments and spaces", versionMark, version)
+	}
+	p.hasRequests = version > 1
 }
 
 func (p *parser) fail(format string, details ...any) {
@@ -92,11 +134,10 @@ func (p *parser) number(what string, limit int64) int64 {
 	if p.err != nil {
 		return 0
 	}
-	line, word, ok := p.next()
-	p.line = max(p.line, line)
+	word := p.advance()
 	value, err := strconv.ParseInt(word, 0, 64)
 	switch {
-	case !ok:
+	case word == "":
 		p.fail("the file ends before %s", what)
 	case !cInteger.MatchString(word):
 		p.fail("want %s, got %.20q; a rules file has only plain integers and # comments", what, word)
@@ -126,16 +167,32 @@ func (p *parser) tables(operation *algos.Operation) (tables []table) {
 func (p *parser) rules(lastAlgorithm int64) (rules []rule) {
 	for left := p.number("the number of rules", math.MaxInt32); left > 0 && p.err == nil; left-- {
 		from := units.Bytes(p.number("a rule's size in bytes", math.MaxInt64))
+		line := p.line
 		if last := len(rules) - 1; last < 0 && from != 0 {
 			p.fail("the first rule must be at 0 bytes, not %d", from)
 		} else if last >= 0 && from <= rules[last].from {
 			p.fail("sizes must ascend, but %d follows %d", from, rules[last].from)
 		}
-		rules = append(rules, rule{from, collective.Choice{
+		choice := collective.Choice{
 			Number:  int(p.number("a rule's algorithm", lastAlgorithm)),
 			Fanout:  int(p.number("a rule's fan-out", math.MaxInt32)),
 			Segment: units.Bytes(p.number("a rule's segment size", math.MaxInt32)),
-		}})
+		}
+		rules = append(rules, rule{from: from, Choice: choice, requests: p.requests(line)})
 	}
 	return rules
+}
+
+// requests reads the number that may follow a rule's segment size on the same line.
+func (p *parser) requests(ruleLine int) int {
+	if p.err != nil || p.ahead.line != p.line {
+		return 0
+	}
+	if p.hasRequests {
+		return int(p.number("a rule's limit on requests", math.MaxInt32))
+	}
+	if p.fifthNumber == 0 && ruleLine == p.line {
+		p.fifthNumber = p.line
+	}
+	return 0
 }

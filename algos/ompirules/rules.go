@@ -26,6 +26,8 @@ type table struct {
 type rule struct {
 	from units.Bytes
 	collective.Choice
+	// requests is the limit on requests in flight, or zero. Only version 2 of the format has it.
+	requests int
 }
 
 // collectives is indexed by Open MPI 4.1's ids. Those that are nil are not simulated.
@@ -53,10 +55,14 @@ func ruleSize(operation *algos.Operation, ranks int, size units.Bytes) units.Byt
 
 // Choose looks a call up as the library does: the last entry not above the value wins, and the first
 // table also serves fewer ranks than its own. The size is as in [algos.Job].
-func (r *Rules) Choose(operation *algos.Operation, ranks int, size units.Bytes) (choice collective.Choice) {
+func (r *Rules) Choose(operation *algos.Operation, ranks int, size units.Bytes) collective.Choice {
+	return r.find(operation, ranks, size).Choice
+}
+
+func (r *Rules) find(operation *algos.Operation, ranks int, size units.Bytes) (found rule) {
 	id, known := idOf(operation)
 	if !known {
-		return choice
+		return found
 	}
 	var rules []rule
 	for i, t := range r.tables[id] {
@@ -66,14 +72,20 @@ func (r *Rules) Choose(operation *algos.Operation, ranks int, size units.Bytes) 
 	}
 	for _, rule := range rules {
 		if rule.from <= ruleSize(operation, ranks, size) {
-			choice = rule.Choice
+			found = rule
 		}
 	}
-	return choice
+	return found
 }
 
 // Algorithms returns each operation's ompi algorithm, following these rules.
-func (r *Rules) Algorithms() []algos.Algorithm { return collective.Following(r.Choose) }
+func (r *Rules) Algorithms() []algos.Algorithm {
+	all := collective.Following(r.Choose)
+	for i := range all {
+		all[i] = r.limitingRequests(all[i])
+	}
+	return all
+}
 
 // algorithmNames lists an operation's algorithms by Open MPI's number. Number 0 is its own choice.
 func algorithmNames(operation *algos.Operation) []string {
@@ -90,6 +102,7 @@ func algorithmNames(operation *algos.Operation) []string {
 func (r *Rules) String() string {
 	var body strings.Builder
 	count := 0
+	version := ""
 	for id, tables := range r.tables {
 		if len(tables) == 0 {
 			continue
@@ -104,6 +117,10 @@ func (r *Rules) String() string {
 			fmt.Fprintf(&body, "  %d # ranks, and more\n  %d # rules: from bytes, algorithm, fan-out, segment\n", t.ranks, len(t.rules))
 			for _, rule := range t.rules {
 				fmt.Fprintf(&body, "    %d %d %d %d", rule.from, rule.Number, rule.Fanout, rule.Segment)
+				if rule.requests > 0 {
+					version = versionMark + "2\n"
+					fmt.Fprintf(&body, " %d", rule.requests)
+				}
 				if rule.Number < len(names) {
 					fmt.Fprintf(&body, " # %s", names[rule.Number])
 				}
@@ -111,7 +128,7 @@ func (r *Rules) String() string {
 			}
 		}
 	}
-	return fmt.Sprintf("%s\n%d # collectives\n%s", usage, count, &body)
+	return fmt.Sprintf("%s%s\n%d # collectives\n%s", version, usage, count, &body)
 }
 
 const usage = "# mpirun --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename THIS_FILE ..."

@@ -54,8 +54,12 @@ func TestOmpiFollowsTheRules(t *testing.T) {
 
 func TestBadFilesGetALineAndACause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                              "line 1: the file ends before the number of collectives",
-		"My rules\n1":                   `line 1: want the number of collectives, got "My"`,
+		"":                               "line 1: the file ends before the number of collectives",
+		"My rules\n1":                    `line 1: want the number of collectives, got "My"`,
+		"# Mine\nrule-file-version-2\n0": "line 2: Open MPI drops the file unless rule-file-version-2 is the very first",
+		"rule-file-version-two\n0":       "line 1: want a version",
+		"1 3 1 8 1\n0 4 0 0 2":           "if the fifth number on line 2 limits requests, start the file with rule-file-version-2",
+		"rule-file-version-2\n1 3 1 8 1\n0 4 0 0\n2": `line 4: "2" comes after the last rule`,
 		"1\n22":                         "line 2: a collective's id must be from 0 to 21",
 		"2 7 0\n7 0":                    "line 2: collective 7 comes twice",
 		"1 7 1 8 1\n4 1 0 0":            "line 2: the first rule must be at 0 bytes",
@@ -119,6 +123,7 @@ func TestFastestRulesPickEveryWinner(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	sample, _ := os.ReadFile("testdata/sample.rules")
 	f.Add(string(sample))
+	f.Add(version2)
 	f.Fuzz(func(t *testing.T, text string) {
 		rules, err := ompirules.Parse(text)
 		if err != nil {
