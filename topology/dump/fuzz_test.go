@@ -20,6 +20,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(text[:strings.LastIndex(text[:min(len(text), 2100)], "\n")])
 	}
 	f.Add("SwitchName=a Nodes=n[1-3] LinkSpeed=1\nSwitchName=b Switches=a Nodes=n1")
+	f.Add("SwitchName=a Level=0 LinkSpeed=1 Nodes=n[1-3]\nSwitchName=e\nSwitchName=b Level=1 Nodes=n[1-3] Switches=a,e")
 	tiny, path := samples.Fabric(f, "tiny"), samples.Save(f, "")
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {

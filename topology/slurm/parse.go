@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fabricsim/fabricsim/topology"
@@ -28,8 +29,8 @@ type parser struct {
 	speeds   bool
 }
 
-// Parse reads a topology.conf. Each host or switch that a switch lists gets one cable to it, with no
-// rate. A host that several switches list has a NIC for each.
+// Parse reads a topology.conf, or the output of scontrol show topology. Each host or switch that a
+// switch lists gets one cable to it, with no rate. A host that several leaves list has a NIC for each.
 func Parse(text string) (inventory.Parts, error) {
 	p := parser{switches: map[string]int{}}
 	var joined []string
@@ -53,6 +54,10 @@ func Parse(text string) (inventory.Parts, error) {
 			return inventory.Parts{}, err
 		}
 	}
+	if err := p.checkEmptySwitches(); err != nil {
+		return inventory.Parts{}, err
+	}
+	p.dropIndirectHosts()
 	p.cable()
 	return p.parts, nil
 }
@@ -71,42 +76,87 @@ func (p *parser) readLine(number int, line string) error {
 	case keys == nil || keys[0][0] != 0:
 		return fmt.Errorf("expected SwitchName=..., not %.80q", line)
 	}
-	e, name := entry{line: number}, ""
+	var r record
 	for i, at := range keys {
 		end := len(line)
 		if i+1 < len(keys) {
 			end = keys[i+1][0]
 		}
-		key, value := line[at[2]:at[3]], strings.Trim(line[at[1]:end], " \t\"")
-		var err error
-		switch strings.ToLower(key) {
-		case "switchname":
-			name = value
-		case "nodes":
-			e.hosts, err = p.expand(e.hosts, value)
-		case "switches":
-			e.switches, err = p.expand(e.switches, value)
-		case "linkspeed":
-			if !p.speeds {
-				p.parts.Damage.Addf(number, "LinkSpeed has no unit and is not used")
-			}
-			p.speeds = true
-		default:
-			err = errors.New("the key is not SwitchName, Nodes, Switches or LinkSpeed")
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", key, err)
+		if err := r.set(line[at[2]:at[3]], strings.Trim(line[at[1]:end], " \t\"")); err != nil {
+			return err
 		}
 	}
-	return p.addSwitch(name, e)
+	return p.addRecord(number, r)
 }
 
-func (p *parser) expand(names []string, list string) ([]string, error) {
-	more, err := hostlist.Expand(list)
-	if p.names += len(more); p.names > hostlist.MaxNames {
-		return nil, fmt.Errorf("the file is over the limit of %d names", hostlist.MaxNames)
+// record is the values on a line.
+type record struct {
+	name, speed     string
+	nodes, switches []string
+	// shown is set if scontrol printed the line, which then has a Level.
+	shown bool
+}
+
+func (r *record) set(key, value string) error {
+	switch strings.ToLower(key) {
+	case "switchname":
+		r.name = value
+	case "nodes":
+		r.nodes = withList(r.nodes, value)
+	case "switches":
+		r.switches = withList(r.switches, value)
+	case "linkspeed":
+		r.speed = value
+	case "level":
+		r.shown = true
+	default:
+		return fmt.Errorf("%s: the key is not SwitchName, Nodes, Switches, LinkSpeed or Level", key)
 	}
-	return append(names, more...), err
+	return nil
+}
+
+func withList(lists []string, list string) []string {
+	if list == "" || list == "(null)" {
+		return lists
+	}
+	return append(lists, list)
+}
+
+func (p *parser) addRecord(line int, r record) (err error) {
+	const defaultSpeed = "1"
+	if r.shown && r.speed == defaultSpeed {
+		r.speed = ""
+	}
+	if r.speed != "" && !p.speeds {
+		p.parts.Damage.Addf(line, "LinkSpeed has no unit and is not used")
+		p.speeds = true
+	}
+	if r.shown && r.switches != nil { // Every spine repeats all nodes below it, which could pass the limit on names.
+		r.nodes = nil
+	}
+	e := entry{line: line}
+	if e.hosts, err = p.expand(r.nodes); err != nil {
+		return fmt.Errorf("in Nodes: %w", err)
+	}
+	if e.switches, err = p.expand(r.switches); err != nil {
+		return fmt.Errorf("in Switches: %w", err)
+	}
+	return p.addSwitch(r.name, e)
+}
+
+func (p *parser) expand(lists []string) (names []string, err error) {
+	for _, list := range lists {
+		more, err := hostlist.Expand(list)
+		if err != nil {
+			return nil, err
+		}
+		p.names += len(more)
+		if p.names > hostlist.MaxNames {
+			return nil, fmt.Errorf("the file is over the limit of %d names", hostlist.MaxNames)
+		}
+		names = append(names, more...)
+	}
+	return names, nil
 }
 
 func (p *parser) addSwitch(name string, e entry) error {
@@ -116,8 +166,6 @@ func (p *parser) addSwitch(name string, e entry) error {
 		return fmt.Errorf("SwitchName must be one name, not %.80q", name)
 	case repeated:
 		return fmt.Errorf("switch %s is already on line %d", name, p.entries[earlier].line)
-	case len(e.hosts)+len(e.switches) == 0:
-		return fmt.Errorf("switch %s has neither Nodes nor Switches", name)
 	}
 	p.switches[name], p.entries = len(p.entries), append(p.entries, e)
 	p.parts.Devices = append(p.parts.Devices, inventory.Device{Kind: inventory.Switch, Name: name})
@@ -151,6 +199,42 @@ func (p *parser) level(s, depth int) (int, error) {
 	}
 	device.Level = highest + 1
 	return device.Level, nil
+}
+
+// checkEmptySwitches lets a leaf wait for its nodes, as Slurm does. One that no switch lists is more
+// likely the end of a file that was cut short.
+func (p *parser) checkEmptySwitches() error {
+	listed := map[string]bool{}
+	for _, e := range p.entries {
+		for _, child := range e.switches {
+			listed[child] = true
+		}
+	}
+	for s, e := range p.entries {
+		name := p.parts.Devices[s].Name
+		if len(e.hosts)+len(e.switches) > 0 || listed[name] {
+			continue
+		}
+		if p.names == 0 {
+			return fmt.Errorf("line %d: switch %s has neither Nodes nor Switches", e.line, name)
+		}
+		p.parts.Damage.Addf(e.line, "switch %s has no nodes, switches or parent; the file may be cut short", name)
+	}
+	return nil
+}
+
+// dropIndirectHosts leaves each host to the lowest switches that list it. Those above reach it through them.
+func (p *parser) dropIndirectHosts() {
+	lowest := map[string]int{}
+	for s, e := range p.entries {
+		level := p.parts.Devices[s].Level
+		for _, host := range e.hosts {
+			lowest[host] = min(level, cmp.Or(lowest[host], level))
+		}
+	}
+	for s, e := range p.entries {
+		p.entries[s].hosts = slices.DeleteFunc(e.hosts, func(host string) bool { return lowest[host] < p.parts.Devices[s].Level })
+	}
 }
 
 // cable gives hosts the first ports of their switch, in the order listed.

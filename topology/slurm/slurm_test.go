@@ -3,6 +3,7 @@ package slurm_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,5 +69,35 @@ func TestParseTakesWhatPeopleType(t *testing.T) {
 	inv := samples.Read(t, samples.Save(t, "$ cat topology.conf\r\nswitchname = top SWITCHES=\"a\" LinkSpeed=9 # core\r\n\r\n SwitchName=a \\\r\n Nodes=n1, \\\r\n n[2-3]"))
 	if got := written(t, inv.Fabric); !strings.HasSuffix(got, want) || !strings.Contains(fmt.Sprint(inv.Damage), "line 2: LinkSpeed") {
 		t.Errorf("got %s, %v", got, inv.Damage)
+	}
+}
+
+func TestSlurmsOwnFormsAreRead(t *testing.T) {
+	const leaves = "SwitchName=s0 Level=0 LinkSpeed=1 Nodes=n[1-8]\nSwitchName=s1 Level=0 LinkSpeed=1 Nodes=n[9-16]\n"
+	for _, c := range []struct {
+		text                    string
+		hosts, switches, cables int
+	}{
+		{leaves + "SwitchName=top Level=1 LinkSpeed=1 Nodes=n[1-16] Switches=s[0-1]", 16, 3, 16 + 2},
+		{leaves + "SwitchName=top Nodes=n[1-16] Switches=s[0-1]", 16, 3, 16 + 2},
+		{"SwitchName=top Level=2 LinkSpeed=1 Switches=m[0-1] Nodes=n[1-16]\n" + leaves +
+			"SwitchName=m0 Level=1 Nodes=n[1-16] Switches=s[0-1]\nSwitchName=m1 Level=1 Nodes=n[1-16] Switches=s[0-1]", 16, 5, 16 + 4 + 2},
+		{"SwitchName=s0 Nodes=n[1-8]\nSwitchName=s1\nSwitchName=t Switches=s[0-1]", 8, 3, 8 + 2},
+		{"SwitchName=s0 Nodes=n[1-8]\nSwitchName=s1 Nodes=\nSwitchName=t Switches=s[0-1]", 8, 3, 8 + 2},
+		{leaves + "SwitchName=s2 Level=0 LinkSpeed=1 Nodes=(null)\nSwitchName=top Level=1 Nodes=n[1-16] Switches=s[0-2]", 16, 4, 16 + 3},
+	} {
+		inv := samples.Read(t, samples.Save(t, c.text))
+		f := inv.Fabric
+		got := []int{f.Hosts(), f.NICs(), f.Nodes() - f.NICs(), f.Channels() / 2}
+		if want := []int{c.hosts, c.hosts, c.switches, c.cables}; !slices.Equal(got, want) || strings.Contains(fmt.Sprint(inv.Damage), "line") {
+			t.Errorf("%q has %v hosts, NICs, switches and cables, and the damage %v; want %v", c.text, got, inv.Damage, want)
+		}
+	}
+}
+
+func TestASwitchWithNoCableIsDoubted(t *testing.T) {
+	inv := samples.Read(t, samples.Save(t, "SwitchName=a Nodes=n[1-2]\nSwitchName=to"))
+	if got := fmt.Sprint(inv.Damage); !strings.Contains(got, "line 2: switch to has no nodes, switches or parent") {
+		t.Errorf("got %s", got)
 	}
 }
