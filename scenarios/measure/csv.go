@@ -13,9 +13,13 @@ import (
 	"github.com/fabricsim/fabricsim/topology/textfile"
 )
 
+// sweptPerHost is the column that `run` adds when it sweeps that key.
+const sweptPerHost = "job.ranks_per_host"
+
 var (
 	requiredColumns = []string{"operation", "algorithm", "ranks", "size_bytes", "time_us"}
-	knownColumns    = append([]string{"ranks_per_host", "time_s", "status", "verified"}, requiredColumns...)
+	knownColumns    = append([]string{"ranks_per_host", sweptPerHost, "group_size", "group_stride", "time_s", "status", "verified"}, requiredColumns...)
+	unpunctuated    = strings.NewReplacer("_", "", ".", "")
 	notWordPattern  = regexp.MustCompile(`[^a-z]+`)
 )
 
@@ -24,13 +28,15 @@ type header struct {
 	line      int
 	separator rune
 	columns   []string
+	// numbered is set if every line starts with a mark and a number, as in the log of a Docker build.
+	numbered bool
 }
 
 // columnName is the known column that a cell names, whatever its case and punctuation, or else empty.
 func columnName(cell string) string {
 	letters := notWordPattern.ReplaceAllString(strings.NewReplacer("µ", "u", "μ", "u").Replace(strings.ToLower(cell)), "")
 	for _, known := range knownColumns {
-		if strings.ReplaceAll(known, "_", "") == letters {
+		if unpunctuated.Replace(known) == letters {
 			return known
 		}
 	}
@@ -60,7 +66,42 @@ func findHeader(text string) (header, bool) {
 	return header{}, false
 }
 
+// withoutPrefix strips a table of what a log put before its header. Before a column that is not read,
+// that does no harm and stays.
+func (h *header) withoutPrefix(text string) string {
+	first := strings.SplitN(text, "\n", h.line+1)[h.line-1]
+	cells := strings.Split(first, string(h.separator))
+	start := 0
+	for _, cell := range cells {
+		if at, found := nameAfterPrefix(cell); found && start+at <= maxPrefix {
+			sample := first[:start+at]
+			if strings.ContainsAny(sample, closingMarks+"0123456789") { // Mere words are part of the name.
+				return newPrefix(sample).stripped(text, h.line)
+			}
+		}
+		if columnName(cell) != "" {
+			break
+		}
+		start += len(cell) + 1
+	}
+	return text
+}
+
+// nameAfterPrefix finds a known column at the end of a cell, after a space or a closing mark.
+func nameAfterPrefix(cell string) (start int, found bool) {
+	for i := 1; i < min(len(cell), maxPrefix); i++ {
+		startsName := isLetter(cell[i]) || cell[i] == '"'
+		if startsName && strings.IndexByte(closingMarks+" \t", cell[i-1]) >= 0 && columnName(cell[i:]) != "" {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+func (h *header) isComment(first string) bool { return strings.HasPrefix(first, "#") && !h.numbered }
+
 func (h *header) name(cells []string) error {
+	h.numbered = len(cells[0]) > 1 && cells[0][0] == '#' && isDigit(cells[0][1])
 	for _, cell := range cells {
 		name := columnName(cell)
 		if name != "" && slices.Contains(h.columns, name) {
@@ -121,9 +162,6 @@ func (r *reader) readCSV(text string, h header) error {
 
 // records reads the header's columns, and returns the rows below it that hold anything.
 func (r *reader) records(text string, h *header) (records []record, err error) {
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
 	table := csv.NewReader(strings.NewReader(strings.SplitAfterN(text, "\n", h.line)[h.line-1]))
 	table.Comma, table.FieldsPerRecord, table.LazyQuotes, table.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
 	for len(records) <= MaxPoints {
@@ -139,7 +177,7 @@ func (r *reader) records(text string, h *header) (records []record, err error) {
 		switch {
 		case h.columns == nil:
 			err = h.name(cells)
-		case strings.Trim(strings.Join(cells, ""), "-: \t\r\x1a\u00a0") == "" || strings.HasPrefix(cells[0], "#") || columnName(row.cell("operation")) == "operation":
+		case strings.Trim(strings.Join(cells, ""), "-: \t\r\x1a\u00a0") == "" || h.isComment(cells[0]) || columnName(row.cell("operation")) == "operation":
 		case strings.TrimSpace(strings.Join(cells[min(len(cells), len(h.columns)):], "")) != "":
 			err = fmt.Errorf("it has %d cells, but the header has %d; put quotes round a number with a comma", len(cells), len(h.columns))
 		default:
@@ -160,13 +198,8 @@ func (r record) point(style numberStyle, timeColumn string) (p Point, err error)
 	if p.Seconds, err = style.decimal(r.cell(timeColumn)); err != nil {
 		return p, fmt.Errorf("%s: %w", timeColumn, err)
 	}
-	if p.Ranks, err = r.count("ranks"); err != nil {
+	if p.Layout, err = r.layout(); err != nil {
 		return p, err
-	}
-	if r.cell("ranks_per_host") != "" {
-		if p.RanksPerHost, err = r.count("ranks_per_host"); err != nil {
-			return p, err
-		}
 	}
 	if r.cell("size_bytes") == "" && strings.EqualFold(p.Operations[0], "barrier") {
 		return p, nil
@@ -175,6 +208,35 @@ func (r record) point(style numberStyle, timeColumn string) (p Point, err error)
 		return p, fmt.Errorf("size_bytes: %w", err)
 	}
 	return p, nil
+}
+
+func (r record) layout() (l Layout, err error) {
+	if l.Ranks, err = r.count("ranks"); err != nil {
+		return l, err
+	}
+	for _, optional := range []struct {
+		column string
+		count  *int
+	}{
+		{sweptPerHost, &l.RanksPerHost},
+		{"ranks_per_host", &l.RanksPerHost},
+		{"group_size", &l.Group.Size},
+		{"group_stride", &l.Group.Stride},
+	} {
+		if r.cell(optional.column) == "" {
+			continue
+		}
+		if *optional.count, err = r.count(optional.column); err != nil {
+			return l, err
+		}
+	}
+	switch {
+	case l.Group != Group{}:
+		l.Split = IsSplit
+	case !slices.Contains(r.columns, "group_size") && !slices.Contains(r.columns, "time_s"): // Our own tables have the column if they need it.
+		l.Split = MaybeSplit
+	}
+	return l, nil
 }
 
 func (r record) count(column string) (int, error) {

@@ -58,15 +58,6 @@ type Point struct {
 	Iterations int
 }
 
-// Layout is where the ranks ran.
-type Layout struct {
-	Ranks, RanksPerHost int
-	// Cyclic is set if they were dealt to the hosts in turn.
-	Cyclic bool
-	// Paired is set if the first half talk to the second, which by custom is on another host.
-	Paired bool
-}
-
 // Locate says where in its file the point is, before an error about it.
 func (p *Point) Locate(err error) error {
 	if p.inJSON {
@@ -75,7 +66,7 @@ func (p *Point) Locate(err error) error {
 	return fmt.Errorf("line %d: %w", p.Line, err)
 }
 
-// Block is the point's size as a job of the given operation and ranks has it.
+// Block is the point's size as a job of the given operation has it, with so many ranks in a group.
 func (p *Point) Block(operation string, ranks int) units.Bytes {
 	if p.Total && slices.Contains([]string{"allgather", "alltoall", "gather", "scatter", "reduce_scatter"}, operation) {
 		return (p.Size + units.Bytes(ranks) - 1) / units.Bytes(ranks)
@@ -133,27 +124,36 @@ type reader struct {
 }
 
 // decorationPattern is what a terminal or a Markdown page adds to pasted text: colours and fences.
-var decorationPattern = regexp.MustCompile("\x1b\\[[0-9;]*m|```\\w*")
+var decorationPattern = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]|```\\w*")
 
 func (r *reader) read(text string) error {
 	if strings.ContainsAny(text, "\x1b`") {
 		text = decorationPattern.ReplaceAllString(text, "")
 	}
-	if strings.HasPrefix(strings.TrimSpace(text), `{`) {
-		return r.readResults(text)
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	if results, found := findResults(text); found {
+		return r.readResults(results)
 	}
 	if header, found := findHeader(text); found {
-		return r.readCSV(text, header)
+		return r.readCSV(header.withoutPrefix(text), header)
 	}
 	return r.readPrinted(text)
 }
 
 func (r *reader) note(format string, details ...any) {
 	const most = 20
-	if remark := fmt.Sprintf(format, details...); len(r.remarks) < most && !slices.Contains(r.remarks, remark) {
+	remark := fmt.Sprintf(format, details...)
+	if len(r.remarks) == most {
+		remark = "more is left out than these notes list"
+	}
+	if len(r.remarks) <= most && !slices.Contains(r.remarks, remark) {
 		r.remarks = append(r.remarks, remark)
 	}
 }
+
+var errTooManyPoints = fmt.Errorf("the file is over the limit of %d points", MaxPoints)
 
 // add keeps a point of the present line.
 func (r *reader) add(p Point) error {
@@ -161,7 +161,7 @@ func (r *reader) add(p Point) error {
 	case !(p.Seconds >= units.Picosecond.Seconds() && p.Seconds < units.Forever.Seconds()):
 		return fmt.Errorf("the time is %g s; it must be above zero and under 106 days", p.Seconds)
 	case len(r.points) == MaxPoints:
-		return fmt.Errorf("the file is over the limit of %d points", MaxPoints)
+		return errTooManyPoints
 	}
 	p.File, p.Line = r.file, r.line
 	r.points = append(r.points, p)

@@ -34,7 +34,7 @@ var samples = []struct{ text, want string }{
 	{"# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 4 ] [ window size: 10 ]\n1000 500 5e5", "bandwidth 8/0 1000 80"},
 	{"```text\n\x1b[32m# OSU MPI Latency Test\x1b[0m\n8 \x1b[1m2\x1b[0m\n```", "pingpong 2/0 8 2"},
 	{"# OSU MPI Barrier Latency Test\n# Avg Latency(us)\n 4.5", "barrier 0/0 0 4.5"},
-	{"# OSU MPI_Put Latency Test\n8 1\n# OSU MPI Latency Test\n8 2\n# OSU MPI Multi Latency Test\n8 3", "pingpong 2/0 8 2"},
+	{"# OSU MPI_Put Latency Test\n8 1\n# OSU MPI Latency Test\n8 2\n# OSU MPI Multi-threaded Latency Test\n8 3", "pingpong 2/0 8 2"},
 	{"[0] MPI startup(): 0 7 a {0}\n[0] MPI startup(): 1 8 a {1}\n# OSU MPI Reduce_scatter Latency Test\n64 7", "reduce_scatter 2/2 32 7"},
 	{"# Intel (R) MPI Benchmarks 2018, MPI-1 part\n" + imbScatter, "reduce_scatter 4/0 16 3"},
 	{"# Intel(R) MPI Benchmarks 2021.3, MPI-1 part\n" + imbScatter, "reduce_scatter 4/0 64 3"},
@@ -66,21 +66,24 @@ func TestFormats(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                    "log: it holds no timings",
-		"# OSU MPI Multi Latency Test\n8 3":   "Multi Latency test is left out",
-		"# OSU MPI Latency Test\n8 0.00":      "log: line 2: the time is 0 s",
-		"# OSU MPI Bandwidth Test\n8 0.00":    "log: line 2: the time is +Inf s",
-		"operation,ranks,size_bytes,time_ms":  "line 1: there is no column time_us",
-		"operation,ranks,ranks,time_us":       "the column ranks is given twice",
-		columns + "\nbcast,ompi,4,8,NaN":      `line 3: time_us: "NaN" is not a number`,
-		columns + "bcast,ompi,4,8,-1":         "must be above zero",
-		columns + "bcast,ompi,0,8,1":          "ranks: 0 is outside the range",
-		columns + "bcast,ompi,4,8.5,1":        `size_bytes: "8.5" is not a whole number`,
-		columns + "bcast,ompi,4,8.000,1":      "could be decimal or part thousands",
-		columns + `bcast,ompi,4,8,"1,234"`:    "could be decimal or part thousands",
-		columns + "bcast,ompi,4,8,1,5":        "it has 6 cells, but the header has 5",
-		"{\n\"results\": [}":                  "line 2: invalid character",
-		`{"results": [{"size_bytes": 1e99}]}`: "result 1:",
+		"":                                "log: it holds no timings",
+		"# OSU MPI_Put Latency Test\n8 3": "MPI_Put Latency test is left out",
+		"# OSU MPI Multiple Bandwidth / Message Rate Test\n8 3 3":                                      `line 2: the bandwidth is that of all pairs, but the line "# [ pairs`,
+		"# OSU MPI-CUDA Latency Test\n# Send Buffer on HOST (H) and Receive Buffer on DEVICE (D)\n8 3": "between host and GPU memory is left out",
+		"# size count type cputime algbw busbw\n8 2 float 1 1 1":                                       "--report_cputime",
+		"# OSU MPI Latency Test\n8 0.00":                                                               "log: line 2: the time is 0 s",
+		"# OSU MPI Bandwidth Test\n8 0.00":                                                             "log: line 2: the time is +Inf s",
+		"operation,ranks,size_bytes,time_ms":                                                           "line 1: there is no column time_us",
+		"operation,ranks,ranks,time_us":                                                                "the column ranks is given twice",
+		columns + "\nbcast,ompi,4,8,NaN":                                                               `line 3: time_us: "NaN" is not a number`,
+		columns + "bcast,ompi,4,8,-1":                                                                  "must be above zero",
+		columns + "bcast,ompi,0,8,1":                                                                   "ranks: 0 is outside the range",
+		columns + "bcast,ompi,4,8.5,1":                                                                 `size_bytes: "8.5" is not a whole number`,
+		columns + "bcast,ompi,4,8.000,1":                                                               "could be decimal or part thousands",
+		columns + `bcast,ompi,4,8,"1,234"`:                                                             "could be decimal or part thousands",
+		columns + "bcast,ompi,4,8,1,5":                                                                 "it has 6 cells, but the header has 5",
+		"{\n\"results\": [}":                                                                           "line 2: invalid character",
+		`{"results": [{"size_bytes": 1e99}]}`:                                                          "result 1:",
 	} {
 		if _, err := measure.Parse("log", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v; want %q", text, err, want)
@@ -116,16 +119,17 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 	})
 }
 
+const published = "../../../shared/data/measurements/formats"
+
 func TestPublishedSamples(t *testing.T) {
-	const folder = "../../../shared/data/measurements/formats"
-	if _, err := os.Stat(folder); err != nil {
+	if _, err := os.Stat(published); err != nil {
 		t.Skip("the published samples are not beside the repository")
 	}
 	// Each has its rows that are not empty collectives, counted in the file, and what its last row is of.
 	for name, want := range map[string]string{
 		"ib_send_lat_all_sizes": "23 pingpong 2/0", "ib_write_bw_all_sizes": "23 bandwidth 2/0", "perftest_lat_9col_excerpt": "1 pingpong 2/0",
 		"ibping": "3 pingpong 2/0", "imb2019_allgather": "7 allgather 120/0", "imb2019_alltoall": "23 alltoall 96/0",
-		"imb2019_barrier": "2 barrier 4/0", "imb2019_pingpong": "2 pingpong 2/0", "nccl_2.17_multi_test": "50 shift 10/1",
+		"imb2019_barrier": "2 barrier 4/0", "imb2019_pingpong": "2 pingpong 4/0", "nccl_2.17_multi_test": "50 shift 10/1",
 		"nccl_h100_64gpu_excerpt": "5 allreduce 0/0", "nccl_new_interleaved_info": "31 allreduce 8/4", "nccl_old_allgather": "29 allgather 8/8",
 		"nccl_old_allreduce": "32 allreduce 8/8", "nccl_old_alltoall": "29 alltoall 8/8", "nccl_old_broadcast": "32 bcast 8/8",
 		"osu5_allreduce": "19 allreduce 0/0", "osu5_bw": "23 bandwidth 2/0", "osu5_latency": "24 pingpong 2/0", "osu7.3_bcast": "21 bcast 0/0",
@@ -133,7 +137,7 @@ func TestPublishedSamples(t *testing.T) {
 		"osu_barrier_with_mpi_noise": "1 barrier 8/4", "osu_bcast_with_mpi_noise": "2 bcast 8/4", "osu_bw_with_mpi_noise": "2 bandwidth 2/1",
 		"osu_gather_with_mpi_noise": "2 gather 8/4", "osu_latency_with_mpi_noise": "2 pingpong 2/1", "osu_mbw_mr_with_mpi_noise": "2 bandwidth 8/4",
 	} {
-		log, err := measure.Read(filepath.Join(folder, name+".txt"))
+		log, err := measure.Read(filepath.Join(published, name+".txt"))
 		if err != nil {
 			t.Error(err)
 		} else if got := fmt.Sprint(len(log.Points), " ", brief(log.Points[len(log.Points)-1])); !strings.HasPrefix(got, want+" ") {
@@ -146,6 +150,11 @@ func FuzzParse(f *testing.F) {
 	for _, c := range samples {
 		f.Add(c.text)
 	}
+	for _, text := range sampleFiles(f, "testdata/*.txt") {
+		f.Add(text)
+	}
+	f.Add(prefixed(imbGroups, prefixes["stacked"]))
+	f.Add(prefixed(columns+"bcast,ompi,4,8,1", prefixes["Open MPI 4"]))
 	f.Fuzz(func(t *testing.T, text string) {
 		log, err := measure.Parse("log", text)
 		if (err == nil) == (len(log.Points) == 0) {

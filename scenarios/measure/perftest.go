@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,13 +13,16 @@ type perftest struct {
 	// roundTrip is set for reads and atomics, whose latency is printed whole and not halved.
 	roundTrip, bothWays bool
 	// time is the column of a latency. Without one, the table is of bandwidth in units of unit bytes per second.
-	time    int
-	unit    float64
-	lastRow []string
+	time int
+	unit float64
+	// seen holds the rows so far, since the server prints some of the client's again.
+	seen map[string]bool
 }
 
 // perftestWindow is long enough to stand for a stream that never pauses.
 const perftestWindow = 512
+
+const perftestLandmarks = `(?:Send|RDMA_Write\w*|RDMA_Read|Atomic \S+|Atomic) (?:Bidirectional )?(?:Post List )?(?:BW|Latency) Test|#bytes\s+#iterations`
 
 var (
 	perftestTitlePattern = regexp.MustCompile(`^(?i)(Send|RDMA_Write\w*|RDMA_Read|Atomic \S+|Atomic) (Bidirectional )?(?:Post List )?(?:BW|Latency) Test`)
@@ -47,10 +51,12 @@ func (t *perftest) heading(line string) bool {
 }
 
 func (t *perftest) row(fields []string) error {
-	if slices.Equal(fields, t.lastRow) { // The server prints the client's last row again.
+	row := fmt.Sprint(t.roundTrip, t.bothWays, fields)
+	if t.seen[row] {
 		return nil
 	}
-	switch t.lastRow = fields; {
+	t.seen[row] = true
+	switch {
 	case t.time >= 0:
 		return t.latency(fields)
 	case t.unit > 0:

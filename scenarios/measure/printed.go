@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/topology/textfile"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -20,38 +19,45 @@ type benchmark interface {
 	row(fields []string) error
 }
 
-// labelPattern is what srun --label and mpirun --tag-output put before each line.
-var labelPattern = regexp.MustCompile(`^(?:\d+:(?:\s+|$)|\[\d+,\d+\]<std(?:out|err)>:\s*|\[\d+\]\s+)`)
-
 // readPrinted reads what any number of benchmarks printed, amid whatever else the job did.
 func (r *reader) readPrinted(text string) error {
 	mpi := &startup{}
-	benchmarks := []benchmark{&osu{reader: r, startup: mpi}, &imb{reader: r, startup: mpi}, &perftest{reader: r}, &nccl{reader: r}}
+	gpus := &nccl{reader: r}
+	benchmarks := []benchmark{&osu{reader: r, startup: mpi}, &imb{reader: r, startup: mpi}, &perftest{reader: r, seen: map[string]bool{}}, gpus}
 	var current benchmark
-	for number, line := range textfile.Lines(text) {
-		r.line, line = number, line[len(labelPattern.FindString(line)):]
-		fields := strings.Fields(withoutNCCLDebug(line))
-		if len(fields) > 0 && isNumber(fields[0]) {
-			if current == nil {
-				continue
+	for _, l := range linesOf(text) {
+		r.line = l.number
+		mpi.read(l.text)
+		err := r.readPing(l.text)
+		switch {
+		case l.stray:
+			if current != nil && rowEndPattern.MatchString(l.text) {
+				r.note("line %d is left out: it does not start as the heading above it does", r.line)
 			}
-			if err := current.row(fields); err != nil {
-				return r.locate(err)
+		case !l.isRow():
+			for _, b := range benchmarks {
+				if b.heading(l.text) {
+					current = b
+				}
 			}
-			continue
+		case current != nil:
+			err = current.row(strings.Fields(l.text))
 		}
-		line = strings.Join(fields, " ")
-		mpi.read(line)
-		for _, b := range benchmarks {
-			if b.heading(line) {
-				current = b
-			}
-		}
-		if err := r.readPing(line); err != nil {
+		if err != nil {
 			return r.locate(err)
 		}
 	}
+	if err := gpus.addTables(); err != nil {
+		return r.locate(err)
+	}
+	slices.SortStableFunc(r.points, func(a, b Point) int { return a.Line - b.Line })
 	return nil
+}
+
+var rowEndPattern = regexp.MustCompile(`(?:^|[ :])\d+ \d+[.,]\d`)
+
+func (r *reader) noteWrongData() {
+	r.note("line %d is left out: its data failed the benchmark's validation", r.line)
 }
 
 var numberPattern = regexp.MustCompile(`^-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?$`)
@@ -103,37 +109,36 @@ func count(digits string) int {
 	return min(number, schedule.MaxRanks+1)
 }
 
-// roster is the host of each rank, as a program lists them.
-type roster map[int]string
-
-// layout is that of the first ranks. Its ranks per host are those of the fullest.
-func (r roster) layout(ranks int) Layout {
-	l, onHost := Layout{Ranks: ranks}, map[string]int{}
-	for rank, host := range r {
-		if rank < ranks {
-			onHost[host]++
-			l.RanksPerHost = max(l.RanksPerHost, onHost[host])
-		}
+func counts(list string) (all []int) {
+	for digits := range strings.FieldsSeq(list) {
+		all = append(all, count(digits))
 	}
-	l.Cyclic = l.RanksPerHost > 1 && r[0] != r[1]
-	return l
+	return all
 }
 
 // startup follows the table of ranks that Intel MPI prints under I_MPI_DEBUG.
 type startup struct{ roster }
 
-var startupPattern = regexp.MustCompile(`^MPI startup\(\): (\d+) \d+ (\S+) `)
+var startupPattern = regexp.MustCompile(`MPI startup\(\): (\d+) \d+ (\S+) `)
 
 func (s *startup) read(line string) {
 	if parts := startupPattern.FindStringSubmatch(line); parts != nil {
-		if parts[1] == "0" || s.roster == nil {
+		rank := count(parts[1])
+		if s.has(rank) {
 			s.roster = roster{}
 		}
-		s.roster[count(parts[1])] = parts[2]
+		s.add(rank, parts[2])
 	}
 }
 
-var pongPattern = regexp.MustCompile(`^Pong from .*: time (\d+\.\d+) ms`)
+// take hands the table to the program that printed it. It says nothing of the next.
+func (s *startup) take() roster {
+	taken := s.roster
+	s.roster = roster{}
+	return taken
+}
+
+var pongPattern = regexp.MustCompile(`Pong from .*: time (\d+\.\d+) ms`)
 
 // readPing reads a reply to ibping.
 func (r *reader) readPing(line string) error {
