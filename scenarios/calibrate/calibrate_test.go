@@ -38,10 +38,10 @@ func TestPointsAreSimulatedAsTheyWereMeasured(t *testing.T) {
 	}{
 		{"half a round trip", "# OSU MPI Latency Test\n1000 1", []string{"job.ranks_per_host=4"}, 1000},
 		{"a window and its acknowledgement", "# OSU MPI Bandwidth Test\n1000 1", []string{"fabric.link.latency=50ns"}, 100 + 64*1000 + 100},
-		{"pairs that share a NIC", "# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 3 ] [ window size: 2 ]\n1000 1 1", nil, 3 * 2 * 1000},
+		{"pairs that share a NIC", "# OSU MPI Multiple Bandwidth / Message Rate Test\n# [ pairs: 3 ] [ window size: 2 ]\n1000 1 1", []string{"job.ranks_per_host=3"}, 3 * 2 * 1000},
 		// The three leaves end at 1000, 2000 and 3000, and the root with the last.
 		{"the mean over ranks", "# OSU MPI Gather Latency Test\n1000 1", []string{"job={ranks: 4, algorithm: basic_linear}"}, (1000 + 2000 + 3000 + 3000) / 4},
-		{"the slowest rank", "# Benchmarking Gather\n# #processes = 4\n#bytes #repetitions t_min[usec] t_max[usec]\n1000 9 1 1", []string{"job.algorithm=basic_linear"}, 3000},
+		{"the slowest rank", "# Benchmarking Gather\n# #processes = 4\n#bytes #repetitions t_min[usec] t_max[usec]\n1000 9 1 1", []string{"job={algorithm: basic_linear, ranks_per_host: 1}"}, 3000},
 		{"a block of the total", "# OSU MPI Reduce_scatter Latency Test\n4000 1", []string{"job={hosts: 0-3, algorithm: ring}"}, 3 * 1000},
 		{"verbs without a library", "#bytes #iterations t_typical[usec]\n1000 9 1", []string{"fabric.host={eager_limit: 1MB, copy_rate: 1GB/s}"}, 1000},
 		{"a long pipeline", "# Collective test starting: all_gather_perf\n" + ranks + "# size count type time algbw busbw\n2000000000 1 float 1 1 1", nil, 1e9},

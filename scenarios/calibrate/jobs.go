@@ -2,13 +2,11 @@ package calibrate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/fabricsim/fabricsim/algos"
-	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/measure"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
@@ -23,10 +21,10 @@ const (
 
 // jobsOf lists the ways in which a point may have run, taking from the scenario's job what its file
 // does not state. There are several only where the library picks the fastest.
-func jobsOf(rig *scenarios.Rig, p *measure.Point) ([]scenarios.Job, error) {
+func jobsOf(rig *scenarios.Rig, p *measure.Point) (jobs []scenarios.Job, notes []string, err error) {
 	operation, err := operationOf(rig, p)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	job := rig.Job
 	job.Operation, job.Iterations = []string{operation.Name}, cmp.Or(p.Iterations, job.Iterations)
@@ -39,16 +37,16 @@ func jobsOf(rig *scenarios.Rig, p *measure.Point) ([]scenarios.Job, error) {
 		job.Buffers = scenarios.OnHost
 	}
 	job.Fanout = cmp.Or(p.Window, job.Fanout)
-	if err := place(rig, &job, p.Layout); err != nil {
-		return nil, err
+	notes, err = place(rig, &job, p)
+	if err != nil {
+		return nil, nil, err
 	}
-	resize(&job, p.Block(operation.Name, job.Ranks[0]))
-	var jobs []scenarios.Job
+	resize(&job, p.Block(operation.Name, groupOf(&job).Size))
 	for _, name := range algorithmsOf(rig, p, operation, &job) {
 		job.Algorithm = []string{name}
 		jobs = append(jobs, job)
 	}
-	return jobs, nil
+	return jobs, notes, nil
 }
 
 func resize(job *scenarios.Job, size units.Bytes) {
@@ -68,34 +66,6 @@ func operationOf(rig *scenarios.Rig, p *measure.Point) (*algos.Operation, error)
 
 func named(list []string, name string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return settings.Normal(entry) == name })
-}
-
-func place(rig *scenarios.Rig, job *scenarios.Job, l measure.Layout) error {
-	switch {
-	case l.RanksPerHost > 0:
-		job.RanksPerHost = l.RanksPerHost
-		if l.Cyclic {
-			job.Placement = scenarios.Cyclic
-		}
-	case l.Paired && l.Ranks > 1:
-		if job.RanksPerHost = min(cmp.Or(job.RanksPerHost, l.Ranks), l.Ranks/2); job.Placement == scenarios.Cyclic {
-			job.Placement = scenarios.Block
-		}
-	}
-	switch {
-	case l.Ranks > schedule.MaxRanks:
-		return fmt.Errorf("the ranks are over the limit of %d", schedule.MaxRanks)
-	case l.Ranks > 0:
-		job.Ranks = []int{l.Ranks}
-	case len(job.Ranks) == 0 && (job.RanksPerHost > 0 || job.Hosts != nil):
-		ranks, err := rig.Room(job)
-		job.Ranks = []int{ranks}
-		return err
-	case len(job.Ranks) != 1:
-		return errors.New("the file does not say how many ranks ran; set job.ranks to that one number, and job.ranks_per_host " +
-			"if they shared hosts, as in --set job.ranks=64 --set job.ranks_per_host=32")
-	}
-	return nil
 }
 
 func algorithmsOf(rig *scenarios.Rig, p *measure.Point, operation *algos.Operation, job *scenarios.Job) []string {
@@ -123,7 +93,7 @@ func algorithmsOf(rig *scenarios.Rig, p *measure.Point, operation *algos.Operati
 // ncclAlgorithms are those among which NCCL chooses. A tree saves latency, but bandwidth only on two hosts.
 func ncclAlgorithms(operation *algos.Operation, job *scenarios.Job) []string {
 	const latencyMatters = 256 * units.MiB
-	switch hosts := hostsOf(job); {
+	switch hosts := hostsOfGroup(job); {
 	case operation == algos.Alltoall:
 		return []string{"linear"}
 	case operation == algos.Gather:
@@ -134,9 +104,4 @@ func ncclAlgorithms(operation *algos.Operation, job *scenarios.Job) []string {
 		return []string{ncclRing, ncclTree}
 	}
 	return []string{ncclRing}
-}
-
-func hostsOf(job *scenarios.Job) int {
-	perHost := max(job.RanksPerHost, 1)
-	return (job.Ranks[0] + perHost - 1) / perHost
 }

@@ -24,6 +24,8 @@ type suite struct {
 	runs     []run
 	known    map[string]int
 	workers  int
+	// notes say what was taken for granted about a file.
+	notes []string
 }
 
 // subject is a point, with an estimate for each way in which it may have run.
@@ -55,9 +57,15 @@ type outcome struct {
 func newSuite(rig *scenarios.Rig, points []*measure.Point, workers int) (*suite, error) {
 	s := &suite{known: map[string]int{}, workers: workers}
 	for _, p := range points {
-		jobs, err := jobsOf(rig, p)
+		jobs, notes, err := jobsOf(rig, p)
 		if err != nil {
 			return nil, blame(p, err)
+		}
+		for _, note := range notes {
+			note = p.File + ": " + note
+			if !slices.Contains(s.notes, note) {
+				s.notes = append(s.notes, note)
+			}
 		}
 		own := subject{Point: p}
 		for _, job := range jobs {
@@ -76,7 +84,7 @@ func blame(p *measure.Point, err error) error {
 func (s *suite) estimateOf(p *measure.Point, job scenarios.Job) estimate {
 	full, size := 32*units.MiB, job.Size[0].First // A chunk on each of 16 channels.
 	if !slices.Contains([]string{"allgather", "reduce_scatter"}, job.Operation[0]) {
-		full *= units.Bytes(job.Ranks[0])
+		full *= units.Bytes(groupOf(&job).Size)
 	}
 	if size <= 2*full || job.Segment > 0 || !strings.HasPrefix(job.Algorithm[0], ncclPrefix) {
 		index := s.runOf(p, job)
@@ -89,7 +97,7 @@ func (s *suite) estimateOf(p *measure.Point, job scenarios.Job) estimate {
 }
 
 func (s *suite) runOf(p *measure.Point, job scenarios.Job) int {
-	key := fmt.Sprint(p.Library, job.Operation, job.Algorithm, job.Ranks, job.RanksPerHost, job.Placement, job.Size, job.Fanout, job.Iterations, job.Buffers)
+	key := fmt.Sprint(p.Library, job.Operation, job.Algorithm, job.Ranks, job.RanksPerHost, job.Placement, groupOf(&job), job.Size, job.Fanout, job.Iterations, job.Buffers)
 	if _, known := s.known[key]; !known {
 		s.known[key] = len(s.runs)
 		s.runs = append(s.runs, run{job, p})

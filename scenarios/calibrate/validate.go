@@ -49,15 +49,20 @@ type SizeErrors struct {
 
 // Comparison is a measured time beside its simulation.
 type Comparison struct {
-	File         string            `json:"file"`
-	Line         int               `json:"line"`
-	Operation    string            `json:"operation"`
-	Algorithm    string            `json:"algorithm"`
-	Ranks        int               `json:"ranks"`
-	RanksPerHost int               `json:"ranks_per_host"`
-	Size         units.Bytes       `json:"size_bytes"`
-	Measured     scenarios.Seconds `json:"time_s"`
-	Simulated    scenarios.Seconds `json:"simulated_s"`
+	File         string `json:"file"`
+	Line         int    `json:"line"`
+	Operation    string `json:"operation"`
+	Algorithm    string `json:"algorithm"`
+	Ranks        int    `json:"ranks"`
+	RanksPerHost int    `json:"ranks_per_host"`
+	// GroupSize and GroupStride are given if the ranks ran in groups.
+	GroupSize   int `json:"group_size,omitempty"`
+	GroupStride int `json:"group_stride,omitempty"`
+	// Window is the number of messages that a pair kept in flight, in a test of bandwidth.
+	Window    int               `json:"window,omitempty"`
+	Size      units.Bytes       `json:"size_bytes"`
+	Measured  scenarios.Seconds `json:"time_s"`
+	Simulated scenarios.Seconds `json:"simulated_s"`
 	// Error is the simulated time over the measured, less one.
 	Error float64 `json:"error"`
 }
@@ -78,7 +83,7 @@ func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, optio
 	if err != nil {
 		return Validation{}, err
 	}
-	return s.compare(outcomes[0], slices.Concat(log.Notes, rig.Notes)), nil
+	return s.compare(outcomes[0], slices.Concat(log.Notes, s.notes, rig.Notes)), nil
 }
 
 func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*scenarios.Rig, *suite, error) {
@@ -107,6 +112,12 @@ func (s *suite) compare(outcomes []outcome, notes []string) Validation {
 			File: subject.File, Line: subject.Line, Operation: e.job.Operation[0], Algorithm: e.job.Algorithm[0],
 			Ranks: e.job.Ranks[0], RanksPerHost: min(max(e.job.RanksPerHost, 1), e.job.Ranks[0]), Size: e.job.Size[0].First,
 			Measured: scenarios.Seconds(subject.Seconds), Simulated: scenarios.Seconds(seconds), Error: seconds/subject.Seconds - 1,
+		}
+		c.Window = subject.Window
+		if e.job.Group != nil {
+			group := groupOf(&e.job)
+			c.GroupSize = group.Size
+			c.GroupStride = group.Stride
 		}
 		v.Results, all = append(v.Results, c), append(all, c.Error)
 		byOperation[c.Operation] = append(byOperation[c.Operation], c.Error)

@@ -26,7 +26,7 @@ func Validation(v calibrate.Validation) Report {
 				{"error", func(c *comparison) string { return exact(c.Error) }},
 				{"file", func(c *comparison) string { return c.File }},
 				{"line", func(c *comparison) string { return whole(c.Line) }},
-			})...)
+			}, comparedDetails(v.Results))...)
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(v) },
 		Figures: always(validationFigures, v),
@@ -38,6 +38,29 @@ var comparedCase = []column[comparison]{
 	{"algorithm", func(c *comparison) string { return c.Algorithm }},
 	{"ranks", func(c *comparison) string { return whole(c.Ranks) }},
 	{"ranks_per_host", func(c *comparison) string { return whole(c.RanksPerHost) }},
+}
+
+// comparedDetails are the columns that only some measurements need.
+func comparedDetails(all []comparison) (columns []column[comparison]) {
+	if slices.ContainsFunc(all, func(c comparison) bool { return c.GroupSize > 0 }) {
+		columns = append(columns,
+			column[comparison]{"group_size", func(c *comparison) string { return onlyIf(c.GroupSize > 0, whole(c.GroupSize)) }},
+			column[comparison]{"group_stride", func(c *comparison) string { return onlyIf(c.GroupSize > 0, whole(c.GroupStride)) }})
+	}
+	if windowsDiffer(all) {
+		columns = append(columns, column[comparison]{"window", func(c *comparison) string { return onlyIf(c.Window > 0, whole(c.Window)) }})
+	}
+	return columns
+}
+
+func windowsDiffer(all []comparison) bool {
+	windows := map[int]bool{}
+	for _, c := range all {
+		if c.Window > 0 {
+			windows[c.Window] = true
+		}
+	}
+	return len(windows) > 1
 }
 
 func signedPercent(share float64) string { return fmt.Sprintf("%+.1f%%", 100*share) }
@@ -62,7 +85,7 @@ func errorBlocks(v *calibrate.Validation) []Block {
 	}
 	return []Block{{Table: operations}, {Table: sizes}, {
 		Title: "Worst points",
-		Table: tabulate(v.Worst(worst), slices.Concat(comparedCase, []column[comparison]{
+		Table: tabulate(v.Worst(worst), slices.Concat(comparedCase, comparedDetails(v.Results), []column[comparison]{
 			{"size", func(c *comparison) string { return c.Size.String() }},
 			{"measured", func(c *comparison) string { return c.Measured.String() }},
 			{"simulated", func(c *comparison) string { return c.Simulated.String() }},

@@ -35,8 +35,12 @@ func calibrationFigures(c calibrate.Calibration) []chart.Figure {
 }
 
 func measurements(comparisons []comparison) (points []measurement) {
+	showWindows := windowsDiffer(comparisons)
 	for _, c := range comparisons {
-		curve := phrase(c.Algorithm, whole(c.Ranks)+" ranks", onlyIf(c.RanksPerHost > 1, whole(c.RanksPerHost)+" a host"))
+		curve := phrase(c.Algorithm, whole(c.Ranks)+" ranks",
+			onlyIf(c.RanksPerHost > 1, whole(c.RanksPerHost)+" a host"),
+			onlyIf(c.GroupSize > 0, "groups of "+whole(c.GroupSize)+" at stride "+whole(c.GroupStride)),
+			onlyIf(showWindows && c.Window > 0, "window "+whole(c.Window)))
 		points = append(points, measurement{c.Operation, curve, c.Size, c.Measured, c.Simulated})
 	}
 	return points
