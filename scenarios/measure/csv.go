@@ -75,7 +75,9 @@ func (h *header) withoutPrefix(text string) string {
 	for _, cell := range cells {
 		if at, found := nameAfterPrefix(cell); found && start+at <= maxPrefix {
 			sample := first[:start+at]
-			if strings.ContainsAny(sample, closingMarks+"0123456789") { // Mere words are part of the name.
+			// Mere words are part of a name, and so is what tells a column from another: "p99 time_us".
+			elsewhere := slices.ContainsFunc(cells, func(other string) bool { return columnName(other) == columnName(cell[at:]) })
+			if strings.ContainsAny(sample, closingMarks+"0123456789") && (!elsewhere || columnName(cell) != "") {
 				return newPrefix(sample).stripped(text, h.line)
 			}
 		}

@@ -52,6 +52,7 @@ var samples = []struct{ text, want string }{
 	{"operation,algorithm,ranks,size_bytes,status,time_s\nbcast,ompi,3,8,ok,2e-06\nbcast,ompi,3,8,failed,0", "bcast 3/0 8 2"},
 	{"Run of May;;\r\n\r\nTime (us);Ranks;Size_Bytes;OPERATION;ranks per host\r\n;;;;\r\n1.234,5;4;1.048.576;bcast;2\r\n", "bcast 4/2 1048576 1234.5"},
 	{strings.ReplaceAll(columns, ",", ";") + "bcast;;4;8.0;48,725", "bcast 4/0 8 48.725"},
+	{"p99 time_us," + columns + "9,bcast,,4,8,2", "bcast 4/0 8 2"},
 	{columns + `bcast, binomial, 4, "1,024", "1,234.5"`, "bcast 4/0 1024 1234.5"},
 }
 
@@ -73,6 +74,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"# size count type cputime algbw busbw\n8 2 float 1 1 1":                                       "--report_cputime",
 		"# OSU MPI Latency Test\n8 0.00":                                                               "log: line 2: the time is 0 s",
 		"# OSU MPI Bandwidth Test\n8 0.00":                                                             "log: line 2: the time is +Inf s",
+		fourGPUs + "400 100 float sum -1 5 10":                                                         "line 6 is left out: it has fewer cells than its heading",
 		"operation,ranks,size_bytes,time_ms":                                                           "line 1: there is no column time_us",
 		"operation,ranks,ranks,time_us":                                                                "the column ranks is given twice",
 		columns + "\nbcast,ompi,4,8,NaN":                                                               `line 3: time_us: "NaN" is not a number`,

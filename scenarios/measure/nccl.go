@@ -16,7 +16,8 @@ type nccl struct {
 	tables  []*ncclTable
 	rows    int
 	// begun is the start of a row that debugging output cut in two.
-	begun []string
+	begun     []string
+	begunLine int
 }
 
 const ncclLandmarks = `#\s*(?:Collective\s+test\s+starting|nThread\s+\d|Rank\s+\d+\s+(?:Group|Pid|on)\s|size\s+count\s)`
@@ -73,8 +74,8 @@ func (n *nccl) heading(line string) bool {
 	if len(columns) == 0 || columns[0] != "size" || !slices.Contains(columns, "busbw") {
 		return false
 	}
+	n.abandonRow()
 	n.tables = append(n.tables, &ncclTable{name: n.name, devices: n.devices, columns: columns})
-	n.begun = nil
 	return true
 }
 
@@ -90,10 +91,7 @@ func (n *nccl) row(fields []string) error {
 		return nil
 	}
 	if len(fields) > typeColumn && !isNumber(fields[typeColumn]) && fields[typeColumn] != "N/A" {
-		if n.begun != nil {
-			n.note("a row before line %d is left out: it was cut short", n.line)
-		}
-		n.begun = nil
+		n.abandonRow()
 	} else if n.begun == nil {
 		n.note("line %d is left out: it is not a row", n.line)
 		return nil
@@ -106,6 +104,7 @@ func (n *nccl) row(fields []string) error {
 	n.begun = nil
 	if len(row.fields) < len(row.columns) {
 		n.begun = row.fields
+		n.begunLine = n.line
 		return nil
 	}
 	if _, ok := n.numbers([]string{row.cell("size"), row.cell("time"), row.cell("algbw"), row.cell("busbw")}, 4); !ok {
@@ -119,7 +118,15 @@ func (n *nccl) row(fields []string) error {
 	return nil
 }
 
+func (n *nccl) abandonRow() {
+	if n.begun != nil {
+		n.note("line %d is left out: it has fewer cells than its heading", n.begunLine)
+	}
+	n.begun = nil
+}
+
 func (n *nccl) addTables() error {
+	n.abandonRow()
 	for _, t := range n.tables {
 		if err := n.addTable(t); err != nil {
 			return err
