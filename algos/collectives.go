@@ -15,7 +15,7 @@ var (
 		Volume:   func(*Job) (float64, float64) { return 0, 0 },
 	}
 	Bcast = &Operation{
-		Name: "bcast", Summary: "Every rank gets the root's vector", Uses: usesData | UsesRoot, Volume: vectorVolume,
+		Name: "bcast", Summary: "Every rank gets the root's vector", Uses: usesData | UsesRoot, Volume: vectorVolume, FromRoot: true,
 		Contract: func(j *Job) Contract {
 			return Contract{Given: atRoot(j, always(schedule.Output.First(j.Size))), Wanted: always(j.vectorFrom(j.Root))}
 		},
@@ -44,7 +44,7 @@ var (
 		},
 	}
 	Scatter = &Operation{
-		Name: "scatter", Summary: "Rank i gets the root's block i", Uses: usesData | UsesRoot, Volume: blocksVolume,
+		Name: "scatter", Summary: "Rank i gets the root's block i", Uses: usesData | UsesRoot, Volume: blocksVolume, FromRoot: true,
 		Contract: func(j *Job) Contract {
 			return Contract{Given: atRoot(j, j.input(j.Ranks)), Wanted: j.ownBlockFrom(j.Root)}
 		},

@@ -13,6 +13,8 @@ type Team struct {
 	Ranks schedule.Communicator
 	// Root is an index into Ranks.
 	Root schedule.Rank
+	// Flows, if not nil, replace the job's.
+	Flows []Flow
 }
 
 // StridedTeams divides ranks into teams of a size, whose members lie stride apart. The ranks must be a
@@ -48,6 +50,9 @@ func (j *Job) OfTeam(index int) *Job {
 	own.Ranks = len(team.Ranks)
 	own.Root = team.Root
 	own.Offset %= own.Ranks
+	if team.Flows != nil {
+		own.Flows = team.Flows
+	}
 	own.Seed += uint64(index)
 	own.Hosts = make([]topology.HostID, own.Ranks)
 	for i, rank := range team.Ranks {

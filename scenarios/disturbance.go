@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/scenarios/recovery"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/hostlist"
@@ -14,11 +15,12 @@ import (
 type Disturbance struct {
 	// Undisturbed is the time with no failures, checkpoints or logging.
 	Undisturbed Seconds `json:"undisturbed_s"`
-	// TimeLost is the time beyond that or, if the job failed, all that it ran.
+	// TimeLost is the time beyond that or, if the job failed, all that it ran. A job that is quicker for
+	// having lost ranks has still lost the time that went into no finished iteration.
 	TimeLost Seconds `json:"time_lost_s"`
-	// Slowdown is the time over Undisturbed, and Goodput the share of the time that went into work
-	// that was kept. Both are zero if the job failed.
-	Slowdown float64 `json:"slowdown"`
+	// Slowdown is one plus TimeLost over Undisturbed, and Goodput the share of the time that went into work
+	// that was kept. A job that failed has no slowdown, and kept nothing.
+	Slowdown float64 `json:"slowdown,omitempty"`
 	Goodput  float64 `json:"goodput"`
 	Fates    Fates   `json:"fates"`
 	// Cause names the failures behind the last loss of ranks or data.
@@ -48,25 +50,12 @@ func listFates(fates []sim.Fate) Fates {
 }
 
 // record explains the time by the undisturbed run, and puts what is left down to failures.
-func (d *disturbed) record(r *Result, outcome recovery.Outcome, rounds int) {
-	job, w, own := d.jobs[0], *d.jobs[0].workload, *d.jobs[0].Job
-	if w.Job, job.workload = &own, &w; !d.joined {
-		own.Iterations = 1
-	}
-	shown := outcome.First
-	if rounds == 1 {
-		last := outcome.Last
-		shown.Messages, shown.Traffic, shown.Packets = last.Messages, last.Traffic, last.Packets
-	}
-	r.record(job, d.intact, shown)
-	r.Packets = describePackets(d.site.Fabric, shown, d.Links)
-	time, undisturbed := outcome.Time, outcome.Undisturbed
-	if job.call.Operation.RoundTrip {
-		time, undisturbed = time/2, undisturbed/2
-	}
-	r.repeat(rounds, undisturbed)
+func (d *disturbed) record(r *Result, undisturbed *steady.Curve, outcome *recovery.Outcome) {
+	job := d.jobs[0]
+	share := job.reportedShare()
+	d.noteDoubt(job, max(undisturbed.Doubt, outcome.Doubt))
 	r.Disturbance = &Disturbance{
-		Undisturbed: undisturbed, TimeLost: time, Fates: listFates(outcome.Fates), Cause: strings.Join(outcome.Causes, "; "),
+		Undisturbed: share * undisturbed.Time, Fates: listFates(outcome.Fates), Cause: strings.Join(outcome.Causes, "; "),
 		Faults: outcome.Failures, Recoveries: outcome.Recoveries, Checkpoints: outcome.Checkpoints, Timeline: outcome.Timeline,
 	}
 	if each := d.site.enumerated(); each != nil {
@@ -74,51 +63,50 @@ func (d *disturbed) record(r *Result, outcome recovery.Outcome, rounds int) {
 			r.Tried = append(r.Tried, d.site.name(parts))
 		}
 	}
-	if outcome.Finished {
-		r.stretch(time, outcome.Useful)
-	} else {
-		*r = Result{
-			Operation: r.Operation, Algorithm: r.Algorithm, Planner: r.Planner, Ranks: r.Ranks, Size: r.Size, Weight: r.Weight, Status: Failed, Reason: outcome.Reason,
-			Time: time, Messages: r.Messages, Ran: r.Ran, Why: r.Why, Disturbance: r.Disturbance, Iterations: r.Iterations,
-			Sweep: r.Sweep, Case: r.Case, Trial: r.Trial, Traffic: r.Traffic, contest: r.contest,
-		}
-	}
-}
-
-// repeat turns the result of one iteration into that of so many, which take the given time in all.
-func (r *Result) repeat(rounds int, total Seconds) {
-	if rounds == 1 {
+	if !outcome.Finished {
+		r.Status, r.Reason = Failed, outcome.Reason
+		r.Time = share * outcome.Time
+		r.TimeLost = r.Time
+		r.recordSent(&outcome.Sent)
 		return
 	}
-	n, p := Seconds(rounds), &r.Parts
-	compute := max(0, total-n*r.Time)
-	p.Latency, p.Transfer, p.Contention, p.Host = n*p.Latency, n*p.Transfer, n*p.Contention, n*p.Host+compute
-	r.Iterations, r.CommunicationShare = rounds, new(1.0)
-	if total > 0 {
-		*r.CommunicationShare -= float64(compute / total)
-	}
-	if r.Busiest != nil {
-		r.Busiest.Utilisation *= *r.CommunicationShare
-		r.Busiest.Bytes = units.Bytes(min(float64(r.Busiest.Bytes)*float64(rounds), 1<<62))
-	}
-	if p.Host > max(p.Latency, p.Transfer+p.Contention) {
-		r.Bottleneck = "host"
-	}
-	r.Time, r.LowerBound, r.Messages = total, n*r.LowerBound+compute, r.Messages*int64(rounds)
-	for i := range r.Traffic {
-		r.Traffic[i][2], r.Traffic[i][3] = r.Traffic[i][2]*int64(rounds), r.Traffic[i][3]*int64(rounds)
+	r.record(job, d.intact, timingOfAll(undisturbed, job.Compute))
+	r.recordSent(&outcome.Sent)
+	r.stretch(share*outcome.Time, share*outcome.Lost, outcome.Useful)
+	if outcome.Whole != nil {
+		r.Packets = describePackets(d.site.Fabric, outcome.Whole, 1, outcome.Time, d.Links)
+	} else {
+		r.Packets = d.packetsOf(d.site, undisturbed, outcome.Time)
 	}
 }
 
-// stretch turns an undisturbed result into that of a job that took the given time for a share of its work.
-func (r *Result) stretch(time Seconds, useful float64) {
-	r.TimeLost, r.Slowdown, r.Goodput = time-r.Time, 1, useful
-	if time > 0 && r.Time > 0 {
-		r.Slowdown, r.Goodput = float64(time/r.Time), min(1, useful*float64(r.Time/time))
-		r.AlgorithmBandwidth, r.BusBandwidth = r.AlgorithmBandwidth/r.Slowdown, r.BusBandwidth/r.Slowdown
+// stretch turns an undisturbed result into that of a job that took the given time, lost some of it, and
+// did a share of its work.
+func (r *Result) stretch(time, lost Seconds, useful float64) {
+	undisturbed, kept := r.Time, time-lost
+	r.Time, r.TimeLost = time, lost
+	r.Slowdown, r.Goodput = 1, useful
+	if lost > 0 {
+		r.Goodput *= shareOf(kept, time)
 	}
-	if r.TimeLost > r.Time {
+	if undisturbed > 0 {
+		r.Slowdown += float64(lost / undisturbed)
+	}
+	if kept < undisturbed*(1-1e-12) {
+		scale := kept / undisturbed
+		r.Parts, r.LowerBound = r.Parts.times(scale), r.LowerBound*scale
+		if r.Busiest != nil {
+			r.Busiest.Bytes = units.Bytes(float64(r.Busiest.Bytes) * float64(scale))
+		}
+	}
+	r.Parts.Failures = lost
+	r.LowerBound = min(r.LowerBound, time)
+	r.AlgorithmBandwidth *= useful / r.Slowdown
+	r.BusBandwidth *= useful / r.Slowdown
+	if r.Busiest != nil && lost > 0 {
+		r.Busiest.Utilisation *= shareOf(kept, time)
+	}
+	if lost > kept {
 		r.Bottleneck = "failures"
 	}
-	r.Time, r.LowerBound, r.Parts.Failures = time, min(r.LowerBound, time), r.TimeLost
 }

@@ -16,16 +16,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
-	"github.com/fabricsim/fabricsim/topology/units"
 )
-
-// maxJoinedIterations is the most iterations that run as one simulation under timed failures.
-const maxJoinedIterations = 1000
-
-// isLong reports whether a job needs the long clock even if nothing fails.
-func (j *Job) isLong() bool {
-	return j.Iterations > 100_000 || j.Compute.Times(max(j.Iterations-1, 0)) > 50*units.Day
-}
 
 // disturbed is one case in a trial in which things fail during the run.
 type disturbed struct {
@@ -34,27 +25,26 @@ type disturbed struct {
 	jobs []staged
 	// intact is the run with nothing failing.
 	intact sim.Config
-	index  int
-	// joined is set if one round holds all iterations, which may then overlap as they do without failures.
-	joined bool
 }
 
 func (r *runs) followFailures(ctx context.Context, site *Site, jobs []staged, config sim.Config, result *Result) error {
-	w, policy := jobs[0], r.point.Recovery
-	d := &disturbed{runs: r, site: site, jobs: jobs, intact: config, index: result.Case}
-	d.joined = !policy.Mode.Recovers() && w.Iterations <= maxJoinedIterations && !w.isLong() && w.planner == "" &&
-		!slices.ContainsFunc(site.timed, func(t timedFailure) bool { return t.MTBF > 0 })
+	d := &disturbed{runs: r, site: site, jobs: jobs, intact: config}
+	undisturbed, err := d.undisturbedPace(ctx, result.Case)
+	if err != nil {
+		return err
+	}
+	call := jobs[0].call
 	job := recovery.Job{
-		Hosts: w.call.Hosts, Root: -1, Rounds: max(w.Iterations, 1), Compute: w.Compute,
-		Health: site.Health, Faults: site.faultSources(), Policy: policy, Simulate: d.simulate,
+		Hosts: call.Hosts, Steady: r.steadyJob(config), Undisturbed: undisturbed,
+		Health: site.Health, Faults: site.faultSources(), Policy: r.point.Recovery, Simulate: d.simulate,
 	}
-	if d.joined {
-		job.Rounds = 1
+	for _, neighbour := range jobs[1:] {
+		job.Neighbours = append(job.Neighbours, neighbour.call.Hosts...)
 	}
-	if w.uses(algos.UsesRoot) {
-		job.Root = w.Root
+	if jobs[0].uses(algos.UsesRoot) {
+		job.Roots, job.RootsHoldData = call.Roots(), call.Operation.FromRoot
 	}
-	if policy.Mode.Recovers() {
+	if job.Policy.Mode.Recovers() {
 		job.Spares = site.spares(jobs)
 	}
 	outcome, err := recovery.Follow(ctx, job)
@@ -62,9 +52,56 @@ func (r *runs) followFailures(ctx context.Context, site *Site, jobs []staged, co
 		return &settings.KeyError{Key: "failures", Err: err}
 	}
 	if err == nil {
-		d.record(result, outcome, job.Rounds)
+		d.record(result, undisturbed.Curve, &outcome)
 	}
 	return err
+}
+
+// undisturbedPace is the case with nothing failing, which all trials of an exhaustive study share.
+func (d *disturbed) undisturbedPace(ctx context.Context, index int) (recovery.Pace, error) {
+	find := func() (pace recovery.Pace, err error) {
+		pace.Used = new(bitset.BitSet)
+		pace.Curve, err = d.findCurve(ctx, d.marking(d.intact, pace.Used))
+		return pace, err
+	}
+	if !d.point.exhaustive {
+		return find()
+	}
+	once, _ := d.undisturbed.LoadOrStore(index, sync.OnceValues(find))
+	return once.(func() (recovery.Pace, error))()
+}
+
+// marking has a run mark the links that it may cross.
+func (d *disturbed) marking(config sim.Config, used *bitset.BitSet) sim.Config {
+	for _, job := range append([]sim.Job{config.Job}, config.Background...) {
+		for _, group := range job.Schedule.Groups {
+			mark(used, group.Channels)
+		}
+	}
+	if d.point.isAdaptive() {
+		for link := range topology.LinkID(d.site.Links()) {
+			used.SetTo(uint(link), used.Test(uint(link)) || d.site.IsSwitch(d.site.Link(link).Lower))
+		}
+	}
+	config.Router = markingRouter{config.Router, used}
+	return config
+}
+
+func mark(used *bitset.BitSet, channels []topology.Channel) {
+	for _, c := range channels {
+		used.Set(uint(c.Link()))
+	}
+}
+
+type markingRouter struct {
+	routing.Router
+	used *bitset.BitSet
+}
+
+func (m markingRouter) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
+	path = m.Router.Route(path, from, to)
+	mark(m.used, path)
+	return path
 }
 
 // spares lists the usable hosts that no job has.
@@ -78,38 +115,71 @@ func (s *Site) spares(jobs []staged) []topology.HostID {
 	return matching(s.Hosts(), func(host topology.HostID) bool { return free[host] })
 }
 
-func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (recovery.Attempt, error) {
-	original := slices.Equal(round.Hosts, d.intact.Job.Hosts)
-	if d.point.exhaustive && original && !round.Resumed && !round.Logged {
-		shared, err := d.sharedRound(ctx, round)
-		if err != nil || shared.untouchedBy(round.Faults) {
-			return shared.Attempt, err
-		}
-	}
+func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt recovery.Attempt, err error) {
 	config, jobs := d.intact, d.jobs
-	if site := d.asRouted(round.Faults); !original || site != d.site {
-		var err error
+	site := d.asRouted(round)
+	if site != d.site || !slices.Equal(round.Hosts, d.intact.Job.Hosts) {
 		if config, jobs, err = d.restage(ctx, site, round); err != nil {
-			return unbuildable(ctx, round, err)
+			return unbuildable(round, err), ctx.Err()
 		}
 	}
-	return d.attempt(ctx, config, jobs, round)
+	job := &config.Job
+	job.Iterations, job.Compute, job.Resumed, job.GoesOn = round.Iterations, round.Compute, round.Resumed, round.GoesOn
+	policy := &d.point.Recovery
+	if round.Logged {
+		job.LogRate = policy.LogRate
+	}
+	// Only a broadcast can do without its dead, so only its trees are worth rebuilding for the survivors.
+	replans := policy.Mode == recovery.None && policy.Multicast != recovery.Repair && len(job.Schedule.Groups) > 0 && jobs[0].call.Operation == algos.Bcast
+	if round.Faults == nil {
+		config = d.marking(config, round.Used)
+	} else {
+		config.Faults = d.faults(round, jobs)
+		config.Faults.Persevere = policy.Mode == recovery.None && !replans
+	}
+	attempt.Result, err = d.simulateOnce(ctx, config)
+	attempt.Replan = replans && attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
+	return attempt, err
+}
+
+// faults adds the fabric's response to a round's faults.
+func (d *disturbed) faults(round recovery.Round, jobs []staged) *sim.Faults {
+	faults := *round.Faults
+	faults.Response = d.point.Recovery.Response
+	faults.Reroute = func(health *topology.Health) (routing.Router, error) {
+		return d.around(health, round.Used).Router()
+	}
+	if d.point.Recovery.Multicast == recovery.Repair {
+		faults.Repair = func(job int, broken *schedule.Group, health *topology.Health) (schedule.Detour, error) {
+			return offload.Repair(jobs[job].call, broken, health)
+		}
+	}
+	return &faults
+}
+
+// around is the site in another state of health. Routes and trees stay as they are until a link that
+// is in use is cut.
+func (d *disturbed) around(health *topology.Health, used *bitset.BitSet) *Site {
+	for link := range health.LinksDown {
+		if d.site.Health.LinkUp(link) && (used == nil || used.Test(uint(link))) {
+			return d.site.in(health)
+		}
+	}
+	return d.site
 }
 
 // asRouted is the site on which multicast trees are planned: the one that the routes know of.
-func (d *disturbed) asRouted(faults []sim.Fault) *Site {
-	known, health := -d.point.Recovery.Rerouting(), d.site.Health
-	for _, fault := range faults {
-		fault.Hosts = nil
-		if fault.At <= known && fault.Until > known && fault.Outage() && len(fault.Nodes)+len(fault.Links) > 0 {
-			health = health.Clone()
+func (d *disturbed) asRouted(round recovery.Round) *Site {
+	if round.Faults == nil || !d.multicasts() {
+		return d.site
+	}
+	known, health := -d.point.Recovery.Rerouting(), d.site.Health.Clone()
+	for _, fault := range round.Faults.List {
+		if fault.CutsLinks() && fault.At <= known && fault.Until > known {
 			fault.Apply(health)
 		}
 	}
-	if health == d.site.Health || !slices.ContainsFunc(d.jobs, func(job staged) bool { return job.planner != "" }) {
-		return d.site
-	}
-	return d.site.in(health)
+	return d.around(health, round.Used)
 }
 
 // restage builds the schedules again, for the round's ranks.
@@ -118,95 +188,31 @@ func (d *disturbed) restage(ctx context.Context, site *Site, round recovery.Roun
 	for i := range jobs {
 		jobs[i].call = new(*jobs[i].call)
 	}
-	w, job := *jobs[0].workload, *jobs[0].Job
-	job.Root, w.Job, w.optional = round.Root, &job, false
-	if jobs[0].call, err = w.call(site, slices.Clone(round.Hosts)); err != nil {
+	jobs[0].workload = new(*jobs[0].workload)
+	jobs[0].optional = false
+	if jobs[0].call, err = jobs[0].call.Among(round.Members, round.Hosts); err != nil {
 		return config, nil, err
 	}
-	jobs[0].workload = &w
-	if config, err = d.assemble(ctx, site, jobs); err == nil {
-		config.Health = d.site.Health
-		config.Router, err = d.site.Router()
+	if config, err = d.assemble(ctx, site, jobs); err != nil {
+		return config, nil, err
 	}
+	config.Health = d.site.Health
+	config.Router, err = d.site.Router()
 	return config, jobs, err
 }
 
 // unbuildable is the round of a job whose algorithm cannot work with what failures have left.
-func unbuildable(ctx context.Context, round recovery.Round, err error) (attempt recovery.Attempt, _ error) {
-	attempt.Loss = &sim.Loss{Fates: slices.Repeat([]sim.Fate{sim.Aborted}, len(round.Hosts)), Symptom: err.Error(), BrokenTree: errors.Is(err, errNoRoom)}
-	for i := range round.Faults {
+func unbuildable(round recovery.Round, err error) (attempt recovery.Attempt) {
+	attempt.Unfit = !errors.Is(err, errNoRoom)
+	attempt.Laps = new(sim.Laps)
+	attempt.Loss = &sim.Loss{Fates: slices.Repeat([]sim.Fate{sim.Aborted}, len(round.Hosts)), Symptom: err.Error(), BrokenTree: !attempt.Unfit}
+	if round.Faults == nil {
+		return attempt
+	}
+	for i := range round.Faults.List {
 		attempt.Loss.Culprits = append(attempt.Loss.Culprits, i)
 	}
-	return attempt, ctx.Err()
-}
-
-func (d *disturbed) attempt(ctx context.Context, config sim.Config, jobs []staged, round recovery.Round) (attempt recovery.Attempt, err error) {
-	policy := &d.point.Recovery
-	if config.Job.Compute, config.Job.Resumed = round.Compute, round.Resumed; !d.joined {
-		config.Job.Iterations = 1
-	}
-	if round.Logged {
-		config.Job.LogRate = policy.LogRate
-	}
-	// Only a broadcast can do without its dead, so only its trees are worth rebuilding for the survivors.
-	replans := policy.Mode == recovery.None && policy.Multicast != recovery.Repair && len(config.Job.Schedule.Groups) > 0 && jobs[0].call.Operation == algos.Bcast
-	if len(round.Faults) > 0 {
-		config.Faults = &sim.Faults{
-			List: round.Faults, Response: policy.Response, Persevere: policy.Mode == recovery.None && !replans,
-			Reroute: func(health *topology.Health) (routing.Router, error) { return d.site.in(health).Router() },
-		}
-		if policy.Multicast == recovery.Repair {
-			config.Faults.Repair = func(job int, broken *schedule.Group, health *topology.Health) (schedule.Detour, error) {
-				return offload.Repair(jobs[job].call, broken, health)
-			}
-		}
-	}
-	attempt.Result, err = d.simulateOnce(ctx, config, round.Resumed)
-	attempt.Replan = replans && attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
-	return attempt, err
-}
-
-// sharedRound is the first round with nothing failing, which all trials of an exhaustive study share.
-type sharedRound struct {
-	recovery.Attempt
-	// routed has the links of every route that it asked for. It is nil if others may matter too.
-	routed *bitset.BitSet
-	fabric *topology.Fabric
-}
-
-func (d *disturbed) sharedRound(ctx context.Context, round recovery.Round) (sharedRound, error) {
-	once, _ := d.undisturbed.LoadOrStore(d.index, sync.OnceValues(func() (shared sharedRound, err error) {
-		config := d.intact
-		if d.site.routing.Stable && !slices.ContainsFunc(d.jobs, func(job staged) bool { return job.planner != "" }) {
-			shared.routed, shared.fabric = new(bitset.BitSet), d.site.Fabric
-			config.Router = watchedRouter{config.Router, shared.routed}
-		}
-		round.Faults = nil
-		shared.Attempt, err = d.attempt(ctx, config, d.jobs, round)
-		return shared, err
-	}))
-	return once.(func() (sharedRound, error))()
-}
-
-// untouchedBy reports whether the faults lie off all of the round's routes, and so change nothing.
-func (s *sharedRound) untouchedBy(faults []sim.Fault) bool {
-	routed := func(link topology.LinkID) bool { return s.routed.Test(uint(link)) }
-	return !slices.ContainsFunc(faults, func(f sim.Fault) bool {
-		return s.routed == nil || f.Hosts != nil || slices.ContainsFunc(f.Cables(s.fabric), routed)
-	})
-}
-
-type watchedRouter struct {
-	routing.Router
-	routed *bitset.BitSet
-}
-
-func (w watchedRouter) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
-	path = w.Router.Route(path, from, to)
-	for _, c := range path {
-		w.routed.Set(uint(c.Link()))
-	}
-	return path
+	return attempt
 }
 
 // checkRecovery refuses a policy that lacks a setting, and notes the settings that it does not read.

@@ -75,6 +75,10 @@ func prepareAdaptive(s *Site) (func() routing.Router, error) {
 
 func (s *Scenario) isAdaptive() bool { return settings.Normal(s.Fabric.Routing) == adaptiveRouting }
 
+func (p *Packet) loses() bool {
+	return slices.ContainsFunc(p.Loss, func(loss Loss) bool { return loss.Share != nil && *loss.Share > 0 })
+}
+
 func (p *Packet) losses(m *Machine) (func(topology.LinkID) float64, error) {
 	everywhere, named := 0.0, map[topology.LinkID]float64{}
 	for i, loss := range p.Loss {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
+	"github.com/fabricsim/fabricsim/scenarios/recovery"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
@@ -42,14 +44,22 @@ type LinkUse struct {
 	PeakQueue units.Bytes `json:"peak_queue_bytes"`
 }
 
-func describePackets(f *topology.Fabric, outcome sim.Result, allLinks bool) *Packets {
+// packetsOf describes the packets of all a curve's iterations, in a run that took the given time.
+func (r *runs) packetsOf(site *Site, curve *steady.Curve, time Seconds) *Packets {
+	return describePackets(site.Fabric, &curve.Longer.Result, float64(curve.Iterations)/float64(curve.Longer.Iterations), time, r.Links)
+}
+
+// describePackets counts a simulation's packets so many times, in a run that took the given time.
+func describePackets(f *topology.Fabric, outcome *sim.Result, times float64, time Seconds, allLinks bool) *Packets {
+	all := func(count int64) int64 { return recovery.Count(times * float64(count)) }
+	total := func(t units.Time) Seconds { return Seconds(times) * seconds(t) }
 	counted := outcome.Packets
 	if counted == nil {
 		return nil
 	}
 	l := counted.Latency
 	p := &Packets{
-		Sent: counted.Sent, Hops: counted.Hops, Lost: counted.Lost, Links: []LinkUse{}, AllLinks: allLinks,
+		Sent: all(counted.Sent), Hops: all(counted.Hops), Lost: all(counted.Lost), Links: []LinkUse{}, AllLinks: allLinks,
 		Latency: Latencies{seconds(l.P50), seconds(l.P90), seconds(l.P99), seconds(l.Max)},
 	}
 	var worst []network.ChannelUse
@@ -62,15 +72,15 @@ func describePackets(f *topology.Fabric, outcome sim.Result, allLinks bool) *Pac
 		}
 	}
 	for use := range counted.Channels {
-		p.Stalled, p.PeakQueue = p.Stalled+seconds(use.Stalled), max(p.PeakQueue, use.PeakQueue)
+		p.Stalled, p.PeakQueue = p.Stalled+total(use.Stalled), max(p.PeakQueue, use.PeakQueue)
 		if worst = append(worst, use); !allLinks && len(worst) == 2*worstLinks {
 			rank()
 		}
 	}
 	rank()
 	for _, use := range worst {
-		load := LinkLoad{f.ChannelName(use.Channel), use.Carried, min(1, float64(use.Busy)/float64(max(outcome.Time, 1)))}
-		p.Links = append(p.Links, LinkUse{load, seconds(use.Stalled), use.PeakQueue})
+		load := LinkLoad{f.ChannelName(use.Channel), units.Bytes(all(int64(use.Carried))), shareOf(total(use.Busy), time)}
+		p.Links = append(p.Links, LinkUse{load, total(use.Stalled), use.PeakQueue})
 	}
 	return p
 }

@@ -130,7 +130,7 @@ func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
 	}
 	at := func(share float64, traffic []sim.Traffic) (run Result) {
 		elapsed := units.Time(stat.Quantile(share, stat.Empirical, sorted, nil)) * units.Nanosecond
-		run.record(c.job, c.config, sim.Result{Time: elapsed, Traffic: traffic})
+		run.record(c.job, c.config, timingOf(&sim.Result{Time: elapsed, Traffic: traffic}))
 		return run
 	}
 	r.Fastest, r.P10, r.P90, r.P99, r.Slowest = at(0, nil).Time, at(0.1, nil).Time, at(0.9, nil).Time, at(0.99, nil).Time, at(1, nil).Time

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/scenarios/recovery"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -88,38 +89,63 @@ type LinkLoad struct {
 	Utilisation float64 `json:"utilisation"`
 }
 
-func (r *Result) record(job staged, config sim.Config, outcome sim.Result) {
-	operation, iterations := job.call.Operation, max(job.Iterations, 1)
-	reported := func(t units.Time) Seconds {
-		if operation.RoundTrip {
-			return seconds(t) / 2
-		}
-		return seconds(t)
-	}
-	r.Status, r.Ranks, r.Messages = OK, job.call.Ranks-job.call.Servers, outcome.Messages
+// describe fills in what is known of a job before it runs.
+func (r *Result) describe(job staged, config sim.Config) {
+	r.Ranks = job.call.Ranks - job.call.Servers
 	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
-	r.Time, r.LowerBound, r.Bottleneck = reported(outcome.Time), reported(outcome.LowerBound), outcome.Bottleneck()
-	parts := outcome.Parts
-	r.Parts = Parts{reported(parts.Latency), reported(parts.Transfer), reported(parts.Contention), reported(parts.Host), 0}
+	if job.Iterations > 1 {
+		r.Iterations = job.Iterations
+	}
+	if job.Group != nil {
+		shape := job.Group.among(job.call.Ranks)
+		r.GroupSize, r.GroupStride = shape.Size, shape.Stride
+	}
+}
 
-	communication := outcome.Time - job.Compute.Times(iterations-1)
-	if communication > 0 {
-		algorithm, bus := operation.Volume(job.call.OfTeam(0))
-		perSecond := float64(iterations) / float64(reported(communication))
+// reportedShare is the share of its time that an operation reports.
+func (job staged) reportedShare() Seconds {
+	if job.call.Operation.RoundTrip {
+		return 0.5
+	}
+	return 1
+}
+
+// record fills in the figures of a job that finished.
+func (r *Result) record(job staged, config sim.Config, t timing) {
+	share, iterations := job.reportedShare(), max(job.Iterations, 1)
+	r.Status = OK
+	r.Time, r.LowerBound, r.Parts = share*t.time, share*t.lowerBound, t.parts.times(share)
+	r.Bottleneck = t.bottleneck
+	r.recordSent(&t.sent)
+	communication := max(0, t.time-seconds(job.Compute)*Seconds(iterations-1))
+	if communication > t.time*1e-14 {
+		algorithm, bus := job.call.Operation.Volume(job.call.OfTeam(0))
+		perSecond := float64(iterations) / float64(share*communication)
 		r.AlgorithmBandwidth, r.BusBandwidth = algorithm*perSecond, bus*perSecond
 	}
 	if iterations > 1 {
-		r.Iterations, r.CommunicationShare = iterations, new(float64(communication)/float64(max(outcome.Time, 1)))
+		r.CommunicationShare = new(shareOf(communication, t.time))
 	}
-	if busiest := outcome.Busiest; busiest.Name != "" {
-		r.Busiest = &LinkLoad{busiest.Name, busiest.Carried, min(1, float64(busiest.Busy)/float64(max(outcome.Time, 1)))}
+	if t.busiest.Name != "" {
+		r.Busiest = &LinkLoad{t.busiest.Name, t.busiest.Carried, shareOf(t.busy, t.time)}
 	}
 	if host := config.Hardware.Host; host.Connections != hardware.OnFirstUse {
 		r.Startup = seconds(host.ConnectTime) * Seconds(max(0, job.call.Ranks-max(job.RanksPerHost, 1)))
 	}
-	if outcome.Traffic != nil {
-		r.Traffic = make([][4]int64, len(outcome.Traffic))
-		for i, t := range outcome.Traffic {
+}
+
+func shareOf(part, whole Seconds) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return min(1, float64(part/whole))
+}
+
+func (r *Result) recordSent(sent *recovery.Tally) {
+	r.Messages = sent.Messages()
+	if traffic := sent.Traffic(); traffic != nil {
+		r.Traffic = make([][4]int64, len(traffic))
+		for i, t := range traffic {
 			r.Traffic[i] = [4]int64{int64(t.From), int64(t.To), t.Messages, int64(t.Bytes)}
 		}
 	}

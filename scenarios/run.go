@@ -93,38 +93,41 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 	switch {
 	case r.point.killed(err):
 		result.Status, result.Reason = Failed, err.Error()
+		result.Ranks = cmp.Or(w.ranks, site.room(w))
 		return result, nil
 	case err != nil:
 		return result, err
 	}
 	job := jobs[0]
-	if job.Group != nil {
-		shape := job.Group.among(job.call.Ranks)
-		result.GroupSize, result.GroupStride = shape.Size, shape.Stride
-	}
+	result.describe(job, config)
 	if r.keepsCalls {
 		call := *job.call
 		call.Hosts, result.algorithm, result.call = nil, w.algorithm, &call
 	}
-	if disturbed := site.timed != nil || r.point.Recovery.Mode.Recovers(); disturbed || w.isLong() {
-		if err = r.followFailures(ctx, site, jobs, config, &result); !disturbed {
-			result.Disturbance = nil
-		}
+	if r.point.isDisturbed() {
+		err = r.followFailures(ctx, site, jobs, config, &result)
 	} else {
-		var outcome sim.Result
-		if outcome, err = r.simulateOnce(ctx, config, false); err == nil {
-			result.record(job, config, outcome)
-			result.Packets = describePackets(site.Fabric, outcome, r.Links)
-		}
+		err = r.runUndisturbed(ctx, site, job, config, &result)
 	}
 	if gaveUp(err) {
-		result.Status, result.Reason, result.Ranks = Failed, err.Error(), job.call.Ranks-job.call.Servers
+		result.Status, result.Reason = Failed, err.Error()
 		return result, nil
 	}
 	if err != nil {
 		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.call.Ranks, err)
 	}
 	return result, nil
+}
+
+func (r *runs) runUndisturbed(ctx context.Context, site *Site, job staged, config sim.Config, result *Result) error {
+	curve, err := r.findCurve(ctx, config)
+	if err != nil {
+		return err
+	}
+	r.noteDoubt(job, curve.Doubt)
+	result.record(job, config, timingOfAll(curve, job.Compute))
+	result.Packets = r.packetsOf(site, curve, curve.Time)
+	return nil
 }
 
 func (r *runs) configure(ctx context.Context, site *Site, w *workload) (config sim.Config, jobs []staged, err error) {

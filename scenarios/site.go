@@ -152,3 +152,9 @@ func (s *Site) usableHosts() (count int) {
 	}
 	return count
 }
+
+// room is the number of ranks of a job that takes as many as fit.
+func (s *Site) room(w *workload) int {
+	hosts, _ := s.place(w.key, w.Job, 0, nil)
+	return len(hosts)
+}

@@ -29,8 +29,8 @@ func (s *Site) faultSources() (sources []recovery.Source) {
 }
 
 func (t *timedFailure) listed(parts casualties) recovery.Source {
-	first, repeats := t.fault(parts), 0
-	first.At, first.Until = *cmp.Or(t.At, &recovery.Always), *cmp.Or(t.Until, &recovery.Never)
+	first := recovery.Fault{Damage: t.damage(parts), At: *cmp.Or(t.At, &recovery.Always), Until: *cmp.Or(t.Until, &recovery.Never)}
+	repeats := 0
 	return func() recovery.Fault {
 		fault, later := first, units.Seconds(repeats)*t.Every
 		if repeats++; repeats > 1 && t.Every == 0 {
@@ -44,22 +44,24 @@ func (t *timedFailure) listed(parts casualties) recovery.Source {
 // atRandom fails each part after exponential times in service, which together make one Poisson process.
 func (s *Site) atRandom(t *timedFailure) recovery.Source {
 	random, now, backAt := s.Random(t.key+".times"), units.Seconds(0), map[int]units.Seconds{}
+	damages := map[int]*recovery.Damage{}
 	return func() recovery.Fault {
 		for skipped := 0; (t.Repair != nil || len(backAt) < t.candidates.count) && skipped < 100*recovery.MaxFaults; skipped++ {
 			now += units.Seconds(random.ExpFloat64()) * t.MTBF / units.Seconds(t.candidates.count)
 			if part := random.IntN(t.candidates.count); backAt[part] <= now {
-				fault := t.fault(t.candidates.at(part))
-				fault.At, fault.Until = now, now+*cmp.Or(t.Repair, &recovery.Never)
-				backAt[part] = fault.Until
-				return fault
+				if damages[part] == nil {
+					damages[part] = t.damage(t.candidates.at(part))
+				}
+				backAt[part] = now + *cmp.Or(t.Repair, &recovery.Never)
+				return recovery.Fault{Damage: damages[part], At: now, Until: backAt[part]}
 			}
 		}
 		return recovery.Fault{At: recovery.Never}
 	}
 }
 
-func (t *timedFailure) fault(parts casualties) recovery.Fault {
-	f := recovery.Fault{Parts: *parts.outage(), Name: t.machine.name(parts), Effect: "failed"}
+func (t *timedFailure) damage(parts casualties) *recovery.Damage {
+	f := &recovery.Damage{Parts: *parts.outage(), Name: t.machine.name(parts), Effect: "failed"}
 	switch {
 	case t.Freeze:
 		f.Parts.Slowdown, f.Effect = sim.Frozen, "froze"

@@ -140,3 +140,8 @@ func (t *timedFailure) chosen(trial int) (parts []casualties) {
 	}
 	return parts
 }
+
+// isDisturbed reports whether a run has to follow failures, or the cost of preparing for them.
+func (s *Scenario) isDisturbed() bool {
+	return s.Recovery.Mode.Recovers() || slices.ContainsFunc(s.Failures, func(f Failure) bool { return f.isTimed() })
+}

@@ -14,8 +14,8 @@ import (
 
 // Watched is one result, simulated again and recorded.
 type Watched struct {
-	// Recording is nil if the job never started. Of a job whose iterations are simulated apart, it
-	// shows the last one that a failure struck, or else the first.
+	// Recording is nil if the job never started. Of a job whose iterations were not all simulated
+	// together, it shows the last that a failure struck, or else the first.
 	*sim.Recording
 	Site *Site
 	// Hosts gives each rank's host.
@@ -27,6 +27,7 @@ type Watched struct {
 	Health *topology.Health
 	// Events are the failures and the responses to them, in order.
 	Events []sim.Event
+	struck bool
 }
 
 // revisit returns to a point and a trial of a document that has been answered.
@@ -71,24 +72,42 @@ func Watch(ctx context.Context, d *Document, options Options, result *Result) (*
 }
 
 // simulateOnce is [sim.Run], recorded if the run is watched and this part of it is worth seeing.
-func (r *runs) simulateOnce(ctx context.Context, config sim.Config, resumed bool) (sim.Result, error) {
+func (r *runs) simulateOnce(ctx context.Context, config sim.Config) (sim.Result, error) {
+	// One iteration that nothing disturbs needs no laps, and may have a million ranks.
+	config.Laps = r.point.Job.Iterations > 1 || r.point.isDisturbed()
 	w := r.watched
 	if w == nil {
 		return sim.Run(ctx, config)
 	}
-	var faults []sim.Fault
-	if config.Faults != nil {
-		faults = config.Faults.List
-	}
-	strikesBy := func(end units.Time) bool {
-		return slices.ContainsFunc(faults, func(f sim.Fault) bool { return f.At <= end && (f.At >= 0 || !resumed) })
-	}
-	config.Record = w.Recording == nil || strikesBy(units.Forever)
+	config.Record = true
 	outcome, err := sim.Run(ctx, config)
-	if err == nil && (w.Recording == nil || strikesBy(outcome.Time)) {
+	if err != nil {
+		return outcome, err
+	}
+	faults := begunBy(config.Faults, outcome.Time)
+	struck := slices.ContainsFunc(faults, func(f sim.Fault) bool { return f.At >= 0 || !config.Job.Resumed })
+	// A steady state among faults shows no more than the change that led to it.
+	struck = struck && (!config.Faults.Still || !w.struck)
+	if struck || !w.struck && config.Job.Iterations > w.Iterations {
+		w.struck = struck
 		w.keep(config.Job, outcome, faults)
 	}
-	return outcome, err
+	return outcome, nil
+}
+
+// begunBy lists the first of the faults that begin by a time.
+func begunBy(faults *sim.Faults, end units.Time) (list []sim.Fault) {
+	if faults == nil {
+		return nil
+	}
+	for len(list) < sim.MaxEvents {
+		fault, exists := faults.At(len(list))
+		if !exists || fault.At > end {
+			break
+		}
+		list = append(list, fault)
+	}
+	return list
 }
 
 func (w *Watched) keep(job sim.Job, outcome sim.Result, faults []sim.Fault) {

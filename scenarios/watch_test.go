@@ -42,7 +42,7 @@ func TestAWatchedRunShowsTheFailureThatStruckIt(t *testing.T) {
 	document := builtIn(t, "spine-failure", "job.iterations=2000", "job.size=16MiB")
 	w := watch(t, document, &results(t, document)[0])
 	spine, _ := w.Site.Tree.NodeNamed("s2.0")
-	if w.Iterations != 1 || w.Health.NodeUp(spine) || !slices.ContainsFunc(w.Events, func(e sim.Event) bool { return strings.HasPrefix(e.What, "s2.0 fails") }) {
+	if w.Iterations > 10 || w.Health.NodeUp(spine) || !slices.ContainsFunc(w.Events, func(e sim.Event) bool { return strings.HasPrefix(e.What, "s2.0 fails") }) {
 		t.Errorf("the recording has %d iterations and the events %v", w.Iterations, w.Events)
 	}
 }

@@ -1,23 +1,26 @@
 package sim
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// buses numbers the channels inside hosts: first each NIC's PCI bus, then each host's memory and
-// NVLinks. A bus that cannot hold anything back gets no channel.
+// buses numbers the channels inside hosts: first each NIC's PCI bus, then each host's memory,
+// NVLinks and ways between GPU and host memory. A bus that cannot hold anything back gets no channel.
 type buses struct {
 	rates []units.Rate
 	// pci and inside describe the channels of one NIC and of one host.
 	pci, inside []bus
 	// These index pci and inside. An absent bus has -1.
-	pciWays, pciDuplex, memory, nvlinks int
-	gpus                                int
+	pciWays, pciDuplex, memory, nvlinks, staging int
+	// gpusOn counts each host's GPUs, and gpus is the most. It is zero if no job uses any.
+	gpusOn []algos.Seat
+	gpus   int
 }
 
 type bus struct {
@@ -48,8 +51,9 @@ func (s *simulation) layOutBuses() {
 	b.pciDuplex = add(&b.pci, duplex < 2*min(way, fastest), bus{"PCI bus", duplex})
 	total := hardware.Limit(s.Host.SharedMemory.TotalRate)
 	b.memory = add(&b.inside, total < units.Unlimited && s.hostsAreShared(), bus{"shared memory", total})
-	b.gpus = s.gpusPerHost()
+	s.countGPUs()
 	b.nvlinks = add(&b.inside, b.gpus > 0 && hardware.Limit(s.GPU.NVLink.Rate) < units.Unlimited, s.nvlinkBuses()...)
+	b.staging = add(&b.inside, b.gpus > 0 && hardware.Limit(s.GPU.Staging.Rate) < units.Unlimited, s.busesOfEachGPU("staging", framing*s.GPU.Staging.Rate)...)
 
 	rates := func(list []bus, copies int) []units.Rate {
 		var one []units.Rate
@@ -74,33 +78,6 @@ func (s *simulation) hostsAreShared() bool {
 	return false
 }
 
-// gpusPerHost is zero if no job uses any.
-func (s *simulation) gpusPerHost() (gpus int) {
-	for _, j := range s.jobs {
-		if j.OnGPU {
-			gpus = max(gpus, int(slices.Max(j.Seats))+1)
-		}
-	}
-	if installed := max(s.GPU.Count, len(s.GPU.NVLink.Matrix)); installed > 0 {
-		return min(gpus, installed)
-	}
-	return gpus
-}
-
-func (s *simulation) nvlinkBuses() (list []bus) {
-	nvlink := &s.GPU.NVLink
-	for from := range s.buses.gpus {
-		if nvlink.Matrix == nil {
-			list = append(list, bus{fmt.Sprintf("NVLink from GPU %d", from), nvlink.Rate}, bus{fmt.Sprintf("NVLink to GPU %d", from), nvlink.Rate})
-			continue
-		}
-		for to, links := range nvlink.Matrix[from][:s.buses.gpus] {
-			list = append(list, bus{fmt.Sprintf("NVLink from GPU %d to %d", from, to), units.Rate(links) * nvlink.Rate})
-		}
-	}
-	return list
-}
-
 func (s *simulation) cross(index int) {
 	s.transfer.Channels = append(s.transfer.Channels, topology.Channel(s.fabric.Channels()+index))
 	s.transfer.Rate = min(s.transfer.Rate, s.buses.rates[index])
@@ -117,45 +94,31 @@ func (s *simulation) crossPCI(nic topology.NodeID, way direction) {
 	}
 }
 
+// insideOf is the index of a host's first bus.
+func (s *simulation) insideOf(host topology.HostID) int {
+	return s.fabric.NICs()*len(s.buses.pci) + int(host)*len(s.buses.inside)
+}
+
 // routeInside begins a transfer between two ranks of one host.
 func (j *job) routeInside(m *message) {
-	s, b, t := j.sim, &j.sim.buses, &j.sim.transfer
-	first := s.fabric.NICs()*len(b.pci) + int(j.Hosts[m.sender.rank])*len(b.inside)
-	t.Channels, t.Size, t.Latency, t.Rate = t.Channels[:0], m.size, 0, units.Unlimited
+	s, t, host := j.sim, &j.sim.transfer, j.Hosts[m.sender.rank]
+	*t = network.Transfer{Channels: t.Channels[:0], Size: m.size, Rate: units.Unlimited}
 	if m.sender.rank == m.receiver.rank {
 		t.Latency = j.memory.CopyTime(m.size, m.size)
 		return
 	}
-	if j.OnGPU && j.crossNVLink(m, first+b.nvlinks) {
+	if j.OnGPU && s.crossNVLink(host, j.gpuOf(m.sender.rank), j.gpuOf(m.receiver.rank)) {
+		t.Latency = s.GPU.NVLink.Latency
 		return
 	}
-	t.Latency, t.Rate = s.Host.SharedMemory.Latency, hardware.Limit(s.Host.SharedMemory.Rate)
-	if b.memory >= 0 {
-		s.cross(first + b.memory)
+	t.Latency = s.Host.SharedMemory.Latency
+	t.Rate = hardware.Limit(s.Host.SharedMemory.Rate)
+	if s.buses.memory >= 0 {
+		s.cross(s.insideOf(host) + s.buses.memory)
 	}
 	if j.OnGPU {
-		t.Latency, t.Rate = t.Latency.Plus(s.GPU.Staging.Delay(m.size).Times(2)), min(t.Rate, hardware.Limit(s.GPU.Staging.Rate))
+		t.Latency = t.Latency.Plus(j.stage(m.sender.rank, outward, m.size)).Plus(j.stage(m.receiver.rank, inward, m.size))
 	}
-}
-
-// crossNVLink reports whether the GPUs of a message reach each other without host memory.
-func (j *job) crossNVLink(m *message, first int) bool {
-	s, nvlink, gpus := j.sim, &j.sim.GPU.NVLink, j.sim.buses.gpus
-	from, to := int(j.Seats[m.sender.rank])%gpus, int(j.Seats[m.receiver.rank])%gpus
-	switch {
-	case from == to:
-		s.transfer.Rate = hardware.Limit(s.GPU.CopyRate)
-	case nvlink.Rate == 0 || nvlink.Matrix != nil && nvlink.Matrix[from][to] == 0:
-		return false
-	case nvlink.Rate == units.Unlimited:
-	case nvlink.Matrix == nil:
-		s.cross(first + 2*from + int(outward))
-		s.cross(first + 2*to + int(inward))
-	default:
-		s.cross(first + from*gpus + to)
-	}
-	s.transfer.Latency = nvlink.Latency
-	return true
 }
 
 func (s *simulation) channelName(c topology.Channel) string {

@@ -64,7 +64,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 		s.fail(j.unreachable(m))
 		return
 	}
-	t.Size = s.Link.WireSize(m.size)
+	t.Size = s.Link.WireSize(m.unsent())
 	if m.kind == stripe {
 		s.shapeStripe(m)
 	}
@@ -74,7 +74,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 		m.when.travel(j.protocol.Fetch(m.size).Plus(2 * s.NIC.Latency))
 	}
 	if j.OnGPU || j.sockets {
-		j.addHostLimits(m)
+		j.addHostLimits(id, m)
 	}
 	if len(s.buses.pci) > 0 {
 		s.crossPCI(m.from, outward)
@@ -84,26 +84,22 @@ func (s *simulation) transmit(id network.ID, m *message) {
 }
 
 // addHostLimits slows the transfer being put together for GPU buffers and for sockets.
-func (j *job) addHostLimits(m *message) {
+func (j *job) addHostLimits(id network.ID, m *message) {
 	s := j.sim
 	unhindered := s.transfer.Rate.TimeFor(s.transfer.Size)
 	if j.sockets {
 		s.transfer.Rate = min(s.transfer.Rate, hardware.Limit(s.Host.IPoIB.Rate))
 	}
 	if j.OnGPU {
-		whole := m
-		if m.kind == stripe {
-			whole = &s.messages.Items[m.whole]
-		}
-		delay, rate := s.GPU.Crossing(whole.size, s.Host.Transport)
-		s.transfer.Rate = min(s.transfer.Rate, rate)
+		delay := j.reachGPUs(id, m)
 		if !m.streaming {
 			m.when.work(delay)
 		}
 	}
 	// The slowing is the host's doing, though it lengthens the transfer.
 	slowing := s.transfer.Rate.TimeFor(s.transfer.Size) - unhindered
-	m.when.host, m.when.transfer = m.when.host+slowing, m.when.transfer-slowing
+	m.when.host += slowing
+	m.when.transfer -= slowing
 }
 
 // route begins a transfer over the path between two NICs, and reports whether there is one.

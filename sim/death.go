@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/internal/faults"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // deaths is what a job knows of its dead ranks. A rank stays dead even if its host comes back.
 type deaths struct {
-	// noticeAt holds, for each dead rank, when the others learn of it.
-	noticeAt map[schedule.Rank]units.Time
+	// since and noticeAt hold, for each dead rank, when its host failed and when the others learn of it.
+	since, noticeAt map[schedule.Rank]units.Time
 	// unnoticed lists the dead of whom they have yet to learn.
 	unnoticed []schedule.Rank
 	// bereft holds, by dead rank, the sends that will fail when its death is noticed.
@@ -29,58 +30,72 @@ func (j *job) knownDead(rank schedule.Rank) bool {
 	return dead && at <= j.sim.kernel.Now()
 }
 
-// killRanks stops the unfinished ranks on the hosts of the faults that have just begun.
-func (s *simulation) killRanks(changed []int) {
-	now := s.kernel.Now()
-	for _, index := range changed {
-		fault := &s.faults.List[index]
-		if !fault.Outage() || fault.Hosts == nil || fault.Until <= now {
+// killRanks stops the ranks that have work left on the hosts of the faults that have just begun.
+func (s *simulation) killRanks(changed []faults.Entry) {
+	for _, entry := range changed {
+		if !entry.KillsHosts() || entry.Until <= s.kernel.Now() {
 			continue
 		}
-		hosts := slices.Sorted(slices.Values(fault.Hosts))
+		hosts := slices.Sorted(slices.Values(entry.Hosts))
 		for _, j := range s.jobs {
 			for rank := range schedule.Rank(len(j.Hosts)) {
-				_, hit := slices.BinarySearch(hosts, j.Hosts[rank])
-				if hit && (j.index > 0 || !j.machine.Finished(rank) || j.clocks[rank].at > now) {
-					j.kill(rank, index)
+				if _, hit := slices.BinarySearch(hosts, j.Hosts[rank]); hit && j.hasWorkLeft(rank) {
+					j.kill(rank, entry)
 				}
 			}
 		}
 	}
 }
 
+func (j *job) hasWorkLeft(rank schedule.Rank) bool {
+	return j.index > 0 || j.GoesOn || !j.machine.Finished(rank) || j.clocks[rank].at > j.sim.kernel.Now()
+}
+
 // endIsDead reports whether a message's sender or receiver has died. A sender that has finished, but
 // whose message has yet to leave its host, dies with the host after all.
 func (j *job) endIsDead(m *message) bool {
 	f, host := j.sim.faults, j.Hosts[m.sender.rank]
-	for i := 0; !f.actual.health.HostUp(host) && i < len(f.actual.active); i++ {
-		if fault := &f.List[f.actual.active[i]]; fault.Outage() && slices.Contains(fault.Hosts, host) {
-			j.kill(m.sender.rank, f.actual.active[i])
+	if !f.live.HostUp(host) {
+		for _, entry := range f.actual.Active {
+			if entry.KillsHosts() && slices.Contains(entry.Hosts, host) {
+				j.kill(m.sender.rank, entry)
+			}
 		}
 	}
 	return j.isDead(m.sender.rank) || j.isDead(m.receiver.rank)
 }
 
-func (j *job) kill(rank schedule.Rank, culprit int) {
+func (j *job) kill(rank schedule.Rank, culprit faults.Entry) {
 	s := j.sim
 	if j.isDead(rank) {
 		return
 	}
 	if j.noticeAt == nil {
-		j.noticeAt, j.bereft = map[schedule.Rank]units.Time{}, map[schedule.Rank][]waiter{}
+		j.since = map[schedule.Rank]units.Time{}
+		j.noticeAt = map[schedule.Rank]units.Time{}
+		j.bereft = map[schedule.Rank][]waiter{}
 	}
-	j.noticeAt[rank], j.unnoticed = max(s.kernel.Now(), s.faults.List[culprit].At+s.faults.Detection), append(j.unnoticed, rank)
+	j.since[rank] = culprit.At
+	j.noticeAt[rank] = max(s.kernel.Now(), culprit.At+s.faults.Detection)
+	j.unnoticed = append(j.unnoticed, rank)
 	j.machine.Kill(rank)
 	j.inFlight++ // The notice is yet to come.
+	s.kernel.Schedule(j.noticeAt[rank], s.faults.onChange, 0)
 	s.faults.due = true
+	if j.laps != nil {
+		j.laps.stop(rank, s.kernel.Now())
+	}
 	if j.index == 0 {
-		s.lose([]int{culprit}, fmt.Sprintf("rank %d on %s died", rank, s.fabric.HostName(j.Hosts[rank])))
+		s.lose([]faults.Entry{culprit}, fmt.Sprintf("rank %d on %s died", rank, s.fabric.HostName(j.Hosts[rank])))
 	}
 }
 
 // noticeDeaths ends the job or, if it perseveres, fails the sends to the dead.
 func (s *simulation) noticeDeaths() {
 	for _, j := range s.jobs {
+		if len(j.unnoticed) == 0 {
+			continue
+		}
 		noticed := slices.DeleteFunc(slices.Clone(j.unnoticed), func(rank schedule.Rank) bool { return !j.knownDead(rank) })
 		if len(noticed) == 0 {
 			continue
@@ -121,12 +136,17 @@ func (j *job) release(sender waiter, to schedule.Rank) {
 }
 
 // lose records that the measured job will not finish whole.
-func (s *simulation) lose(culprits []int, symptom string) {
+func (s *simulation) lose(culprits []faults.Entry, symptom string) {
 	if s.faults.loss == nil {
 		s.faults.loss = &Loss{Symptom: symptom}
 		s.report("%s", symptom)
 	}
-	s.faults.loss.Culprits = slices.Compact(slices.Sorted(slices.Values(append(s.faults.loss.Culprits, culprits...))))
+	loss := s.faults.loss
+	for _, culprit := range culprits {
+		if at, listed := slices.BinarySearch(loss.Culprits, culprit.Index); !listed {
+			loss.Culprits = slices.Insert(loss.Culprits, at, culprit.Index)
+		}
+	}
 }
 
 // settleFates says what became of each rank, and returns when the last of them stopped.
@@ -155,8 +175,11 @@ func (s *simulation) settleFates() (end units.Time) {
 		}
 		f.loss.Fates[rank], end = fate, max(end, clock)
 	}
-	if f.over || slices.ContainsFunc(f.loss.Fates, func(fate Fate) bool { return fate > Died }) {
+	if f.over {
 		return s.kernel.Now()
+	}
+	if slices.Max(f.loss.Fates) > Died {
+		return max(end, s.kernel.Now())
 	}
 	return end
 }
@@ -164,5 +187,5 @@ func (s *simulation) settleFates() (end units.Time) {
 // mayYetDie reports whether a fault is still to come while ranks that have nothing in flight work on.
 func (s *simulation) mayYetDie() bool {
 	f := s.faults
-	return f != nil && f.actual.next < len(f.List) && f.List[f.actual.next].At < s.jobs[0].end.at
+	return f != nil && f.nextChange < units.Forever && f.actual.NextStart() < s.jobs[0].end.at
 }

@@ -1,10 +1,8 @@
 package sim
 
 import (
-	"math"
-	"slices"
-
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/internal/faults"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -15,8 +13,12 @@ import (
 // A fault strikes after all else that happens at its instant, so a delivery at that instant counts.
 // One at or before time zero strikes before the job starts.
 type Faults struct {
-	// List is in order of At.
-	List []Fault
+	// List is in order of At. Later, if not nil, gives those that follow it, counting from zero, as the
+	// clock nears them. It gives false past the last.
+	List  []Fault
+	Later func(index int) (Fault, bool)
+	// Still keeps the fabric, and all that is known of it, as at time zero.
+	Still bool
 	Response
 	// Reroute makes the router for a new state of the fabric.
 	Reroute func(*topology.Health) (routing.Router, error)
@@ -27,67 +29,25 @@ type Faults struct {
 	Repair func(job int, broken *schedule.Group, health *topology.Health) (schedule.Detour, error)
 }
 
-// LongAgo is the time of a fault that the fabric has always known of.
-const LongAgo = -100 * units.Day
+// At gives all the faults by one index: those of List, and then the Later ones.
+func (f *Faults) At(index int) (Fault, bool) {
+	switch {
+	case index < len(f.List):
+		return f.List[index], true
+	case f.Later == nil:
+		return Fault{}, false
+	}
+	return f.Later(index - len(f.List))
+}
 
 // Fault takes parts down, or slows them, for a time.
-type Fault struct {
-	// At may be negative. Until is units.Forever for good.
-	At, Until units.Time
-	Hosts     []topology.HostID
-	Nodes     []topology.NodeID
-	Links     []topology.LinkID
-	// Rate, if not zero, is the most that the Links carry, in place of going down.
-	Rate units.Rate
-	// Slowdown, if not zero, multiplies the processor time of the Hosts, in place of their dying.
-	Slowdown float64
-}
+type Fault = faults.Fault
+
+// LongAgo is the time of a fault that the fabric has always known of.
+const LongAgo = faults.LongAgo
 
 // Frozen is the Slowdown of a host that does nothing at all. Its NIC goes on.
-var Frozen = math.Inf(1)
-
-// Outage reports whether the parts stop working altogether.
-func (f *Fault) Outage() bool { return f.Rate == 0 && f.Slowdown == 0 }
-
-// latestEdge is when a fault that has begun last changed anything.
-func (f *Fault) latestEdge(now units.Time) units.Time {
-	if f.Until <= now {
-		return f.Until
-	}
-	return f.At
-}
-
-// Apply marks an outage's parts as failed.
-func (f *Fault) Apply(health *topology.Health) {
-	if !f.Outage() {
-		return
-	}
-	for _, host := range f.Hosts {
-		health.FailHost(host)
-	}
-	for _, node := range f.Nodes {
-		health.FailNode(node)
-	}
-	for _, link := range f.Links {
-		health.FailLink(link)
-	}
-}
-
-// Cables lists the links that the fault silences or slows.
-func (f *Fault) Cables(fabric *topology.Fabric) []topology.LinkID {
-	links, nodes := slices.Clone(f.Links), slices.Clone(f.Nodes)
-	for _, host := range f.Hosts {
-		for rail := 0; f.Outage() && rail < fabric.Rails(host); rail++ {
-			nodes = append(nodes, fabric.NIC(host, rail))
-		}
-	}
-	for _, node := range nodes {
-		for _, c := range fabric.Ports(node) {
-			links = append(links, c.Link())
-		}
-	}
-	return links
-}
+var Frozen = faults.Frozen
 
 // Response is how fast a fabric reacts. The zero value reacts at once, and never gives up while a path
 // may return. The `key` tags name the fields in scenario files.
@@ -125,13 +85,16 @@ const (
 // Loss is why not all ranks finished.
 type Loss struct {
 	Fates []Fate
-	// Culprits are the faults at the root of it, as indices into Faults.List.
+	// Culprits are the faults at the root of it, as indices into Faults.List and on into Faults.Later.
 	Culprits []int
 	// Symptom says what went wrong first.
 	Symptom string
 	// BrokenTree is set if the run ended only because multicast trees are to be rebuilt.
 	BrokenTree bool
 }
+
+// MaxEvents is the limit on Result.Events.
+const MaxEvents = 1000
 
 // Event is a response to a fault.
 type Event struct {

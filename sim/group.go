@@ -62,10 +62,10 @@ func (s *simulation) launchGroup(id network.ID) {
 	if s.faults != nil && !s.mayLaunchGroup(id) || group.Exclusive && !s.groups.acquire(id, group.Channels) {
 		return
 	}
-	t.Channels, t.Size = append(t.Channels[:0], group.Channels...), s.Link.WireSize(m.size)
+	t.Channels, t.Size = append(t.Channels[:0], group.Channels...), s.Link.WireSize(m.unsent())
 	t.Rate, _ = s.pathCost(group.Channels)
 	_, t.Latency = s.pathCost(group.Longest)
-	if s.holdToSlowedLinks(); m.streaming {
+	if m.streaming {
 		t.Latency = 0
 	}
 	if len(s.buses.pci) > 0 {
@@ -73,7 +73,9 @@ func (s *simulation) launchGroup(id network.ID) {
 	}
 	m.when.at = s.kernel.Now()
 	m.when.travel(2 * s.NIC.Latency)
-	s.jobs[m.sender.job].addHostLimits(m)
+	if j := s.jobs[m.sender.job]; j.OnGPU || j.sockets {
+		j.addHostLimits(id, m)
+	}
 	s.start(id, m)
 }
 

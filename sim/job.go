@@ -8,6 +8,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/internal/faults"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -38,8 +39,12 @@ type job struct {
 	messages int64
 	traffic  trafficTable
 	deaths
-	// hindered is set if some host straggles or freezes.
-	hindered bool
+	// stragglers is nil unless things fail during the run.
+	stragglers *faults.Stragglers
+	// laps is nil unless Config.Laps is set.
+	laps *lapTimer
+	// rounds counts the times that a background job has finished.
+	rounds int
 	// recorder is nil unless the job is recorded.
 	recorder *recorder
 }
@@ -86,7 +91,7 @@ func newJob(s *simulation, spec Job, index int) (*job, error) {
 }
 
 func (j *job) begin() {
-	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.memory.Free(), Between: j.expectPageFaults()}
+	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.memory.Free(), Between: j.expectPageFaults(), Lap: j.lap}
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
 	}
@@ -112,6 +117,7 @@ func (j *job) advance() error {
 	}
 	// One that takes no time loads nothing, and would repeat for ever within the instant.
 	if again := max(j.end.at, j.sim.kernel.Now()).Plus(j.Compute); again > j.began {
+		j.rounds++
 		j.sim.kernel.Schedule(again, j.sim.on.restart, int32(j.index))
 	}
 	return nil
@@ -144,6 +150,9 @@ func (j *job) otherClock(p processor) *moment {
 // Start implements [progress.Executor].
 func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	j.touch(rank, op)
+	if j.laps != nil && op.Kind != schedule.Compute {
+		j.laps.ranks[rank].Talks = true
+	}
 	switch op.Kind {
 	case schedule.Send:
 		j.send(rank, op, ticket)
@@ -169,12 +178,13 @@ func (j *job) Finish(rank schedule.Rank) {
 	j.work(rank, clock, 0)
 	j.end.catchUp(clock)
 	j.finishes += float64(clock.at)
+	j.lap(rank)
 }
 
 // work adds processor time to one of a rank's clocks.
 func (j *job) work(rank schedule.Rank, clock *moment, duration units.Time) {
-	if j.hindered {
-		duration = j.stretched(rank, clock.at, duration)
+	if j.stragglers != nil {
+		duration = j.stragglers.Stretch(j.Hosts[rank], j.sim.kernel.Now(), clock.at, duration)
 	}
 	if j.recorder != nil {
 		j.recorder.worked(rank, clock.at, duration)

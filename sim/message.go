@@ -16,7 +16,8 @@ type message struct {
 	// when is the latest moment that the message has reached.
 	when             moment
 	sender, receiver waiter
-	size             units.Bytes
+	// kept is the part of size that had arrived when a failure stopped it.
+	size, kept units.Bytes
 	// handshake is the latency of one trip before a rendezvous.
 	handshake units.Time
 	tag       schedule.Tag
@@ -32,6 +33,8 @@ type message struct {
 	// relieved is set on a stripe whose rail has already been dealt the next.
 	relieved bool
 }
+
+func (m *message) unsent() units.Bytes { return m.size - m.kept }
 
 type messageKind uint8
 
@@ -63,6 +66,7 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	m.sender, m.receiver.rank = j.waiter(rank, op, ticket), op.Peer
 	m.size, m.tag, m.rail, m.kind = op.Size(), op.Tag, op.Rail, unicast
 	m.eager, m.matched, m.arrived, m.streaming = m.size < s.Host.EagerLimit, false, false, false
+	m.kept = 0
 	m.copied = m.eager && j.protocol.Copies(m.size)
 	j.count(rank, op.Peer, m.size)
 
@@ -71,7 +75,7 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	if !j.plain {
 		cost = cost.Plus(j.sendCost(m, op))
 	}
-	if cost > 0 || j.hindered {
+	if cost > 0 || j.stragglers != nil {
 		j.work(rank, clock, cost)
 	}
 	if m.when = *clock; j.recorder != nil {
@@ -168,7 +172,7 @@ func (j *job) offer(id network.ID, m *message) {
 
 func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	s, clock := j.sim, j.clock(rank, op.CPU)
-	if j.hindered {
+	if j.stragglers != nil {
 		j.work(rank, clock, 0)
 	}
 	own := s.posts.Take()

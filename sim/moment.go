@@ -28,4 +28,11 @@ func (m *moment) catchUp(other *moment) {
 	}
 }
 
-func (m *moment) explained() units.Time { return m.latency + m.transfer + m.host }
+// parts divides the time by cause. Transfers that follow on each other's heels overlap, so their sums may be too long.
+func (m *moment) parts() (p Parts) {
+	p.Host = min(m.host, m.at)
+	p.Latency = min(m.latency, m.at-p.Host)
+	p.Transfer = max(0, min(m.transfer, m.at-p.Host-p.Latency))
+	p.Contention = m.at - p.Host - p.Latency - p.Transfer
+	return p
+}

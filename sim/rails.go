@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/sim/network"
@@ -31,7 +33,7 @@ func (s *simulation) commonRails(a, b topology.HostID) int {
 
 // usable reports whether one NIC reaches another, as far as hosts know.
 func (s *simulation) usable(from, to topology.NodeID) bool {
-	return s.route(from, to) && (s.faults == nil || s.faults.rails.health.PathUp(s.transfer.Channels))
+	return s.route(from, to) && (s.faults == nil || s.faults.rails.Health().PathUp(s.transfer.Channels))
 }
 
 // usableRails lists the rails on which one host reaches another. It is valid until the next call.
@@ -53,7 +55,7 @@ func (s *simulation) launchOnRails(id network.ID, m *message) {
 		s.launchOnDeadRail(id, m, from, to)
 		return
 	}
-	pick, large := int(j.Seats[m.sender.rank]), m.size > s.RailWindow
+	pick, large := int(j.Seats[m.sender.rank]), m.unsent() > s.RailWindow
 	switch policy := s.RailPolicy; {
 	case m.rail > 0:
 		pick = int(m.rail - 1)
@@ -66,18 +68,41 @@ func (s *simulation) launchOnRails(id network.ID, m *message) {
 		s.reserveRail(id)
 		return
 	case policy == hardware.LocalDynamic || policy == hardware.Hybrid:
-		pick = s.leastBusy(from, usable)
-	case policy != hardware.PerRank && large && s.RailWindow > 0 && (len(usable) > 1 || s.faults != nil):
+		pick = usable[s.leastBusy(from, usable)]
+	case policy != hardware.PerRank && large && s.RailWindow > 0 && (len(usable) > 1 || s.railMayReturn(from, to)):
 		s.beginStriping(id, usable, pick)
 		return
 	}
-	m.from, m.to = s.fabric.NIC(from, usable[pick%len(usable)]), s.fabric.NIC(to, usable[pick%len(usable)])
+	rail := railAmong(usable, pick, s.commonRails(from, to))
+	m.from, m.to = s.fabric.NIC(from, rail), s.fabric.NIC(to, rail)
 	if s.RailPolicy == hardware.PerRank && m.rail == 0 {
 		if own := j.ownNIC(m.receiver.rank); s.usable(m.from, own) {
 			m.to = own
 		}
 	}
 	s.takeRail(id, m)
+}
+
+// railAmong is the rail that was picked, counting round. Those who picked a dead one spread over the usable.
+func railAmong(usable []int, pick, rails int) int {
+	if len(usable) == rails || slices.Contains(usable, pick%rails) {
+		return pick % rails
+	}
+	return usable[pick%len(usable)]
+}
+
+// railMayReturn reports whether several rails would join two hosts, but for the faults of the run.
+func (s *simulation) railMayReturn(from, to topology.HostID) bool {
+	if s.faults == nil {
+		return false
+	}
+	joining := 0
+	for rail := range s.commonRails(from, to) {
+		if len(s.faults.intact.Route(s.transfer.Channels[:0], s.fabric.NIC(from, rail), s.fabric.NIC(to, rail))) > 0 {
+			joining++
+		}
+	}
+	return joining > 1
 }
 
 // launchOnDeadRail has a message that no rail can carry cross between rails, stall, or fail the run.
@@ -87,13 +112,15 @@ func (s *simulation) launchOnDeadRail(id network.ID, m *message, from, to topolo
 }
 
 // acrossRails finds two NICs that reach each other where no rail joins their hosts, as when one host
-// lacks a NIC. Failing that, it gives those of the first rail. Hosts with as many NICs keep to their
-// rails through timed failures.
+// lacks a NIC. Failing that, it gives those of the first rail.
 func (s *simulation) acrossRails(from, to topology.HostID) (a, b topology.NodeID, found bool) {
 	f := s.fabric
-	for pair := 0; pair < f.Rails(from)*f.Rails(to) && (s.faults == nil || f.Rails(from) != f.Rails(to)); pair++ {
-		if a, b = f.NIC(from, pair/f.Rails(to)), f.NIC(to, pair%f.Rails(to)); s.usable(a, b) {
-			return a, b, true
+	for sending := range f.Rails(from) {
+		for receiving := range f.Rails(to) {
+			a, b = f.NIC(from, sending), f.NIC(to, receiving)
+			if s.usable(a, b) {
+				return a, b, true
+			}
 		}
 	}
 	return f.NIC(from, 0), f.NIC(to, 0), false

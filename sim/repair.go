@@ -6,14 +6,17 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// detour is a broken group's repair, for the present state of the fabric.
+// detour is a broken group's repair. It serves for as long as it works.
 type detour struct {
 	schedule.Detour
-	readyAt  units.Time
+	readyAt units.Time
+	// err says why there is none yet, and hopeless is set if there never will be.
 	err      error
+	hopeless bool
 	reported bool
 }
 
@@ -25,7 +28,7 @@ type staging struct {
 }
 
 func (s *simulation) groupWorks(j *job, group *schedule.Group) bool {
-	return s.faults.actual.health.PathUp(group.Channels) &&
+	return s.faults.live.PathUp(group.Channels) &&
 		(j.noticeAt == nil || !slices.ContainsFunc(group.Sinks, j.isDead) && !slices.ContainsFunc(group.Sources, j.isDead))
 }
 
@@ -47,7 +50,7 @@ func (s *simulation) restartGroup(id network.ID) {
 
 // reviewGroup decides what becomes of a transfer whose tree is broken.
 func (s *simulation) reviewGroup(id network.ID) {
-	f, now, group := s.faults, s.kernel.Now(), s.groups.inFlight[id].group
+	f, group := s.faults, s.groups.inFlight[id].group
 	j, _ := s.message(id)
 	switch {
 	case s.groupWorks(j, group):
@@ -59,36 +62,85 @@ func (s *simulation) reviewGroup(id network.ID) {
 		s.mend(id, s.detourOf(j, group))
 	case j.index > 0:
 		s.abandonGroup(id)
-	case !f.routes.health.PathUp(group.Channels) || now >= f.end:
+	case !f.routes.Health().PathUp(group.Channels) || s.routesKnowOfDeath(j, group) || f.nextChange == units.Forever:
 		brokenOnly := f.loss == nil
 		s.lose(s.culprits(group.Channels), "a multicast tree is broken")
 		f.loss.BrokenTree, f.over = brokenOnly, true
 	}
 }
 
+// routesKnowOfDeath reports whether the subnet manager has had time to act on the death of a sink.
+func (s *simulation) routesKnowOfDeath(j *job, group *schedule.Group) bool {
+	f := s.faults
+	return slices.ContainsFunc(group.Sinks, func(rank schedule.Rank) bool {
+		return j.isDead(rank) && j.since[rank]+f.Rerouting() <= s.kernel.Now()
+	})
+}
+
+func (s *simulation) detourWorks(j *job, d *detour) bool {
+	return !slices.ContainsFunc(slices.Concat(d.Stages...), func(g schedule.Group) bool { return !s.groupWorks(j, &g) })
+}
+
 func (s *simulation) detourOf(j *job, group *schedule.Group) *detour {
 	f := s.faults
-	if f.detours[group] == nil {
-		health := f.actual.health.Clone()
-		for rank := range j.noticeAt {
-			health.FailHost(j.Hosts[rank])
-		}
-		d := new(detour)
-		d.Detour, d.err = f.Repair(int(j.index), group, health)
-		if d.err == nil && slices.ContainsFunc(slices.Concat(d.Stages...), func(g schedule.Group) bool { return !s.groupWorks(j, &g) }) {
-			d.err = errors.New("the new tree is broken too")
-		}
-		d.readyAt = f.lastChange + f.Detection + units.Picoseconds(d.Changed*float64(f.Recompute+f.Install))
-		f.detours[group] = d
+	old := f.detours[group]
+	if old != nil && old.err == nil && s.detourWorks(j, old) {
+		return old
 	}
-	return f.detours[group]
+	d := new(detour)
+	f.detours[group] = d
+	d.Detour, d.err = s.repair(j, group, f.live)
+	if d.err == nil && !s.detourWorks(j, d) {
+		d.err = errors.New("the new tree is broken too")
+	}
+	if d.err != nil {
+		_, lasting := s.repair(j, group, s.ruin().health)
+		d.hopeless = lasting != nil || f.nextChange == units.Forever
+		return d
+	}
+	// Work on it begins when the need for it, or the chance of it, has been noticed.
+	since := s.kernel.Now()
+	if old == nil || old.err == nil {
+		since = s.brokenSince(j, group, old)
+	}
+	d.readyAt = since + f.Detection + units.Picoseconds(d.Changed*float64(f.Recompute+f.Install))
+	return d
+}
+
+func (s *simulation) repair(j *job, group *schedule.Group, health *topology.Health) (schedule.Detour, error) {
+	health = health.Clone()
+	for rank := range j.noticeAt {
+		health.FailHost(j.Hosts[rank])
+	}
+	return s.faults.Repair(int(j.index), group, health)
+}
+
+// brokenSince is the time of the latest fault that has struck a group or its earlier detour.
+func (s *simulation) brokenSince(j *job, group *schedule.Group, old *detour) units.Time {
+	groups := []schedule.Group{*group}
+	if old != nil {
+		groups = append(groups, slices.Concat(old.Stages...)...)
+	}
+	since := LongAgo
+	for _, g := range groups {
+		for _, culprit := range s.faults.actual.Silencing(g.Channels) {
+			since = max(since, culprit.At)
+		}
+		for _, rank := range g.Sinks {
+			if j.isDead(rank) {
+				since = max(since, j.since[rank])
+			}
+		}
+	}
+	return since
 }
 
 func (s *simulation) mend(id network.ID, d *detour) {
 	f, now := s.faults, s.kernel.Now()
 	j, _ := s.message(id)
 	switch {
-	case d.err != nil && now < f.end: // A later change may help.
+	case d.err != nil && !d.hopeless: // A later change may help.
+		f.waited = f.waited || j.index == 0
 	case d.err != nil:
 		if j.index == 0 {
 			s.lose(s.culprits(s.groups.inFlight[id].group.Channels), "a multicast tree cannot be repaired: "+d.err.Error())
@@ -105,6 +157,7 @@ func (s *simulation) mend(id network.ID, d *detour) {
 		s.nextStage(id)
 	case f.stalls[id].retryAt != d.readyAt:
 		f.stalls[id] = stall{retryAt: d.readyAt}
+		f.waited = f.waited || j.index == 0
 		s.kernel.Schedule(d.readyAt, f.onRetry, int32(id))
 	}
 }

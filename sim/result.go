@@ -16,17 +16,23 @@ type Result struct {
 	Messages int64
 	// Parts divides Time along the chain of operations that ended last.
 	Parts Parts
-	// Busiest is the link direction or bus that was busy longest.
+	// Busiest is the link direction or bus that was busy longest, of those that the job used.
 	Busiest Load
 	// LowerBound is a time that the schedule cannot beat on these routes, however links are shared:
-	// that of the last chain with no contention, or that for which the busiest link is busy.
+	// that of the last chain with no contention, or that which its own bytes take on one link.
 	LowerBound units.Time
 	// Traffic is sorted by source and destination. It is nil unless Config.Traffic is set.
 	Traffic []Traffic
 	// Loss is nil if faults cost the job no rank and no data. Otherwise Time is when the job stopped.
 	Loss *Loss
-	// Events are the responses to faults, in order.
+	// Events are the responses to faults, in order, up to MaxEvents.
 	Events []Event
+	// Waited is set if a transfer of the job had to wait for the fabric to respond to a fault.
+	Waited bool
+	// Laps is nil unless Config.Laps is set.
+	Laps *Laps
+	// Effort counts the events and packet hops that were simulated.
+	Effort int64
 	// Packets is nil unless the engine moves packets.
 	Packets *network.Packets
 	// Recording is nil unless Config.Record is set.
@@ -71,18 +77,24 @@ func (r Result) Bottleneck() string {
 func (s *simulation) result() Result {
 	j := s.jobs[0]
 	end := j.end
-	r := Result{Time: end.at, Messages: j.messages, Busiest: s.busiest(), Traffic: j.traffic.sorted(), Packets: s.packets()}
-	r.MeanTime = units.Picoseconds(j.finishes / float64(len(j.Hosts)))
-	r.Parts = Parts{Latency: end.latency, Host: end.host, Transfer: min(end.transfer, max(0, end.at-end.latency-end.host))}
-	r.LowerBound = min(end.explained(), r.Time)
-	r.Parts.Contention = r.Time - r.LowerBound
-	if len(s.jobs) == 1 { // The background's bytes need not precede the job's.
-		r.LowerBound = max(r.LowerBound, min(r.Busiest.Busy, r.Time))
+	r := Result{Time: end.at, Messages: j.messages, Traffic: j.traffic.sorted(), Packets: s.packets(), Effort: s.fired}
+	if r.Packets != nil {
+		r.Effort += r.Packets.Hops
 	}
-	if s.faults != nil {
-		if r.Events, r.Loss = s.faults.events, s.faults.loss; r.Loss != nil {
-			r.Time = s.settleFates()
-		}
+	r.MeanTime = units.Picoseconds(j.finishes / float64(len(j.Hosts)))
+	s.closeAccounts()
+	var ownBusy units.Time
+	r.Busiest, ownBusy = s.busiest()
+	r.Parts = end.parts()
+	r.LowerBound = max(r.Time-r.Parts.Contention, min(ownBusy, r.Time))
+	if f := s.faults; f != nil {
+		r.Events, r.Loss, r.Waited = f.events, f.loss, f.waited
+	}
+	if r.Loss != nil {
+		r.Time = s.settleFates()
+	}
+	if j.laps != nil {
+		r.Laps = s.laps(r.Time)
 	}
 	if j.recorder != nil {
 		r.Recording = j.recorder.finish(r.Time)
@@ -90,19 +102,44 @@ func (s *simulation) result() Result {
 	return r
 }
 
-func (s *simulation) busiest() Load {
-	var most Load
-	var mostBusy float64
-	var which topology.Channel
+// closeAccounts takes what has yet to arrive off the links' loads, and has those measured at their full rates.
+func (s *simulation) closeAccounts() {
+	clear(s.setting.Slowed)
+	if len(s.jobs) == 1 && s.faults == nil {
+		return
+	}
+	for _, id := range s.network.Crossing(func(topology.Channel) bool { return true }) {
+		s.network.Stop(id)
+	}
+}
+
+// busiest looks at the channels that the measured job used. It gives the one that all jobs kept busy
+// longest, and the longest that the job's own bytes take on any.
+func (s *simulation) busiest() (most Load, ownBusy units.Time) {
+	var mostBusy, mostOwn float64
+	var busiest topology.Channel
 	for c := range topology.Channel(s.setting.Channels()) {
-		if carried := s.network.Carried(c); carried > 0 {
-			if busy := float64(carried) / float64(s.setting.Capacity(c)); busy > mostBusy {
-				which, most.Carried, mostBusy = c, carried, busy
-			}
+		carried := s.network.Carried(c)
+		own := carried
+		if s.setting.Own != nil {
+			own = s.setting.Own[c]
+		}
+		if own == 0 {
+			continue
+		}
+		capacity := s.setting.Capacity(c)
+		if busy := float64(carried) / float64(capacity); busy > mostBusy {
+			mostBusy, busiest = busy, c
+			most.Carried = carried
+		}
+		if busy := float64(own) / float64(capacity); busy > mostOwn {
+			mostOwn = busy
+			ownBusy = capacity.TimeFor(own)
 		}
 	}
 	if most.Carried > 0 {
-		most.Name, most.Busy = s.channelName(which), s.setting.Capacity(which).TimeFor(most.Carried)
+		most.Name = s.channelName(busiest)
+		most.Busy = s.setting.Capacity(busiest).TimeFor(most.Carried)
 	}
-	return most
+	return most, ownBusy
 }

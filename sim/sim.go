@@ -41,6 +41,8 @@ type Config struct {
 	Traffic bool
 	// Record asks for Result.Recording.
 	Record bool
+	// Laps asks for Result.Laps.
+	Laps bool
 }
 
 // Job is a schedule placed on hosts.
@@ -56,6 +58,8 @@ type Job struct {
 	Compute units.Time
 	// Resumed has the ranks compute before the first iteration too, as they do later in a long job.
 	Resumed bool
+	// GoesOn says that more iterations follow those of this run, so that a rank that has ended them can still die.
+	GoesOn bool
 	// LogRate, if not zero, is how fast a sender keeps a copy of each message.
 	LogRate units.Rate
 	// WorkingSet is the data that a rank's copies and reductions range over. Zero means only their own.
@@ -85,9 +89,9 @@ type simulation struct {
 	nics     nics
 	rails    rails
 	groups   groupTransfers
-	// faults is nil if nothing changes, and baseHealth is the fabric without them.
-	faults     *faults
-	baseHealth *topology.Health
+	// faults is nil if nothing changes.
+	faults *disturbance
+	fired  int64
 	// transfer is the one being put together.
 	transfer network.Transfer
 	on       struct{ envelope, ready, computed, restart event.Kind }
@@ -95,7 +99,8 @@ type simulation struct {
 }
 
 // Run simulates c to its end. If the schedule cannot finish, the error is a *progress.DeadlockError.
-func Run(ctx context.Context, c Config) (Result, error) {
+func Run(ctx context.Context, c Config) (_ Result, err error) {
+	defer catchRefusal(&err)
 	s, err := newSimulation(c)
 	if err != nil {
 		return Result{}, err
@@ -107,6 +112,17 @@ func Run(ctx context.Context, c Config) (Result, error) {
 		return Result{}, ErrTooLong
 	}
 	return s.result(), nil
+}
+
+// catchRefusal turns into an error what the hot paths refuse by a panic.
+func catchRefusal(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case *event.PastError:
+		*err = cause
+	default:
+		panic(cause)
+	}
 }
 
 func newSimulation(c Config) (*simulation, error) {
@@ -131,17 +147,25 @@ func newSimulation(c Config) (*simulation, error) {
 	if c.Record {
 		s.jobs[0].recorder = newRecorder(s.jobs[0])
 	}
+	if c.Laps {
+		s.jobs[0].laps = newLapTimer(len(c.Job.Hosts))
+	}
 	s.layOutBuses()
 	s.prepareNICs()
 	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: len(c.Job.Hosts), Delivered: s.delivered}
-	if s.setting.Health = c.Health; c.Health != nil && c.Faults != nil {
+	s.setting.Health = c.Health
+	if c.Health != nil && c.Faults != nil {
 		s.setting.Health = c.Health.Clone()
+	}
+	if len(c.Background) > 0 {
+		s.setting.Own = make([]units.Bytes, s.setting.Channels())
 	}
 	s.provideForPackets()
 	if c.Engine == nil {
 		c.Engine = flow.New
 	}
-	if s.network = c.Engine(s.setting); c.Faults != nil {
+	s.network = c.Engine(s.setting)
+	if c.Faults != nil {
 		return s, s.expectFaults(c)
 	}
 	return s, nil
@@ -150,13 +174,13 @@ func newSimulation(c Config) (*simulation, error) {
 func (s *simulation) run(ctx context.Context) error {
 	const eventsPerCheck = 1 << 10
 	measured := s.jobs[0]
-	for unchecked := eventsPerCheck; s.faults == nil || !s.faults.over; {
-		unchecked += s.kernel.Fire()
+	for nextCheck := int64(0); s.faults == nil || !s.faults.over; {
+		s.fired += int64(s.kernel.Fire())
 		for _, j := range s.jobs {
 			s.fail(j.advance())
 		}
-		if unchecked >= eventsPerCheck {
-			unchecked = 0
+		if s.fired >= nextCheck {
+			nextCheck = s.fired + eventsPerCheck
 			s.fail(ctx.Err())
 		}
 		switch {

@@ -20,11 +20,12 @@ type stall struct {
 	pinnedUntil units.Time
 }
 
-// keep cuts a stopped message down to what had yet to arrive. An eager one goes again whole.
+// keep credits a stopped message with what had arrived.
 func (m *message) keep(left units.Bytes, link *hardware.Link, now units.Time) {
-	wire := link.WireSize(m.size)
-	if m.streaming = left < wire && !m.eager; m.streaming {
-		m.size = units.Bytes(math.Ceil(float64(m.size) * (float64(left) / float64(wire))))
+	wire := link.WireSize(m.unsent())
+	m.streaming = left < wire
+	if m.streaming {
+		m.kept = m.size - units.Bytes(math.Ceil(float64(m.unsent())*(float64(left)/float64(wire))))
 	}
 	m.when.at = now
 }
@@ -33,8 +34,7 @@ func (m *message) keep(left units.Bytes, link *hardware.Link, now units.Time) {
 func (s *simulation) mayTransmit(id network.ID, routed bool) bool {
 	j, m := s.message(id)
 	dead := j.endIsDead(m)
-	if routed && !dead && s.faults.actual.health.PathUp(s.transfer.Channels) {
-		s.holdToSlowedLinks()
+	if routed && !dead && s.faults.live.PathUp(s.transfer.Channels) {
 		return true
 	}
 	from, to, heldSlot := m.from, m.to, m.holdsSlot
@@ -42,7 +42,8 @@ func (s *simulation) mayTransmit(id network.ID, routed bool) bool {
 	if dead {
 		s.abandon(id)
 	} else {
-		s.stall(id, stall{pinnedUntil: s.faults.lastChange + s.faults.Failover})
+		s.stall(id, stall{})
+		s.pinToDeadPath(id)
 	}
 	// A transfer that goes nowhere holds up no other.
 	if heldSlot {
@@ -54,8 +55,26 @@ func (s *simulation) mayTransmit(id network.ID, routed bool) bool {
 	return false
 }
 
+// pinToDeadPath keeps a stalled transfer on its rail until the hosts learn of the faults on its path.
+func (s *simulation) pinToDeadPath(id network.ID) {
+	if s.rails.busy == nil {
+		return
+	}
+	if culprits := s.faults.actual.Silencing(s.transfer.Channels); culprits != nil {
+		s.pinToRail(id, culprits[0].At)
+	}
+}
+
+func (s *simulation) pinToRail(id network.ID, failedAt units.Time) {
+	if st, stalled := s.faults.stalls[id]; stalled {
+		st.pinnedUntil = failedAt + s.faults.Failover
+		s.faults.stalls[id] = st
+	}
+}
+
 func (s *simulation) stall(id network.ID, st stall) {
 	f := s.faults
+	f.waited = f.waited || s.messages.Items[id].sender.job == 0
 	if f.Timeout > 0 {
 		st.retryAt = s.kernel.Now().Plus(f.Timeout)
 		s.kernel.Schedule(st.retryAt, f.onRetry, int32(id))
@@ -82,12 +101,15 @@ func (s *simulation) retry(subject int32) {
 }
 
 func (s *simulation) pathWorks(m *message) bool {
-	return s.route(m.from, m.to) && s.faults.actual.health.PathUp(s.transfer.Channels)
+	return s.route(m.from, m.to) && s.faults.live.PathUp(s.transfer.Channels)
 }
 
 // reviewStalls looks at each stalled transfer after something has changed.
 func (s *simulation) reviewStalls() {
 	f, resumed, moved := s.faults, 0, 0
+	if len(f.stalls) == 0 {
+		return
+	}
 	for _, id := range slices.Sorted(maps.Keys(f.stalls)) {
 		j, m := s.message(id)
 		switch {
@@ -103,7 +125,7 @@ func (s *simulation) reviewStalls() {
 		case s.kernel.Now() >= f.stalls[id].pinnedUntil && s.mustFailOver(j, m):
 			moved++
 			s.resume(id, false)
-		case f.Timeout == 0 && s.kernel.Now() >= f.end:
+		case f.Timeout == 0 && s.isHopeless(j, m):
 			s.giveUp(id)
 		}
 	}
@@ -115,9 +137,17 @@ func (s *simulation) reviewStalls() {
 	}
 }
 
-// mustFailOver reports whether the hosts know a message's rail to be dead, and another to work.
+// mustFailOver reports whether the hosts know a message's rail to be dead, and another way to work.
 func (s *simulation) mustFailOver(j *job, m *message) bool {
-	return s.rails.busy != nil && !s.usable(m.from, m.to) && len(s.usableRails(j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank])) > 0
+	if s.rails.busy == nil || s.usable(m.from, m.to) {
+		return false
+	}
+	from, to := j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
+	if len(s.usableRails(from, to)) > 0 {
+		return true
+	}
+	_, _, found := s.acrossRails(from, to)
+	return found
 }
 
 // resume sends the rest of a stalled message, on its own rail or on those that the policy picks.

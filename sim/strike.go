@@ -3,63 +3,40 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/event"
+	"github.com/fabricsim/fabricsim/sim/internal/faults"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// faults is the state of a run in which things fail.
-type faults struct {
+// disturbance is the state of a run in which things fail.
+type disturbance struct {
 	*Faults
-	// The fabric as it is, as hosts see it when they pick a rail, and as the routes and the job do.
-	actual, rails, routes, noticed view
+	// The fabric as it is, as hosts see it when they pick a rail, and as the routes do.
+	actual, rails, routes *faults.View
+	stragglers            *faults.Stragglers
+	// live is the actual fabric with the links of dead hosts down too, which no route needs to know.
+	live *topology.Health
+	// intact routes the fabric as it is without these faults.
+	intact routing.Router
 	// due is set from the moment that a view may have changed until that is dealt with.
 	due bool
-	// lastChange is when a fault last began or ended, and end when the last view will change.
-	lastChange, end units.Time
-	stalls          map[network.ID]stall
-	detours         map[*schedule.Group]*detour
-	slowings        map[topology.HostID][]*Fault
-	loss            *Loss
-	over            bool
-	events          []Event
-	onRetry         event.Kind
-}
-
-// view is the faults as they were some time ago.
-type view struct {
-	delay  units.Time
-	next   int
-	active []int
-	health *topology.Health
-}
-
-// catchUp moves the view on, and returns the faults that began or ended for it.
-func (v *view) catchUp(list []Fault, now units.Time, base *topology.Health) (changed []int) {
-	then := now - v.delay
-	v.active = slices.DeleteFunc(v.active, func(i int) bool {
-		if list[i].Until <= then {
-			changed = append(changed, i)
-		}
-		return list[i].Until <= then
-	})
-	for ; v.next < len(list) && list[v.next].At <= then; v.next++ {
-		if list[v.next].Until > then {
-			v.active, changed = append(v.active, v.next), append(changed, v.next)
-		}
-	}
-	if changed != nil || v.health == nil {
-		v.health = base.Clone()
-		for _, i := range v.active {
-			list[i].Apply(v.health)
-		}
-	}
-	return changed
+	// nextChange is when a view will next change, or Forever.
+	nextChange units.Time
+	stalls     map[network.ID]stall
+	detours    map[*schedule.Group]*detour
+	ruin       ruin
+	loss       *Loss
+	over       bool
+	// waited is set once the measured job has had to wait for the fabric to respond.
+	waited            bool
+	events            []Event
+	onRetry, onChange event.Kind
 }
 
 // expectFaults prepares for the faults of a run, and lets those of the past strike.
@@ -67,22 +44,20 @@ func (s *simulation) expectFaults(c Config) error {
 	if c.Health == nil || c.Faults.Reroute == nil {
 		return errors.New("a run with faults needs Health and Reroute")
 	}
-	f := &faults{Faults: c.Faults, stalls: map[network.ID]stall{}, detours: map[*schedule.Group]*detour{}}
-	f.lastChange = LongAgo
-	f.rails.delay, f.routes.delay, f.noticed.delay = f.Failover, f.Rerouting(), f.Detection
-	s.faults, s.baseHealth, f.onRetry = f, c.Health, s.kernel.Handle(s.retry)
-	onChange := s.kernel.Handle(func(int32) { f.due = true })
-	for _, fault := range f.List {
-		for _, edge := range []units.Time{fault.At, fault.Until} {
-			for _, v := range []*view{&f.actual, &f.rails, &f.routes, &f.noticed} {
-				if at := edge + v.delay; edge < units.Forever-v.delay && at > 0 {
-					s.kernel.Schedule(at, onChange, 0)
-					f.end = max(f.end, at)
-				}
-			}
-		}
+	f := &disturbance{Faults: c.Faults, live: s.setting.Health, intact: s.router, stalls: map[network.ID]stall{}, detours: map[*schedule.Group]*detour{}}
+	f.actual = faults.NewView(f.At, 0, c.Health)
+	f.routes = faults.NewView(f.At, f.Rerouting(), c.Health)
+	f.rails = f.routes
+	if s.rails.busy != nil {
+		f.rails = faults.NewView(f.At, f.Failover, c.Health)
 	}
-	s.expectSlowings()
+	f.stragglers = faults.NewStragglers(f.At)
+	f.onRetry = s.kernel.Handle(s.retry)
+	f.onChange = s.kernel.Handle(func(int32) { f.due = true })
+	s.faults = f
+	for _, j := range s.jobs {
+		j.stragglers = f.stragglers
+	}
 	s.strike()
 	return s.err
 }
@@ -91,66 +66,97 @@ func (s *simulation) expectFaults(c Config) error {
 func (s *simulation) strike() {
 	f, now := s.faults, s.kernel.Now()
 	f.due = false
-	changed := f.actual.catchUp(f.List, now, s.baseHealth)
-	railsChanged := f.rails.catchUp(f.List, now, s.baseHealth) != nil
-	if slices.ContainsFunc(f.routes.catchUp(f.List, now, s.baseHealth), f.cutsLinks) {
-		router, err := f.Reroute(f.routes.health)
-		if s.fail(err); err != nil {
-			return
-		}
-		if s.router, railsChanged = router, true; now > 0 {
-			s.report("new routes were installed")
-		}
-	}
-	if changed != nil {
-		for _, index := range changed {
-			f.lastChange = max(f.lastChange, f.List[index].latestEdge(now))
-		}
+	changed := f.actual.CatchUp(now)
+	rerouted := s.updateViews()
+	s.awaitNextChange()
+	if len(changed) > 0 {
 		s.silenceDeadHosts()
-		*s.setting.Health = *f.actual.health
-		clear(f.detours)
 		s.killRanks(changed)
 		s.interrupt(changed)
 	}
-	f.noticed.catchUp(f.List, now, s.baseHealth)
 	s.noticeDeaths()
 	s.reviewStalls()
-	if railsChanged {
+	if rerouted {
 		s.respreadStripes()
 	}
 }
 
-// silenceDeadHosts takes their links down too, which no route needs to know.
+// updateViews reports whether hosts may now pick other rails.
+func (s *simulation) updateViews() bool {
+	f, now := s.faults, s.kernel.Now()
+	routesChanged := f.routes.CatchUp(now)
+	railsChanged := f.rails.CatchUp(now)
+	if slices.ContainsFunc(routesChanged, cutsForGood) || slices.ContainsFunc(railsChanged, cutsForGood) {
+		f.ruin = ruin{}
+	}
+	if !slices.ContainsFunc(routesChanged, cutsLinks) {
+		return len(railsChanged) > 0
+	}
+	s.router = staleRoutes{s}
+	if now > 0 {
+		s.report("new routes were installed")
+	}
+	return true
+}
+
+func cutsLinks(e faults.Entry) bool   { return e.CutsLinks() }
+func cutsForGood(e faults.Entry) bool { return e.CutsLinks() && e.Until == units.Forever }
+
+func (s *simulation) awaitNextChange() {
+	f := s.faults
+	next := min(f.actual.NextChange(), f.rails.NextChange(), f.routes.NextChange())
+	if f.Still {
+		next = units.Forever
+	}
+	if next != f.nextChange && next < units.Forever {
+		s.kernel.Schedule(next, f.onChange, 0)
+	}
+	f.nextChange = next
+}
+
+// staleRoutes stands in for new routes until one is asked for, since a link may flap many times before that.
+type staleRoutes struct{ sim *simulation }
+
+func (r staleRoutes) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
+	s := r.sim
+	s.router = s.reroute(s.faults.routes.Health().Clone())
+	return s.router.Route(path, from, to)
+}
+
+func (s *simulation) reroute(health *topology.Health) routing.Router {
+	router, err := s.faults.Reroute(health)
+	if err != nil {
+		s.fail(err)
+		return s.faults.intact
+	}
+	return router
+}
+
 func (s *simulation) silenceDeadHosts() {
 	f := s.faults
-	for _, index := range f.actual.active {
-		if fault := &f.List[index]; fault.Outage() && fault.Hosts != nil {
-			for _, link := range fault.Cables(s.fabric) {
-				f.actual.health.FailLink(link)
-			}
+	f.live.Restore(f.actual.Health())
+	for _, entry := range f.actual.Active {
+		if !entry.KillsHosts() {
+			continue
+		}
+		for _, link := range entry.Cables(s.fabric) {
+			f.live.FailLink(link)
 		}
 	}
 }
 
-func (f *faults) cutsLinks(index int) bool {
-	fault := &f.List[index]
-	return fault.Outage() && len(fault.Links)+len(fault.Nodes) > 0
-}
-
-// interrupt stops what crosses the parts that changed, and starts it again as far as it can go on.
-func (s *simulation) interrupt(changed []int) {
-	touched := map[topology.LinkID]bool{}
-	for _, index := range changed {
-		for _, link := range s.faults.List[index].Cables(s.fabric) {
-			touched[link] = true
-		}
+// interrupt tells the engine of the links that changed. It stops what crosses a dead one, and starts
+// that again as far as it can go on.
+func (s *simulation) interrupt(changed []faults.Entry) {
+	var touched []topology.LinkID
+	for _, entry := range changed {
+		touched = append(touched, entry.Cables(s.fabric)...)
 	}
-	stopped := s.network.Crossing(func(c topology.Channel) bool { return touched[c.Link()] })
-	for _, id := range stopped {
-		s.messages.Items[id].keep(s.network.Stop(id), &s.Link, s.kernel.Now())
-	}
+	slices.Sort(touched)
+	touched = slices.Compact(touched)
+	stopped := s.stopOnDeadLinks(touched)
 	s.slowLinks()
-	for _, link := range slices.Sorted(maps.Keys(touched)) {
+	for _, link := range touched {
 		s.network.LinkChanged(link)
 	}
 	before := len(s.faults.stalls)
@@ -160,44 +166,53 @@ func (s *simulation) interrupt(changed []int) {
 		} else {
 			s.transmit(id, m)
 		}
+		s.pinToRail(id, s.kernel.Now())
 	}
 	if stalled := len(s.faults.stalls) - before; stalled > 0 {
 		s.report("transfers stalled: %d", stalled)
 	}
 }
 
-func (s *simulation) slowLinks() {
-	clear(s.setting.Slowed)
-	for _, index := range s.faults.actual.active {
-		fault := &s.faults.List[index]
-		for i := 0; fault.Rate > 0 && i < len(fault.Links); i++ {
-			s.setting.Slowed[fault.Links[i]] = min(fault.Rate, s.setting.Capacity(fault.Links[i].Up()))
-		}
+// stopOnDeadLinks withdraws the transfers that cross one of the sorted links, if that is down.
+func (s *simulation) stopOnDeadLinks(links []topology.LinkID) []network.ID {
+	live := s.faults.live
+	if !slices.ContainsFunc(links, func(link topology.LinkID) bool { return !live.LinkUp(link) }) {
+		return nil
 	}
+	stopped := s.network.Crossing(func(c topology.Channel) bool {
+		_, listed := slices.BinarySearch(links, c.Link())
+		return listed && !live.LinkUp(c.Link())
+	})
+	for _, id := range stopped {
+		s.messages.Items[id].keep(s.network.Stop(id), &s.Link, s.kernel.Now())
+	}
+	return stopped
 }
 
-// holdToSlowedLinks limits the transfer being put together to what its links carry now.
-func (s *simulation) holdToSlowedLinks() {
-	for i := 0; len(s.setting.Slowed) > 0 && i < len(s.transfer.Channels); i++ {
-		s.transfer.Rate = min(s.transfer.Rate, s.setting.Capacity(s.transfer.Channels[i]))
+func (s *simulation) slowLinks() {
+	clear(s.setting.Slowed)
+	for _, entry := range s.faults.actual.Active {
+		if entry.Rate == 0 {
+			continue
+		}
+		for _, link := range entry.Links {
+			if entry.Rate < s.setting.Capacity(link.Up()) {
+				s.setting.Slowed[link] = entry.Rate
+			}
+		}
 	}
 }
 
 func (s *simulation) report(format string, details ...any) {
-	s.faults.events = append(s.faults.events, Event{s.kernel.Now(), fmt.Sprintf(format, details...)})
+	if len(s.faults.events) < MaxEvents {
+		s.faults.events = append(s.faults.events, Event{s.kernel.Now(), fmt.Sprintf(format, details...)})
+	}
 }
 
-// culprits finds the active faults that silence one of the channels.
-func (s *simulation) culprits(channels []topology.Channel) (found []int) {
-	for _, index := range s.faults.actual.active {
-		fault := &s.faults.List[index]
-		links := fault.Cables(s.fabric)
-		if fault.Outage() && slices.ContainsFunc(channels, func(c topology.Channel) bool { return slices.Contains(links, c.Link()) }) {
-			found = append(found, index)
-		}
+// culprits finds the active faults that silence one of the channels. If none does, all that cut links share the blame.
+func (s *simulation) culprits(channels []topology.Channel) []faults.Entry {
+	if found := s.faults.actual.Silencing(channels); found != nil {
+		return found
 	}
-	if found == nil { // With no route to look at, all that is down shares the blame.
-		found = slices.DeleteFunc(slices.Clone(s.faults.actual.active), func(i int) bool { return !s.faults.cutsLinks(i) })
-	}
-	return found
+	return slices.DeleteFunc(slices.Clone(s.faults.actual.Active), func(e faults.Entry) bool { return !e.CutsLinks() })
 }

@@ -22,7 +22,7 @@ type striping struct {
 }
 
 func (s *simulation) beginStriping(whole network.ID, usable []int, firstRail int) {
-	s.rails.stripes[whole] = &striping{undealt: s.messages.Items[whole].size}
+	s.rails.stripes[whole] = &striping{undealt: s.messages.Items[whole].unsent()}
 	s.spread(whole, usable, firstRail)
 }
 
@@ -59,6 +59,7 @@ func (s *simulation) deal(id network.ID, st *striping) {
 	part := &s.messages.Items[id]
 	windows := max(1, st.undealt/s.RailWindow/units.Bytes(2*max(2, bits.OnesCount64(st.taking))))
 	part.size = min(st.undealt, windows*s.RailWindow)
+	part.kept = 0
 	st.undealt -= part.size
 	s.takeRail(id, part)
 }
@@ -66,7 +67,7 @@ func (s *simulation) deal(id network.ID, st *striping) {
 // shapeStripe adapts the transfer being put together to a run of windows.
 func (s *simulation) shapeStripe(part *message) {
 	if t := &s.transfer; s.WindowOverhead > 0 {
-		windows := (part.size + s.RailWindow - 1) / s.RailWindow
+		windows := (part.unsent() + s.RailWindow - 1) / s.RailWindow
 		busy := float64(t.Size) * t.Rate.PicosecondsPerByte()
 		t.Rate *= units.Rate(busy / (busy + float64(s.WindowOverhead.Times(int(windows)))))
 	}
@@ -107,7 +108,7 @@ func (s *simulation) handBack(id network.ID) {
 	part := &s.messages.Items[id]
 	whole, st := part.whole, s.rails.stripes[part.whole]
 	if !st.lost {
-		st.undealt += part.size
+		st.undealt += part.unsent()
 	}
 	s.retireStripe(id)
 	s.respread(whole)
@@ -124,6 +125,9 @@ func (s *simulation) respread(whole network.ID) {
 
 // respreadStripes puts rails that have come back to work on the messages under way.
 func (s *simulation) respreadStripes() {
+	if len(s.rails.stripes) == 0 {
+		return
+	}
 	for _, whole := range slices.Sorted(maps.Keys(s.rails.stripes)) {
 		s.respread(whole)
 	}

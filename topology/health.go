@@ -16,6 +16,22 @@ func (h *Health) Clone() *Health {
 	return &Health{fabric: h.fabric, hosts: *h.hosts.Clone(), nodes: *h.nodes.Clone(), links: *h.links.Clone()}
 }
 
+// Restore makes h the same as another Health of its fabric, in its own memory.
+func (h *Health) Restore(other *Health) {
+	other.hosts.CopyFull(&h.hosts)
+	other.nodes.CopyFull(&h.nodes)
+	other.links.CopyFull(&h.links)
+}
+
+// LinksDown yields the cables that do not work, in order.
+func (h *Health) LinksDown(yield func(LinkID) bool) {
+	for link := range h.links.EachSet() {
+		if !yield(LinkID(link)) {
+			return
+		}
+	}
+}
+
 // Fabric is the fabric that h describes.
 func (h *Health) Fabric() *Fabric { return h.fabric }
 

@@ -3,6 +3,7 @@ package collective
 import (
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
 
@@ -30,15 +31,15 @@ func (j *job) hosts() hosts {
 	return all
 }
 
-// byRank gives each rank's index into h.
-func (h hosts) byRank(ranks int) []int32 {
-	indices := make([]int32, ranks)
-	for index, local := range h {
-		for _, r := range local {
-			indices[r] = int32(index)
+// seats numbers the ranks within their hosts.
+func (h hosts) seats(ranks int) []algos.Seat {
+	seats := make([]algos.Seat, ranks)
+	for _, local := range h {
+		for seat, r := range local {
+			seats[r] = algos.Seat(seat)
 		}
 	}
-	return indices
+	return seats
 }
 
 // forest lays a shape over each host's ranks, with the first on top.

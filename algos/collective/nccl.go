@@ -20,8 +20,7 @@ type channel struct {
 	*job
 	index int
 	hosts hosts
-	// hostOf gives each rank's index into hosts.
-	hostOf []int32
+	seats []algos.Seat
 	// part is this channel's share of the output, or of its first block.
 	part span
 }
@@ -29,12 +28,15 @@ type channel struct {
 // channels runs a lane or more for each channel that has data. By default there are two for each rail in use.
 func (j *job) channels(lanes func(c *channel) []schedule.Phase) schedule.Phase {
 	hosts := j.hosts()
-	hostOf := hosts.byRank(j.Ranks)
+	seats := j.Seats
+	if seats == nil {
+		seats = hosts.seats(j.Ranks)
+	}
 	count := j.channelCount(hosts)
 	parts := splitEvenly(output.First(j.Size), j.Element, count)
 	var all [][]schedule.Phase
 	for index := range min(count, int(j.Count())) {
-		for _, lane := range lanes(&channel{j, index, hosts, hostOf, parts.block(rank(index))}) {
+		for _, lane := range lanes(&channel{j, index, hosts, seats, parts.block(rank(index))}) {
 			all = append(all, []schedule.Phase{lane})
 		}
 	}
@@ -51,25 +53,14 @@ func (c *channel) chunks(size units.Bytes) segments {
 	return segments{c.part, c.wholeElements(cmp.Or(c.Segment, size))}
 }
 
-// over gives a phase the channel's own tag, and pins its sends between hosts to the NIC of one of the
-// sending host's ranks.
-func (c *channel) over(local int, phase schedule.Phase) schedule.Phase {
-	local %= c.railsInUse(c.hosts)
+// over gives a phase the channel's own tag, and pins each send between hosts to the NIC beside its sender.
+func (c *channel) over(phase schedule.Phase) schedule.Phase {
 	return rewritten(phase, func(r rank) rank { return r }, func(r rank, op *schedule.Op) {
 		op.Tagged(schedule.Tag(c.index))
 		if c.Rails > 1 && op.Kind == schedule.Send && c.Host(r) != c.Host(op.Peer) {
-			op.OnRail(c.seat(c.hosts[c.hostOf[r]], local))
+			op.OnRail(int(c.seats[r]) % c.Rails)
 		}
 	})
-}
-
-// seat is that of the n-th of a host's ranks, counting round.
-func (j *job) seat(ranks []rank, n int) int {
-	n %= len(ranks)
-	if j.Seats == nil {
-		return n
-	}
-	return int(j.Seats[ranks[n]]) % j.Rails
 }
 
 // reduceChunks pipes chunks up a tree: a rank takes one from all its children at once, while it

@@ -1,6 +1,8 @@
 package collective
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -9,21 +11,25 @@ import (
 const ncclRingChunk = 4 * ncclStep
 
 // ring visits the hosts in turn, and all ranks of one before the next. Channel c leaves each host
-// through its local rank c.
+// through its local rank c. With several rails, every other host is passed backwards, so that the
+// ranks at both ends of a hop lie beside the same rail.
 type ring struct {
 	*channel
 	order, position []rank
 }
 
-// rings runs one phase on each channel's ring, over the rail of the same number.
+// rings runs one phase on each channel's ring.
 func (j *job) rings(phase func(g *ring) schedule.Phase) schedule.Phase {
 	return j.channels(func(c *channel) []schedule.Phase {
 		order := make([]rank, 0, j.Ranks)
-		for _, local := range c.hosts {
+		for i, local := range c.hosts {
 			entry := (c.index + 1) % len(local)
 			order = append(append(order, local[entry:]...), local[:entry]...)
+			if j.Rails > 1 && i%2 == 1 {
+				slices.Reverse(order[len(order)-len(local):])
+			}
 		}
-		return []schedule.Phase{c.over(c.index, phase(&ring{c, order, positions(j.Ranks, order)}))}
+		return []schedule.Phase{c.over(phase(&ring{c, order, positions(j.Ranks, order)}))}
 	})
 }
 

@@ -19,7 +19,7 @@ func allreduceNCCLTree(j *job) schedule.Schedule {
 			}
 		})
 		down := only(func(r rank) bool { return t.parent(r) != noParent }, t.broadcast(chunks))
-		return []schedule.Phase{c.over(c.index/2, up), c.over(c.index/2, down)}
+		return []schedule.Phase{c.over(up), c.over(down)}
 	}))
 }
 

@@ -40,6 +40,8 @@ type Options struct {
 	Between []schedule.Phase
 	// Resumed runs them before the first iteration too.
 	Resumed bool
+	// Lap, if not nil, is told when a rank ends an iteration and has another to do.
+	Lap func(schedule.Rank)
 	// WithoutLocalWork leaves out copies and reductions.
 	WithoutLocalWork bool
 }
@@ -50,6 +52,7 @@ type Machine struct {
 	executor   Executor
 	program    program
 	iterations int32
+	lap        func(schedule.Rank)
 	strands    []strand // first one per rank, then those of lanes
 	idle       []strandID
 	graphs     map[strandID]*graph
@@ -94,7 +97,7 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 	m := &Machine{
 		schedule: s, executor: executor, program: compile(s.Phases, options.Between),
 		iterations: int32(min(max(options.Iterations, 1), math.MaxInt32)),
-		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks,
+		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks, lap: options.Lap,
 	}
 	m.step.WithoutLocalWork = options.WithoutLocalWork
 	start := m.program.start

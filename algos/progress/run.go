@@ -101,6 +101,9 @@ func (m *Machine) nextStage(id strandID) {
 	if next == noStage && s.parent == noStrand && s.iteration+1 < m.iterations {
 		s.iteration++
 		next = m.program.again
+		if m.lap != nil {
+			m.lap(s.rank)
+		}
 	}
 	if next == noStage {
 		m.end(id, s)

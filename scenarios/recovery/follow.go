@@ -3,11 +3,14 @@ package recovery
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -24,217 +27,247 @@ type course struct {
 	members []schedule.Rank
 	// ghosts are the hosts of dead ranks that the others go on beside, under the mode None.
 	ghosts []topology.HostID
-	// done and saved count rounds: those completed, and those up to the last checkpoint.
+	// occupied marks the hosts of all jobs.
+	occupied *bitset.BitSet
+	// done and saved count iterations: those completed, and those up to the last checkpoint.
 	done, saved, perCheckpoint int
-	// furthest is the most rounds that were ever done, and setbacks the losses since.
+	// The ranks last started together at startedAt, with startedAfter iterations done.
+	startedAt    units.Seconds
+	startedAfter int
+	// furthest is the most iterations that were ever done, and setbacks the losses since.
 	furthest, setbacks int
 	// healthySince is when all members were last known to be alive.
 	healthySince units.Seconds
-	typical      units.Seconds
-	calm         calm
-	steady       map[string]Attempt
-	over         bool
+	// working is the time that went into iterations that were completed.
+	working units.Seconds
+	// paces holds the members' steady states, by the key of their calm.
+	paces map[paceKey]Pace
+	windows
+	over bool
 }
 
-// calm is a stretch of time in which nothing changes.
-type calm struct {
-	until  units.Seconds
-	faults []sim.Fault
-	// key tells states apart, and round is the time of a round in this one, if it is known to succeed.
-	key   string
-	round *units.Seconds
+type paceKey struct {
+	calm    string
+	resumed bool
 }
 
 // Follow takes a job to its end.
 func Follow(ctx context.Context, job Job) (Outcome, error) {
-	c := &course{Job: job, ctx: ctx, script: newScript(job.Faults), steady: map[string]Attempt{}}
-	c.Hosts, c.Spares, c.Fates = slices.Clone(job.Hosts), slices.Clone(job.Spares), make([]sim.Fate, len(job.Hosts))
+	c := &course{Job: job, ctx: ctx, script: newScript(job.Faults)}
+	c.Hosts, c.Spares = slices.Clone(job.Hosts), slices.Clone(job.Spares)
+	c.Fates = make([]sim.Fate, len(job.Hosts))
 	for rank := range schedule.Rank(len(job.Hosts)) {
 		c.members = append(c.members, rank)
 	}
-	err := c.measureUndisturbed()
-	for ; err == nil && !c.over && c.done < c.Rounds; err = cmp.Or(err, c.script.err, ctx.Err()) {
-		if c.perCheckpoint > 0 && c.done >= c.saved+c.perCheckpoint {
-			c.writeCheckpoint()
-		} else {
-			err = c.work()
+	c.regroup()
+	if !c.logs() {
+		c.paces[paceKey{}] = job.Undisturbed
+	}
+	if c.Policy.Mode.Checkpoints() && c.Policy.Interval > 0 {
+		iterations := math.Round(float64(c.Policy.Interval / job.Undisturbed.Period()))
+		c.perCheckpoint = int(max(1, min(iterations, float64(job.Steady.Iterations))))
+	}
+	for !c.over && c.left() > 0 {
+		if err := cmp.Or(c.step(), c.script.err, ctx.Err()); err != nil {
+			return Outcome{}, err
 		}
 	}
-	c.Finished, c.Time = !c.over, c.now
-	c.closeTimeline()
-	return c.Outcome, err
+	c.close()
+	return c.Outcome, nil
 }
 
 func seconds(t units.Time) units.Seconds { return units.Seconds(t.Seconds()) }
 
-func (c *course) measureUndisturbed() error {
-	first, err := c.steadily(c.round(nil, false, false), calm{}.key)
-	later := first
-	if err == nil && c.Rounds > 1 {
-		later, err = c.steadily(c.round(nil, true, false), calm{}.key)
+func (c *course) left() int  { return c.Steady.Iterations - c.done }
+func (c *course) logs() bool { return c.Policy.Mode == Logging && c.Policy.LogRate > 0 }
+
+// regroup is called when the members or their hosts have changed.
+func (c *course) regroup() {
+	c.paces = map[paceKey]Pace{}
+	c.occupied = new(bitset.BitSet)
+	for _, host := range slices.Concat(c.Hosts, c.Neighbours) {
+		c.occupied.Set(uint(host))
 	}
-	c.First, c.Last, c.typical = first.Result, first.Result, seconds(later.Time)
-	c.Undisturbed = seconds(first.Time) + units.Seconds(c.Rounds-1)*c.typical
-	if c.Policy.Mode.Checkpoints() && c.Policy.Interval > 0 {
-		c.perCheckpoint = int(max(1, min(math.Round(float64(c.Policy.Interval/c.typical)), float64(c.Rounds))))
+	for _, host := range c.ghosts {
+		if !slices.Contains(c.Neighbours, host) {
+			c.occupied.Clear(uint(host))
+		}
 	}
-	return err
 }
 
-func (c *course) round(faults []sim.Fault, resumed, logged bool) Round {
-	r := Round{Hosts: c.Hosts, Root: schedule.Rank(max(0, slices.Index(c.members, c.Root))), Compute: c.Compute, Resumed: resumed, Logged: logged, Faults: faults}
+func (c *course) close() {
+	c.Finished, c.Time = !c.over, c.now
+	undisturbed := c.Undisturbed.Time
+	if math.Abs(float64(c.Time-undisturbed)) <= float64(undisturbed)*1e-12 && c.Finished {
+		c.Time = undisturbed // Only rounding tells them apart.
+	}
+	c.Lost = max(0, c.Time-undisturbed)
+	if c.living() < len(c.Fates) { // Fewer ranks may be quicker, which does not make up for what was lost.
+		c.Lost = max(c.Lost, c.Time-c.working)
+	}
+	c.Useful = min(1, c.Useful/float64(c.Steady.Iterations))
+	c.closeTimeline()
+}
+
+// step writes a checkpoint that is due, or else does some iterations.
+func (c *course) step() error {
+	limit := c.left()
+	if c.perCheckpoint > 0 {
+		limit = min(limit, c.saved+c.perCheckpoint-c.done)
+	}
+	if limit <= 0 {
+		c.writeCheckpoint()
+		return nil
+	}
+	intact, err := c.pace(calm{}, nil)
+	if err != nil {
+		return err
+	}
+	if !intact.Holds() {
+		return c.simulate(intact, calm{since: c.now}, 1)
+	}
+	state := c.survey(intact.Used, c.now+intact.Span(c.position(), limit))
+	if state.faults == nil && state.until >= c.now+intact.Span(c.position(), limit) {
+		c.skip(intact, limit)
+		return nil
+	}
+	return c.stepThrough(intact, state, limit)
+}
+
+// stepThrough counts iterations up to the next change if enough of them fit, and otherwise simulates some.
+func (c *course) stepThrough(intact Pace, state calm, limit int) (err error) {
+	// Finding a steady state takes as many.
+	const worthFinding = 8
+	least := c.shortestPiece(intact, limit)
+	pace, room := intact, intact.Fitting(c.position(), limit, state.until-c.now)
+	if room < least || state.until <= c.now {
+		return c.simulate(intact, state, c.windowLength(intact, least, limit))
+	}
+	if state.faults != nil {
+		if _, known := c.paces[c.keyOf(state)]; !known && room < min(worthFinding, c.left()) && c.perCheckpoint == 0 || least == c.left() {
+			return c.simulate(intact, state, c.windowLength(intact, least, limit))
+		}
+		if pace, err = c.pace(state, intact.Used); err != nil {
+			return err
+		}
+		if !pace.Holds() || pace.Longer.Loss != nil && c.diesIn(pace.Longer.Loss) {
+			return c.simulate(intact, state, c.windowLength(intact, least, limit))
+		}
+		state = c.survey(intact.Used, c.now+pace.Span(c.position(), limit))
+		room = limit
+		if state.until < c.now+pace.Span(c.position(), limit) {
+			room = pace.Fitting(c.position(), limit, state.until-c.now)
+		}
+	}
+	if room == 0 {
+		return c.simulate(pace, state, c.windowLength(pace, least, limit))
+	}
+	c.skip(pace, room)
+	return nil
+}
+
+// diesIn reports whether a loss has a rank die that is not dead yet.
+func (c *course) diesIn(loss *sim.Loss) bool {
+	for member, fate := range loss.Fates {
+		if fate == sim.Died && c.Fates[c.members[member]] != sim.Died {
+			return true
+		}
+	}
+	return false
+}
+
+// position is the number of iterations since the ranks last started together.
+func (c *course) position() int { return c.done - c.startedAfter }
+
+func (c *course) keyOf(state calm) paceKey { return paceKey{state.key, c.startedAfter > 0} }
+
+// keptPaces bounds the memory of a long job, whose results may hold traffic.
+const keptPaces = 32
+
+// pace finds the members' steady state in a calm, once. Used is nil for the intact fabric.
+func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
+	key := c.keyOf(state)
+	if known, found := c.paces[key]; found {
+		return known, nil
+	}
+	pace.Used = cmp.Or(used, new(bitset.BitSet))
+	round := c.round(&sim.Faults{List: state.faults, Still: true}, pace.Used)
+	round.Resumed = key.resumed
+	job := c.Steady
+	job.Iterations -= c.startedAfter
+	job.Compute, job.Resumed, job.TimeOnly = round.Compute, round.Resumed, true
+	job.Simulate = func(ctx context.Context, iterations int) (sim.Result, error) {
+		round.Iterations = iterations
+		attempt, err := c.Simulate(ctx, round)
+		return attempt.Result, err
+	}
+	if pace.Curve, err = steady.Find(c.ctx, job); err != nil {
+		return pace, err
+	}
+	if used == nil && round.Faults != nil {
+		pace.Used = nil // Among ghosts, nothing was added to it.
+	}
+	if len(c.paces) >= keptPaces {
+		maps.DeleteFunc(c.paces, func(key paceKey, _ Pace) bool { return key.calm != "" })
+	}
+	c.paces[key] = pace
+	return pace, nil
+}
+
+// round describes the members, and adds the ghosts to the faults.
+func (c *course) round(faults *sim.Faults, used *bitset.BitSet) Round {
+	r := Round{Members: c.members, Hosts: c.Hosts, Compute: c.Steady.Compute, Logged: c.logs(), Faults: faults, Used: used}
 	if c.Policy.Mode == Shrink {
-		r.Compute = units.Picoseconds(float64(c.Compute) * float64(len(c.Fates)) / float64(len(c.members)))
+		r.Compute = units.Picoseconds(float64(r.Compute) * float64(len(c.Fates)) / float64(len(c.members)))
 	}
 	if c.ghosts != nil {
-		r.Faults = append([]sim.Fault{{At: sim.LongAgo, Until: units.Forever, Hosts: c.ghosts}}, faults...)
+		faults.List = append([]sim.Fault{{At: sim.LongAgo, Until: units.Forever, Hosts: c.ghosts}}, faults.List...)
+	}
+	if faults.List == nil && faults.Later == nil {
+		r.Faults = nil
 	}
 	return r
 }
 
-func (c *course) nextRound(faults []sim.Fault) Round {
-	return c.round(faults, c.done > 0, c.Policy.Mode == Logging && c.Policy.LogRate > 0)
+// skip counts iterations that follow a steady state.
+func (c *course) skip(pace Pace, count int) {
+	c.Sent.Add(&pace.Longer.Result, float64(count)/float64(pace.Longer.Iterations), c.members)
+	c.Doubt = max(c.Doubt, pace.Doubt)
+	c.inARow = 0
+	c.advance(count, c.now+pace.Span(c.position(), count))
 }
 
-// keptStates bounds the memory of a long job, whose results may hold traffic.
-const keptStates = 32
-
-// steadily simulates a round once for each state.
-func (c *course) steadily(round Round, state string) (attempt Attempt, err error) {
-	key := fmt.Sprint(round.Resumed, round.Logged, state)
-	attempt, known := c.steady[key]
-	if !known {
-		attempt, err = c.Simulate(c.ctx, round)
-		if len(c.steady) >= keptStates {
-			clear(c.steady)
-		}
-		c.steady[key] = attempt
-	}
-	return attempt, err
-}
-
-// work does as many rounds as fit before the next change or checkpoint or, if none does, one in detail.
-func (c *course) work() error {
-	if c.now >= c.calm.until {
-		c.calm = c.survey()
-	}
-	if c.calm.until > c.now && c.calm.round == nil {
-		attempt, err := c.steadily(c.nextRound(c.calm.faults), c.calm.key)
-		if err != nil {
-			return err
-		}
-		if c.succeeded(attempt) && (attempt.Loss == nil || c.ghosts != nil) {
-			c.calm.round, c.Last = new(seconds(attempt.Time)), attempt.Result
-		}
-	}
-	count := c.roundsThatFit()
+// advance completes iterations at a time.
+func (c *course) advance(count int, end units.Seconds) {
 	if count == 0 {
-		return c.workInDetail()
+		return
 	}
-	c.advance(count, units.Seconds(count)**c.calm.round)
-	return nil
-}
-
-func (c *course) roundsThatFit() int {
-	count := c.Rounds - c.done
-	switch {
-	case c.calm.round == nil:
-		return 0
-	case c.done == 0:
-		count = 1
-	case c.perCheckpoint > 0:
-		count = min(count, c.saved+c.perCheckpoint-c.done)
-	}
-	if *c.calm.round == 0 {
-		return count
-	}
-	return int(min(float64(count), float64((c.calm.until-c.now) / *c.calm.round)))
-}
-
-func (c *course) advance(rounds int, duration units.Seconds) {
-	if c.done == 0 {
-		c.calm.round = nil // The first round has no compute.
-	}
-	c.now, c.done = c.now+duration, c.done+rounds
+	c.working += max(0, end-c.now)
+	c.now = max(c.now, end)
 	c.healthySince = c.now
+	c.done += count
 	if c.done > c.furthest {
-		working := 1.0
-		if c.Policy.Mode == Blank || c.Policy.Mode == None {
-			working = float64(c.living()) / float64(len(c.Fates))
-		}
-		c.Useful += working * float64(c.done-c.furthest) / float64(c.Rounds)
+		c.Useful += c.shareOfWork() * float64(c.done-c.furthest)
 		c.furthest, c.setbacks = c.done, 0
 	}
 }
 
-// settling is how long the fabric takes to respond to a change.
-func (c *course) settling() units.Seconds {
-	return seconds(max(c.Policy.Rerouting(), c.Policy.Failover))
-}
-
-// recent lists the faults that begin by the given time, and may still matter.
-func (c *course) recent(by units.Seconds) []int {
-	return c.script.between(min(c.healthySince, c.now-c.settling()-c.grain()), by)
-}
-
-// survey finds how long the fabric stays as it is. That is no time while it responds to a change.
-func (c *course) survey() calm {
-	settling, recent := c.settling(), c.recent(c.now)
-	state := calm{until: c.script.firstAfter(c.now)}
-	for _, index := range recent {
-		f := &c.script.faults[index]
-		switch {
-		case f.At > c.now-settling || f.At == c.now || f.Until > c.now-settling && f.Until <= c.now:
-			return calm{}
-		case f.Until > c.now:
-			state.until = min(state.until, f.Until)
-			parts := f.Parts
-			parts.At, parts.Until = sim.LongAgo, units.Forever
-			state.faults, state.key = append(state.faults, parts), state.key+fmt.Sprint(parts)
-		}
+// shareOfWork is how much of an iteration's work the living do. Under Shrink they take over the compute
+// of the lost, but their data is missing from the operation.
+func (c *course) shareOfWork() float64 {
+	share := float64(c.living()) / float64(len(c.Fates))
+	if period := c.Undisturbed.Period(); c.Policy.Mode == Shrink && period > 0 && c.Steady.Iterations > 1 {
+		computing := min(1, float64(seconds(c.Steady.Compute)/period))
+		return computing + (1-computing)*share
 	}
-	return state
-}
-
-// workInDetail simulates one round with the faults that fall in it.
-func (c *course) workInDetail() error {
-	c.calm = calm{}
-	for horizon := 2 * c.typical; ; {
-		indices := c.recent(c.now + horizon)
-		faults := make([]sim.Fault, len(indices))
-		for i, index := range indices {
-			faults[i] = c.script.faults[index].relative(c.now)
-		}
-		round := c.nextRound(faults)
-		attempt, err := c.Simulate(c.ctx, round)
-		if err = cmp.Or(err, c.script.err); err != nil {
-			return err
-		}
-		took := seconds(attempt.Time)
-		if took > horizon && c.script.firstAfter(c.now+horizon) < c.now+took {
-			horizon = 2 * took
-			continue
-		}
-		c.Last = attempt.Result
-		for _, event := range attempt.Events {
-			c.note(c.now+seconds(event.At), "%s", event.What)
-		}
-		if attempt.Loss != nil {
-			c.blame(attempt.Loss, indices, len(round.Faults)-len(faults))
-		}
-		c.conclude(attempt)
-		return nil
-	}
-}
-
-func (c *course) succeeded(attempt Attempt) bool {
-	return attempt.Loss == nil || c.Policy.Mode == None && !attempt.Replan && slices.Contains(attempt.Loss.Fates, sim.Finished) && slices.Max(attempt.Loss.Fates) <= sim.Died
+	return share
 }
 
 func (c *course) writeCheckpoint() {
-	if c.pause(c.Policy.Checkpoint) {
-		c.saved, c.Checkpoints = c.done, c.Checkpoints+1
-	} else {
+	if !c.pause(c.Policy.Checkpoint) {
 		c.recover()
+		return
 	}
+	c.saved = c.done
+	c.Checkpoints++
 }

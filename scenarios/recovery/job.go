@@ -3,7 +3,10 @@ package recovery
 import (
 	"context"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -13,29 +16,47 @@ import (
 type Job struct {
 	// Hosts gives each rank's host, and Spares the free ones in order of preference.
 	Hosts, Spares []topology.HostID
-	// Root is the rank that the operation cannot do without, or negative.
-	Root schedule.Rank
-	// Rounds is the number of times that Simulate must succeed. Compute precedes each but the first.
-	Rounds  int
-	Compute units.Time
+	// Neighbours are the hosts of background jobs.
+	Neighbours []topology.HostID
+	// Roots are the ranks that the operation cannot do without, unless a mode can name others.
+	// RootsHoldData is set if none can, as they have the only copy.
+	Roots         []schedule.Rank
+	RootsHoldData bool
+	// Steady has the iterations and their compute. Its Simulate is not used.
+	Steady steady.Job
+	// Undisturbed is the job with no faults, checkpoints or logging.
+	Undisturbed Pace
 	// Health is the fabric before any fault.
-	Health   *topology.Health
-	Faults   []Source
-	Policy   Policy
+	Health *topology.Health
+	Faults []Source
+	Policy Policy
+	// Simulate runs a round, with its laps.
 	Simulate func(ctx context.Context, round Round) (Attempt, error)
 }
 
-// Round is one simulation, of an iteration or of all at once.
+// Pace is a job's steady state.
+type Pace struct {
+	*steady.Curve
+	// Used has the links that the jobs may cross, if there are no faults to go around.
+	Used *bitset.BitSet
+}
+
+// Round is one simulation, of some iterations.
 type Round struct {
-	// Hosts and Root describe the ranks that still take part.
-	Hosts   []topology.HostID
-	Root    schedule.Rank
-	Compute units.Time
-	// Resumed is set for all rounds but the first.
-	Resumed bool
+	// Members are the original ranks that still take part, and Hosts their hosts.
+	Members    []schedule.Rank
+	Hosts      []topology.HostID
+	Iterations int
+	Compute    units.Time
+	// Resumed is set if iterations came before these, and GoesOn if more follow.
+	Resumed, GoesOn bool
 	// Logged is set if senders keep a copy of their messages.
 	Logged bool
-	Faults []sim.Fault
+	// Faults has only its List, Later and Still filled in. It is nil if there are none.
+	Faults *sim.Faults
+	// Used is as in Pace. Simulate adds to it if there are no faults, and otherwise keeps the routes for as
+	// long as none of those links is cut.
+	Used *bitset.BitSet
 }
 
 // Attempt is how a Round went.
@@ -43,14 +64,17 @@ type Attempt struct {
 	sim.Result
 	// Replan is set if it ended at a death so that multicast trees can be rebuilt over the survivors.
 	Replan bool
+	// Unfit is set if it never began, since the algorithm cannot work with these ranks.
+	Unfit bool
 }
 
 // Outcome is how a job went.
 type Outcome struct {
 	Finished bool
-	// Time is when the job finished or stopped, and Undisturbed how long it takes with no faults,
-	// checkpoints or logging.
-	Time, Undisturbed units.Seconds
+	// Time is when the job finished or stopped.
+	Time units.Seconds
+	// Lost is the part of Time that failures, checkpoints and logging cost a job that finished.
+	Lost units.Seconds
 	// Useful is the share of the job's work that was done and kept.
 	Useful float64
 	// Fates is by original rank. Causes names the faults behind the last loss, and Reason why it was fatal.
@@ -61,8 +85,12 @@ type Outcome struct {
 	Failures, Recoveries, Checkpoints int
 	// Timeline is in order of time. Past MaxTimeline entries it keeps the earliest, and the last.
 	Timeline []Entry
-	// First is the first round without faults, and Last the latest that was simulated with them.
-	First, Last sim.Result
+	// Sent is all that the job sent, repeats included.
+	Sent Tally
+	// Whole is the one simulation that the job was, or nil if it was not one.
+	Whole *sim.Result
+	// Doubt is the greatest of any steady state that it followed. See [steady.Curve].
+	Doubt float64
 }
 
 // MaxTimeline is the limit on Outcome.Timeline.

@@ -1,7 +1,7 @@
 // Package recovery follows a job of many iterations through failures, on a clock of seconds.
 //
-// It simulates one iteration for each distinct state of the fabric, and counts the others. Only an
-// iteration in which something fails, or in which the fabric is still responding, is simulated by itself.
+// While the fabric stays as it is, the job follows its steady state there, and iterations are counted.
+// Those around a change are simulated with it.
 package recovery
 
 import (

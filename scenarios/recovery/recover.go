@@ -2,8 +2,10 @@ package recovery
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -12,42 +14,92 @@ import (
 // maxSetbacks is how often in a row a job may lose work before it is given up.
 const maxSetbacks = 1000
 
-// conclude acts on how a round that was simulated in detail ended.
-func (c *course) conclude(attempt Attempt) {
-	took := seconds(attempt.Time)
-	if c.succeeded(attempt) {
-		c.bury(attempt.Loss)
-		c.advance(1, took)
+// conclude acts on how a window ended.
+func (c *course) conclude(w *window, attempt Attempt) {
+	end, completed := w.origin+seconds(attempt.Time), 0
+	if attempt.Loss == nil {
+		c.advance(w.Iterations, end)
 		return
 	}
-	// A round that a fault has ended must not seem, by rounding, to end before it.
-	for c.now += took; c.script.err == nil && c.script.firstAfter(c.now) <= c.now+c.grain(); {
-		c.now = c.script.firstAfter(c.now)
-		c.recent(c.now)
+	if laps := attempt.Laps.Ends; len(laps) > 0 {
+		completed = min(len(laps), c.left()-1)
+		c.advance(completed, w.origin+seconds(laps[max(completed, 1)-1]))
 	}
-	switch loss := attempt.Loss; {
-	case loss.BrokenTree && c.awaitTrees(took):
+	loss := attempt.Loss
+	if c.Policy.Mode == None && !attempt.Replan && slices.Min(loss.Fates) == sim.Finished && slices.Max(loss.Fates) <= sim.Died {
+		c.bury(loss)
+		c.advance(w.Iterations-completed, end)
+		c.now = max(c.now, end)
+		return
+	}
+	c.stopAt(end)
+	switch {
+	case attempt.Unfit:
+		c.fail("%s", loss.Symptom)
+	case loss.BrokenTree && c.awaitTrees(seconds(attempt.Time)):
 		c.healthySince = c.now
-		c.note(c.now, "multicast trees were rebuilt, and the operation started again")
+		c.restart("multicast trees were rebuilt, and the operation started again")
 		c.setBack()
-	case attempt.Replan && loss.Fates[slices.Index(c.members, c.Root)] != sim.Died:
-		c.drop(func(member int) bool { return loss.Fates[member] == sim.Died })
-		if c.pause(seconds(c.Policy.Recompute + c.Policy.Install)) {
-			c.note(c.now, "multicast trees were rebuilt over the survivors, and the operation started again")
-		} else {
-			c.drop(c.lost())
-		}
+	case attempt.Replan && !c.rootDiesIn(loss):
+		c.replan(loss)
 	case c.Policy.Mode.Recovers():
 		c.recover()
 	default:
-		c.fail("%s", loss.Symptom)
-		for member, fate := range loss.Fates {
-			// Under None the job does not abort, and who finished an earlier round has not finished the job.
-			if fate == sim.Aborted && c.Policy.Mode == None || fate == sim.Finished && c.done+1 < c.Rounds {
-				fate = c.unfinished()
-			}
-			c.Fates[c.members[member]] = fate
+		c.failWith(loss, w.GoesOn)
+	}
+}
+
+// stopAt moves the clock to the end of a window that a fault has ended, which must not seem, by
+// rounding, to come after that.
+func (c *course) stopAt(end units.Seconds) {
+	c.now = max(c.now, end)
+	for {
+		c.recent()
+		next := c.script.at(c.script.begun).At
+		if next > c.now+c.grain() {
+			return
 		}
+		c.now = next
+	}
+}
+
+// restart has all members start together.
+func (c *course) restart(how string) {
+	c.startedAt, c.startedAfter = c.now, c.done
+	c.inARow = 0
+	// Those curves end too soon, now that more iterations are left.
+	maps.DeleteFunc(c.paces, func(_ paceKey, p Pace) bool { return p.Iterations < c.left() && !p.IsExtended() })
+	c.note(c.now, "%s", how)
+}
+
+func (c *course) rootDiesIn(loss *sim.Loss) bool {
+	for member, fate := range loss.Fates {
+		if fate == sim.Died && slices.Contains(c.Roots, c.members[member]) {
+			return true
+		}
+	}
+	return false
+}
+
+// replan rebuilds the multicast trees without the dead.
+func (c *course) replan(loss *sim.Loss) {
+	c.drop(func(member int) bool { return loss.Fates[member] == sim.Died })
+	for !c.over && !c.pause(seconds(c.Policy.Recompute+c.Policy.Install)) {
+		c.drop(c.lost())
+	}
+	if !c.over {
+		c.restart("multicast trees were rebuilt over the survivors, and the operation started again")
+	}
+}
+
+func (c *course) failWith(loss *sim.Loss, goesOn bool) {
+	c.fail("%s", loss.Symptom)
+	for member, fate := range loss.Fates {
+		// Under None the job does not abort, and who finished a window has not finished the job.
+		if fate == sim.Aborted && c.Policy.Mode == None || fate == sim.Finished && goesOn {
+			fate = c.unfinished()
+		}
+		c.Fates[c.members[member]] = fate
 	}
 }
 
@@ -77,7 +129,7 @@ func (c *course) awaitTrees(took units.Seconds) bool {
 // nextRepair is the earliest time, still to come, that lies the given delay after the end of a fault.
 func (c *course) nextRepair(delay units.Seconds) units.Seconds {
 	repair := Never
-	for _, index := range c.recent(c.now) {
+	for _, index := range c.recent() {
 		if at := c.script.faults[index].Until + delay; at > c.now {
 			repair = min(repair, at)
 		}
@@ -85,14 +137,18 @@ func (c *course) nextRepair(delay units.Seconds) units.Seconds {
 	return repair
 }
 
-// bury has the ranks that died in a round stay dead beside the others.
+// bury has the ranks that died in a window stay dead beside the others.
 func (c *course) bury(loss *sim.Loss) {
-	for member := 0; loss != nil && member < len(loss.Fates); member++ {
-		if rank := c.members[member]; loss.Fates[member] == sim.Died && c.Fates[rank] != sim.Died {
-			c.Fates[rank], c.ghosts = sim.Died, append(c.ghosts, c.Hosts[member])
-			clear(c.steady)
+	if !c.diesIn(loss) {
+		return
+	}
+	for member, fate := range loss.Fates {
+		if rank := c.members[member]; fate == sim.Died && c.Fates[rank] != sim.Died {
+			c.Fates[rank] = sim.Died
+			c.ghosts = append(c.ghosts, c.Hosts[member])
 		}
 	}
+	c.regroup()
 }
 
 func (c *course) living() (count int) {
@@ -114,7 +170,6 @@ func (c *course) setBack() {
 func (c *course) recover() {
 	p := &c.Policy
 	for c.setBack(); !c.over; c.setBack() {
-		c.calm = calm{}
 		if p.Mode == Blank || p.Mode == Shrink {
 			c.drop(c.lost())
 		} else {
@@ -122,10 +177,11 @@ func (c *course) recover() {
 		}
 		cost, how := c.price()
 		if !c.over && c.pause(cost) {
-			if c.Recoveries++; p.Mode == Checkpoint {
+			c.Recoveries++
+			if p.Mode == Checkpoint {
 				c.done = c.saved
 			}
-			c.note(c.now, "%s", how)
+			c.restart(how)
 			return
 		}
 	}
@@ -141,7 +197,7 @@ func (c *course) price() (units.Seconds, string) {
 	case Logging:
 		// Logged messages are there already, so replay is all compute.
 		replayed := c.done - max(c.saved, min(c.done, 1))
-		return p.Restart + units.Seconds(replayed)*seconds(c.Compute), fmt.Sprintf("the lost ranks replayed %d iterations", c.done-c.saved)
+		return p.Restart + units.Seconds(replayed)*seconds(c.Steady.Compute), fmt.Sprintf("the lost ranks replayed %d iterations", c.done-c.saved)
 	default:
 		return p.Notify, fmt.Sprintf("the job went on with %d ranks, and the iteration started again", len(c.members))
 	}
@@ -150,14 +206,13 @@ func (c *course) price() (units.Seconds, string) {
 // pause lets time pass. If a member's host fails meanwhile, it stops when that is noticed, and returns false.
 func (c *course) pause(duration units.Seconds) bool {
 	end := c.now + duration
-	if c.calm.until <= end {
-		for _, index := range c.recent(end) {
-			f := &c.script.faults[index]
-			if f.At > c.now && f.At < end && f.Parts.Outage() && slices.ContainsFunc(f.Parts.Hosts, c.runsMember) {
-				c.healthySince, c.now, c.Causes = c.now, f.At+seconds(c.Policy.Detection), []string{f.String()}
-				return false
-			}
-		}
+	c.recent()
+	kills := func(d *Damage) bool { return d.Parts.KillsHosts() && slices.ContainsFunc(d.Parts.Hosts, c.runsMember) }
+	if f := c.script.next(c.now, end, kills); f.At < end {
+		c.healthySince = f.At
+		c.now = f.At + seconds(c.Policy.Detection)
+		c.Causes = []string{f.String()}
+		return false
 	}
 	c.now, c.healthySince = end, end
 	return true
@@ -168,7 +223,7 @@ func (c *course) runsMember(host topology.HostID) bool { return slices.Contains(
 // unusable marks the hosts that are now down or cut off.
 func (c *course) unusable() map[topology.HostID]bool {
 	health, unusable := c.Health.Clone(), map[topology.HostID]bool{}
-	for _, index := range c.recent(c.now) {
+	for _, index := range c.recent() {
 		if f := &c.script.faults[index]; f.Until > c.now && f.Parts.Outage() {
 			f.Parts.Apply(health)
 			for _, host := range f.Parts.Hosts {
@@ -185,7 +240,7 @@ func (c *course) unusable() map[topology.HostID]bool {
 // lost tells the members whose hosts are unusable, or have been down since all were last alive.
 func (c *course) lost() func(member int) bool {
 	hosts := c.unusable()
-	for _, index := range c.recent(c.now) {
+	for _, index := range c.recent() {
 		if f := &c.script.faults[index]; f.At >= c.healthySince && f.Parts.Outage() {
 			for _, host := range f.Parts.Hosts {
 				hosts[host] = true
@@ -197,7 +252,8 @@ func (c *course) lost() func(member int) bool {
 
 // drop takes members out of the job.
 func (c *course) drop(lost func(member int) bool) {
-	hosts, members := c.Hosts[:0:0], c.members[:0:0]
+	var hosts []topology.HostID
+	var members []schedule.Rank
 	for member, rank := range c.members {
 		if lost(member) {
 			c.Fates[rank] = sim.Died
@@ -205,12 +261,17 @@ func (c *course) drop(lost func(member int) bool) {
 			hosts, members = append(hosts, c.Hosts[member]), append(members, rank)
 		}
 	}
-	c.Hosts, c.members = hosts, members
-	clear(c.steady)
+	if len(members) < len(c.members) {
+		c.Hosts, c.members = hosts, members
+		c.regroup()
+	}
 	switch {
 	case len(members) == 0:
 		c.fail("no rank is left")
-	case c.Root >= 0 && c.Fates[c.Root] == sim.Died && c.Policy.Mode != Shrink:
+	case !slices.ContainsFunc(c.Roots, func(root schedule.Rank) bool { return c.Fates[root] == sim.Died }):
+	case c.RootsHoldData:
+		c.fail("the root died, and the only copy of the data with it")
+	case c.Policy.Mode != Shrink:
 		c.fail("the root died")
 	}
 }
@@ -252,7 +313,7 @@ func (c *course) move(host topology.HostID, spare int) {
 		}
 	}
 	c.Spares = append(slices.Delete(c.Spares, spare, spare+1), host)
-	clear(c.steady)
+	c.regroup()
 }
 
 func (c *course) fail(format string, details ...any) {

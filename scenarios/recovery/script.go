@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // MaxFaults is the limit on the faults of one run.
-const MaxFaults = 1_000_000
+const MaxFaults = 2_000_000
 
 // ErrTooManyFaults is returned past MaxFaults.
 var ErrTooManyFaults = fmt.Errorf("the run is over the limit of %d failures", MaxFaults)
@@ -24,8 +23,13 @@ var (
 
 // Fault is a [sim.Fault] on the long clock.
 type Fault struct {
-	Parts     sim.Fault
+	*Damage
 	At, Until units.Seconds
+}
+
+// Damage is what a fault does. Faults that repeat share one.
+type Damage struct {
+	Parts sim.Fault
 	// Name names the parts, and Effect says what they do: "h5" and "failed".
 	Name, Effect string
 }
@@ -38,8 +42,9 @@ type script struct {
 	sources []Source
 	heads   []Fault
 	faults  []Fault
-	// current indexes, in order, the faults that were drawn and are not yet long over.
+	// current indexes, in order, those of the first begun faults that are not yet long over.
 	current []int
+	begun   int
 	err     error
 }
 
@@ -51,45 +56,60 @@ func newScript(sources []Source) *script {
 	return s
 }
 
-// nextStart is when the first fault that is not yet drawn begins, and from which source.
-func (s *script) nextStart() (at units.Seconds, source int) {
-	at = Never
-	for i, head := range s.heads {
-		if head.At < at {
-			at, source = head.At, i
-		}
-	}
-	return at, source
-}
+var noFault = Fault{At: Never}
 
-// between lists the faults that last past from, and begin by to. From must never go back.
-func (s *script) between(from, to units.Seconds) []int {
-	for at, source := s.nextStart(); at <= to && at < Never && s.err == nil; at, source = s.nextStart() {
-		s.current, s.faults = append(s.current, len(s.faults)), append(s.faults, s.heads[source])
-		if s.heads[source] = s.sources[source](); len(s.faults) > MaxFaults {
+// at gives the fault with an index, or one whose At is Never.
+func (s *script) at(index int) Fault {
+	for index >= len(s.faults) {
+		source := 0
+		for i := range s.heads {
+			if s.heads[i].At < s.heads[source].At {
+				source = i
+			}
+		}
+		if len(s.heads) == 0 || s.heads[source].At == Never {
+			return noFault
+		}
+		if len(s.faults) == MaxFaults {
 			s.err = ErrTooManyFaults
+			return noFault
 		}
+		s.faults = append(s.faults, s.heads[source])
+		s.heads[source] = s.sources[source]()
 	}
-	begun := sort.Search(len(s.current), func(i int) bool { return s.faults[s.current[i]].At > to })
-	lasting := slices.DeleteFunc(slices.Clone(s.current[:begun]), func(i int) bool { return s.faults[i].Until < from })
-	s.current = s.current[begun-len(lasting):]
-	copy(s.current, lasting)
-	return lasting
+	return s.faults[index]
 }
 
-// firstAfter is when the first fault after a time begins.
-func (s *script) firstAfter(now units.Seconds) units.Seconds {
-	if i := sort.Search(len(s.faults), func(i int) bool { return s.faults[i].At > now }); i < len(s.faults) {
-		return s.faults[i].At
+// between lists the faults that last until from, and have begun by now. Neither time may ever go back.
+// The list is valid until the next call.
+func (s *script) between(from, now units.Seconds) []int {
+	s.current = slices.DeleteFunc(s.current, func(i int) bool { return s.faults[i].Until < from })
+	for ; s.at(s.begun).At <= now; s.begun++ {
+		if s.faults[s.begun].Until >= from {
+			s.current = append(s.current, s.begun)
+		}
 	}
-	at, _ := s.nextStart()
-	return at
+	return s.current
+}
+
+// next finds the first fault that is as wanted, among those that begin after now and by the given time.
+func (s *script) next(now, by units.Seconds, wanted func(*Damage) bool) Fault {
+	for index := s.begun; ; index++ {
+		f := s.at(index)
+		if f.At > by || f.At == Never {
+			return noFault
+		}
+		if f.At > now && wanted(f.Damage) {
+			return f
+		}
+	}
 }
 
 // relative is a fault as a simulation that starts at origin sees it.
-func (f *Fault) relative(origin units.Seconds) sim.Fault {
+func (f Fault) relative(origin units.Seconds) sim.Fault {
 	fault := f.Parts
-	fault.At, fault.Until = max((f.At-origin).Time(), sim.LongAgo), max((f.Until-origin).Time(), sim.LongAgo)
+	fault.At = max((f.At - origin).Time(), sim.LongAgo)
+	fault.Until = max((f.Until - origin).Time(), sim.LongAgo)
 	if f.At >= origin && fault.Until == fault.At && fault.At < units.Forever {
 		fault.Until++ // A host that is repaired at once still loses its ranks.
 	}

@@ -9,19 +9,23 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-func (f *Fault) String() string {
+func (f Fault) String() string {
 	if f.At == Always {
 		return fmt.Sprintf("%s %s from the start", f.Name, f.Effect)
 	}
 	return fmt.Sprintf("%s %s at %v", f.Name, f.Effect, f.At)
 }
 
-// blame names the faults behind a loss. The round's faults were some of its own, then those indexed.
-func (c *course) blame(loss *sim.Loss, indices []int, own int) {
+// blame names the faults behind a loss in a window.
+func (c *course) blame(loss *sim.Loss, w *window) {
 	var causes []string
+	ghosts := len(w.Faults.List) - len(w.past)
 	for _, culprit := range loss.Culprits {
-		if culprit >= own {
-			causes = append(causes, c.script.faults[indices[culprit-own]].String())
+		switch index := culprit - ghosts; {
+		case index >= len(w.past):
+			causes = append(causes, c.script.faults[w.later+index-len(w.past)].String())
+		case index >= 0:
+			causes = append(causes, c.script.faults[w.past[index]].String())
 		}
 	}
 	if causes != nil {
@@ -39,20 +43,23 @@ func (c *course) note(at units.Seconds, format string, details ...any) {
 func (c *course) closeTimeline() {
 	responses := c.Timeline
 	c.Timeline = nil
-	c.recent(c.now)
-	for i := range c.script.faults {
-		f := &c.script.faults[i]
+	for {
+		f := c.script.at(c.Failures)
 		if f.At > c.now || f.At == c.now && f.At > 0 && c.Finished {
 			break
 		}
 		c.Failures++
-		if c.note(max(f.At, 0), "%s %s", f.Name, f.Effect); f.Until < c.now {
+		if len(c.Timeline) == MaxTimeline {
+			continue
+		}
+		c.note(max(f.At, 0), "%s %s", f.Name, f.Effect)
+		if f.Until < c.now {
 			c.note(f.Until, "%s recovered", f.Name)
 		}
 	}
 	c.Timeline = append(c.Timeline, responses...)
 	slices.SortStableFunc(c.Timeline, func(a, b Entry) int { return cmp.Compare(a.At, b.At) })
-	end := Entry{c.now, "the job finished"}
+	end := Entry{c.Time, "the job finished"}
 	if !c.Finished {
 		end.Event = "the job failed"
 	}

@@ -3,6 +3,7 @@
 package event
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -62,8 +63,15 @@ func (k *Kernel) Handle(handler func(subject int32)) Kind {
 // Now is the present.
 func (k *Kernel) Now() units.Time { return k.now }
 
-// Schedule adds an event, which must not lie in the past. Events cannot be cancelled; a handler
-// ignores those that it finds outdated.
+// PastError is what Schedule panics with if an event lies in the past.
+type PastError struct{ At, Now units.Time }
+
+func (e *PastError) Error() string {
+	return fmt.Sprintf("an event was scheduled for %d ps, when the clock stood at %d ps", e.At, e.Now)
+}
+
+// Schedule adds an event. It panics with a [*PastError] if that lies in the past. Events cannot be
+// cancelled; a handler ignores those that it finds outdated.
 func (k *Kernel) Schedule(at units.Time, kind Kind, subject int32) {
 	b := k.recent
 	if b == nil || at != k.recentAt || b.used >= blockSize {
@@ -75,6 +83,9 @@ func (k *Kernel) Schedule(at units.Time, kind Kind, subject int32) {
 
 // blockFor finds the block in which the next event of the given time belongs.
 func (k *Kernel) blockFor(at units.Time) *block {
+	if at < k.now {
+		panic(&PastError{At: at, Now: k.now})
+	}
 	b := &k.due
 	if at != k.now {
 		digit := uint(bits.Len64(uint64(at^k.now))-1) / digitBits

@@ -89,8 +89,38 @@ func (n *fluid) Settle() {
 	}
 }
 
-// LinkChanged has nothing to do, since a link's rate is read each time that flows meet on it.
-func (n *fluid) LinkChanged(topology.LinkID) {}
+// LinkChanged has the flows on a link take their channels afresh, with what they have left.
+func (n *fluid) LinkChanged(l topology.LinkID) {
+	now := n.Kernel.Now()
+	ids := n.flowsOn(l)
+	for _, id := range ids {
+		f := &n.flows[id]
+		f.advance(now)
+		if f.state == shared {
+			f.pace = 1 / n.solver.Limit(maxmin.FlowID(id))
+		}
+		n.vacate(id, f)
+	}
+	for _, id := range ids {
+		n.flows[id].state = alone
+		n.share(id, n.paths.get(id))
+	}
+}
+
+func (n *fluid) flowsOn(l topology.LinkID) (ids []network.ID) {
+	for _, c := range []topology.Channel{l.Up(), l.Down()} {
+		switch user := n.channels[c].user; {
+		case user > 0:
+			ids = append(ids, network.ID(user))
+		case user < 0:
+			for _, u := range n.solver.Users(maxmin.ResourceID(-user)) {
+				ids = append(ids, network.ID(u.Flow))
+			}
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
 
 func (n *fluid) Carried(c topology.Channel) units.Bytes { return n.channels[c].carried }
 
@@ -111,12 +141,28 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 			contended = true
 		}
 	}
-	if contended {
+	if n.Own != nil {
+		n.countOwn(id, size)
+	}
+	if contended || len(n.Slowed) > 0 {
 		n.share(id, path)
+	} else {
+		n.runAlone(id, f)
+	}
+}
+
+func (n *fluid) runAlone(id network.ID, f *flow) {
+	f.due = f.since.Plus(units.Picoseconds(f.left * f.pace))
+	n.Kernel.Schedule(f.due, n.onDue, int32(id))
+}
+
+func (n *fluid) countOwn(id network.ID, size units.Bytes) {
+	if n.Owner(id).Background {
 		return
 	}
-	f.due = now.Plus(units.Picoseconds(f.left * f.pace))
-	n.Kernel.Schedule(f.due, n.onDue, int32(id))
+	for _, c := range n.paths.get(id) {
+		n.Own[c] += size
+	}
 }
 
 func (n *fluid) finishIfDue(id network.ID) {
@@ -159,6 +205,9 @@ func (n *fluid) Stop(id network.ID) units.Bytes {
 	left := units.Bytes(f.left + 0.5)
 	for _, c := range n.paths.get(id) {
 		n.channels[c].carried -= left
+	}
+	if n.Own != nil {
+		n.countOwn(id, -left)
 	}
 	n.vacate(id, f)
 	return left

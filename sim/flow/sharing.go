@@ -26,7 +26,7 @@ type alarm struct {
 	reset bool // listed in sharing.reset
 }
 
-// share puts a flow on the channels of its path that it found in use.
+// share puts a flow on its channels. The solver gets those that are in use or slowed.
 func (n *fluid) share(id network.ID, path []topology.Channel) {
 	// Giving back those that it took lets a channel that the path has twice count twice.
 	for _, c := range path {
@@ -36,20 +36,27 @@ func (n *fluid) share(id network.ID, path []topology.Channel) {
 	}
 	for _, c := range path {
 		ch := &n.channels[c]
-		if ch.user == 0 {
+		if ch.user == 0 && !n.isSlowed(c) {
 			ch.user = int32(id)
 			continue
 		}
-		if ch.user > 0 {
+		if ch.user >= 0 {
 			resource := n.solver.AddResource(1 / n.Capacity(c).PicosecondsPerByte())
 			n.alarms = pool.Reach(n.alarms, int(resource))
 			n.alarms[resource].at = never
-			n.use(network.ID(ch.user), resource)
+			if ch.user > 0 {
+				n.use(network.ID(ch.user), resource)
+			}
 			ch.user = -int32(resource)
 		}
 		n.use(id, maxmin.ResourceID(-ch.user))
 	}
+	if f := &n.flows[id]; f.state == alone {
+		n.runAlone(id, f)
+	}
 }
+
+func (n *fluid) isSlowed(c topology.Channel) bool { return len(n.Slowed) > 0 && n.Slowed[c.Link()] > 0 }
 
 func (n *fluid) unshare(id network.ID) {
 	n.solver.RemoveFlow(maxmin.FlowID(id))

@@ -50,18 +50,12 @@ func (s *Staging) Delay(size units.Bytes) units.Time {
 	return s.Latency.Plus(Limit(s.Rate).TimeFor(size))
 }
 
-// Crossing is the delay and the limit on rate that GPU buffers add to a message between hosts.
-// Without RDMA, every message is staged.
-func (g *GPU) Crossing(size units.Bytes, transport Transport) (units.Time, units.Rate) {
-	direct := func(limit units.Bytes) bool {
-		return !g.Direct.Disabled && transport != IPoIB && (limit == 0 || size <= limit)
+// IsDirect reports whether a NIC may reach a message in GPU memory itself, at the sender or else at the
+// receiver. Without RDMA, every message is staged.
+func (g *GPU) IsDirect(size units.Bytes, sending bool, transport Transport) bool {
+	limit := g.Direct.RecvLimit
+	if sending {
+		limit = g.Direct.SendLimit
 	}
-	delay, rate := units.Time(0), Limit(g.Direct.ReadRate)
-	if !direct(g.Direct.SendLimit) {
-		delay, rate = g.Staging.Delay(size), Limit(g.Staging.Rate)
-	}
-	if !direct(g.Direct.RecvLimit) {
-		delay, rate = delay.Plus(g.Staging.Delay(size)), min(rate, Limit(g.Staging.Rate))
-	}
-	return delay, rate
+	return !g.Direct.Disabled && transport != IPoIB && (limit == 0 || size <= limit)
 }

@@ -22,7 +22,7 @@ type Transfer struct {
 	// Latency is the delay of the links and switches on the way. It is less, down to zero, if the
 	// transfer follows on the heels of another, which has paid that delay.
 	Latency units.Time
-	// Rate is the most that the transfer can reach alone. It is finite, and no channel is slower.
+	// Rate is the most that the transfer can reach alone. It is finite, and no channel is slower unless it is Slowed.
 	Rate units.Rate
 }
 
@@ -36,7 +36,8 @@ type Network interface {
 	Crossing(match func(topology.Channel) bool) []ID
 	// Stop withdraws a transfer for good, and returns how much of its Size had yet to arrive.
 	Stop(id ID) (left units.Bytes)
-	// LinkChanged is called after a link's rate or health has changed.
+	// LinkChanged is called after a link's rate or health has changed. What crosses a link that still
+	// works goes on at the new rate. What crossed a dead one has been stopped.
 	LinkChanged(l topology.LinkID)
 	// Carried is the bytes that a channel has carried or is carrying, headers included.
 	Carried(c topology.Channel) units.Bytes
@@ -53,8 +54,11 @@ type Setting struct {
 	PCI       PCI
 	// Health says which links work. Nil means all. It may change during the run: see LinkChanged.
 	Health *topology.Health
-	// Slowed holds the links that run below their rate. Nothing is under way on a link when it changes.
+	// Slowed holds the links that run below their rate.
 	Slowed map[topology.LinkID]units.Rate
+	// Own is nil unless there are background jobs. An engine then adds to it, by channel, that part of
+	// Carried which is not theirs.
+	Own []units.Bytes
 	// Transfers is a guess at how many will be under way at once.
 	Transfers int
 	// Delivered is to be called when a transfer's last byte arrives.

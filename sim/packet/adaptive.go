@@ -15,6 +15,8 @@ type ways struct {
 	// turns rotates each switch's choice among equals.
 	turns   []int32
 	reached []int32
+	// outdated is set if a link has changed since the survey.
+	outdated bool
 }
 
 // exit is a working channel to another switch.
@@ -27,14 +29,22 @@ const unreached = math.MaxUint16
 
 func newWays(f *topology.Fabric, health *topology.Health) *ways {
 	w := &ways{exits: make([][]exit, f.Switches()), distances: make([][]uint16, f.Switches()), turns: make([]int32, f.Switches())}
+	w.survey(f, health)
+	return w
+}
+
+// survey finds the working exits afresh. The turns stay, so that a distant failure changes no choice.
+func (w *ways) survey(f *topology.Fabric, health *topology.Health) {
+	w.outdated = false
+	clear(w.distances)
 	for i := range w.exits {
+		w.exits[i] = w.exits[i][:0]
 		for _, c := range f.Ports(topology.NodeID(f.NICs() + i)) {
 			if peer := f.Target(c); f.IsSwitch(peer) && (health == nil || health.LinkUp(c.Link())) {
 				w.exits[i] = append(w.exits[i], exit{c, int32(int(peer) - f.NICs())})
 			}
 		}
 	}
-	return w
 }
 
 // to differs from [topology.Health.Distances] in leaving the NICs out, since it is kept for every leaf.
@@ -70,6 +80,8 @@ func (e *engine) adapt(id packetID, last topology.Channel) {
 	}
 	if e.ways == nil {
 		e.ways = newWays(f, e.Health)
+	} else if e.ways.outdated {
+		e.ways.survey(f, e.Health)
 	}
 	at := int(here) - f.NICs()
 	exits, distances := e.ways.exits[at], e.ways.to(int32(int(leaf)-f.NICs()))

@@ -29,7 +29,7 @@ func (e *engine) layOutBuses() {
 
 // crossBuses takes a packet over the buses of the NIC at one end of a channel, and returns when it
 // is across, which is no sooner than done.
-func (e *engine) crossBuses(c topology.Channel, way direction, size int32, done units.Time) units.Time {
+func (e *engine) crossBuses(c topology.Channel, way direction, p *packet, done units.Time) units.Time {
 	if len(e.buses) == 0 {
 		return done
 	}
@@ -41,9 +41,13 @@ func (e *engine) crossBuses(c topology.Channel, way direction, size int32, done 
 		return done
 	}
 	for _, offset := range crossed {
-		b := &e.buses[int(nic)*e.PCI.PerNIC+offset]
-		b.free = max(b.free, e.now).Plus(units.Picoseconds(float64(size) * b.pace))
-		b.carried += units.Bytes(size)
+		index := int(nic)*e.PCI.PerNIC + offset
+		b := &e.buses[index]
+		b.free = max(b.free, e.now).Plus(units.Picoseconds(float64(p.size) * b.pace))
+		b.carried += units.Bytes(p.size)
+		if e.Own != nil {
+			e.countOwn(p, topology.Channel(e.Fabric.Channels()+index))
+		}
 		done = max(done, b.free)
 	}
 	return done
@@ -68,7 +72,7 @@ func (e *engine) admit(id packetID) {
 func (e *engine) drain(id packetID) {
 	p := &e.packets.Items[id]
 	if p.tail = max(p.tail, e.now); !e.isStopped(id) {
-		p.tail = e.crossBuses(e.channelOf(p.on), inward, p.size, p.tail)
+		p.tail = e.crossBuses(e.channelOf(p.on), inward, p, p.tail)
 	}
 	e.after(p.tail-e.now, drained, int32(id), 0)
 }

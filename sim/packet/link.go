@@ -14,9 +14,9 @@ const MaxBuffer units.Bytes = math.MaxInt32
 
 // wire is what all channels of one kind have in common.
 type wire struct {
-	// pace is in picoseconds per byte.
-	pace    float64
-	latency units.Time
+	// pace is in picoseconds per byte, and bestPace the same while the link is not slowed.
+	pace, bestPace float64
+	latency        units.Time
 	// head is how long a packet's head takes until it can go on: the latency, and that of any switch behind.
 	head units.Time
 	// fullTime is the time for a packet of the size full, which most have.
@@ -101,6 +101,7 @@ func (e *engine) layOutLinks() {
 func (e *engine) findWire(c topology.Channel) {
 	latency, lanes := e.Fabric.Spec(c.Link()).Latency, e.lanesOf(c)
 	w := wire{pace: e.Capacity(c).PicosecondsPerByte(), latency: latency, head: latency, fullTime: e.Capacity(c).TimeFor(e.full), full: int32(e.full)}
+	w.bestPace = e.Fabric.Spec(c.Link()).Rate.PicosecondsPerByte()
 	if !lanes[0].toNIC {
 		w.head = latency.Plus(e.Hardware.Switch.Latency)
 	}
@@ -128,5 +129,7 @@ func (e *engine) bufferSize(c topology.Channel) int32 {
 func (e *engine) LinkChanged(l topology.LinkID) {
 	e.findWire(l.Up())
 	e.findWire(l.Down())
-	e.ways = nil
+	if e.ways != nil {
+		e.ways.outdated = true
+	}
 }

@@ -2,6 +2,7 @@ package packet
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -65,8 +66,16 @@ type gap struct {
 func (e *engine) mayLose() bool { return e.LossOn != nil || e.Adaptive }
 
 func (e *engine) loses(l laneID) bool {
-	share := e.LossOn(e.channelOf(l).Link())
-	return share > 0 && e.random.Float64() < share
+	c := e.channelOf(l)
+	share := e.LossOn(c.Link())
+	return share > 0 && float64(e.dice[c].Uint64()>>11) < share*(1<<53)
+}
+
+func (e *engine) castDice(random *rand.Rand) {
+	e.dice = make([]rand.PCG, e.Fabric.Channels())
+	for c := range e.dice {
+		e.dice[c].Seed(random.Uint64(), random.Uint64())
+	}
 }
 
 func (e *engine) goesBack(s *stream) bool {

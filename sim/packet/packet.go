@@ -70,13 +70,16 @@ type engine struct {
 	timers    pool.Pool[timerID, timer]
 	// transfers holds the first stream of each transfer under way, by ID.
 	transfers []streamID
-	// inHosts carries the transfers that never reach a NIC. It is made on first use.
-	inHosts  network.Network
+	// inHosts carries data over the buses that do not belong to a NIC. It is made on first use.
+	inHosts network.Network
+	// escorted tells, by ID, whether a transfer of packets is still crossing such buses too.
+	escorted []bool
 	circuits []circuit // by stream
 	// junctionAt is scratch space for building trees, by node.
 	junctionAt []int32
 	ways       *ways
-	random     *rand.Rand
+	// dice has a stream of random numbers for each channel, so that traffic elsewhere changes no loss.
+	dice []rand.PCG
 	tally
 	pacing
 	// purgeDue is set while queues may hold packets of stopped transfers.
@@ -95,7 +98,7 @@ func Engine(c Config) network.Engine {
 		e.onDeparture = e.Kernel.Handle(func(id int32) { e.announceDeparture(streamID(id)) })
 		e.onWake = e.Kernel.Handle(func(int32) { e.wake() })
 		if c.LossOn != nil {
-			e.random = c.Random()
+			e.castDice(c.Random())
 		}
 		e.latencies = histogram{}
 		e.layOutLinks()

@@ -71,6 +71,9 @@ func (e *engine) transmit(id packetID, out laneID) {
 	l.credits -= p.size
 	l.carried += units.Bytes(p.size)
 	e.hops++
+	if e.Own != nil {
+		e.countOwn(p, c)
+	}
 
 	w := e.wireOf(l)
 	from, reading, duration := p.on, p.on, w.timeFor(p.size)

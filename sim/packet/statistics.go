@@ -86,6 +86,12 @@ func (e *engine) use(c topology.Channel) network.ChannelUse {
 	for _, l := range e.lanesOf(c) {
 		use.Carried, use.PeakQueue = use.Carried+l.carried, max(use.PeakQueue, units.Bytes(l.peak))
 	}
-	use.Busy = units.Picoseconds(float64(use.Carried) * e.wireOf(port).pace)
+	use.Busy = units.Picoseconds(float64(use.Carried) * e.wireOf(port).bestPace)
 	return use
+}
+
+func (e *engine) countOwn(p *packet, c topology.Channel) {
+	if e.streams.Items[p.stream].measured {
+		e.Own[c] += units.Bytes(p.size)
+	}
 }

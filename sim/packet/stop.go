@@ -62,11 +62,14 @@ func (e *engine) Stop(id network.ID) (left units.Bytes) {
 	first := e.transfers[id]
 	if first == inHost {
 		e.transfers[id] = 0
-		return e.inHosts.Stop(id)
+		return e.stopInHosts(id)
 	}
 	s := &e.streams.Items[first]
 	if left = s.size - s.received; s.tree != nil {
 		left = max(0, s.size-units.Bytes(s.tree.leastReceived())*e.full)
+	}
+	if e.isEscorted(id) {
+		left = max(left, e.stopInHosts(id))
 	}
 	e.now, e.purgeDue = e.Kernel.Now(), true
 	e.retire(first, stopped)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/fabricsim/fabricsim/sim/flow"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
@@ -73,7 +72,8 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 	e.now = e.Kernel.Now()
 	e.transfers = pool.Reach(e.transfers, int(id))
 	if len(t.Channels) == 0 || e.busOf(t.Channels[0]) >= 0 {
-		e.startInHost(id, at, t)
+		e.transfers[id] = inHost
+		e.hostNetwork().Start(id, at, t)
 		return
 	}
 	packets := max(1, (t.Size+e.full-1)/e.full)
@@ -88,6 +88,7 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		channels: append(s.channels[:0], t.Channels...), lane: owner.Lane, measured: !owner.Background, users: 1, id: id,
 		packets: int32(packets), available: int32(packets), size: t.Size, began: at,
 	}
+	s.channels = e.escort(id, at, t, s.channels)
 	if ends := e.survey(s, t.Rate); ends > 2 {
 		e.startTree(first)
 		return
@@ -117,7 +118,7 @@ func (e *engine) survey(s *stream, limit units.Rate) (ends int) {
 		}
 		port := e.port(c)
 		s.links++
-		s.wayBack, slowest = s.wayBack.Plus(e.wireOf(port).head), max(slowest, e.wireOf(port).pace)
+		s.wayBack, slowest = s.wayBack.Plus(e.wireOf(port).head), max(slowest, e.wireOf(port).bestPace)
 		if port.toNIC {
 			ends++
 		}
@@ -130,19 +131,6 @@ func (e *engine) survey(s *stream, limit units.Rate) (ends int) {
 		s.pace = pace
 	}
 	return ends
-}
-
-func (e *engine) startInHost(id network.ID, at units.Time, t *network.Transfer) {
-	if e.inHosts == nil {
-		setting := e.Setting
-		setting.Delivered = func(id network.ID) {
-			e.transfers[id] = 0
-			e.Delivered(id)
-		}
-		e.inHosts = flow.New(setting)
-	}
-	e.transfers[id] = inHost
-	e.inHosts.Start(id, at, t)
 }
 
 func (e *engine) offerAt(at units.Time, id streamID) {
@@ -183,7 +171,7 @@ func (e *engine) offer(id streamID) {
 	if s.pace > 0 {
 		s.fed = max(s.fed, e.now).Plus(units.Picoseconds(float64(p.size) * s.pace))
 	}
-	s.fed = e.crossBuses(c, outward, p.size, s.fed)
+	s.fed = e.crossBuses(c, outward, &p.packet, s.fed)
 	p.tail = s.fed
 	e.ask(e.newPacket(p), c)
 }
@@ -242,7 +230,12 @@ func (e *engine) deliver(first streamID) {
 		}
 		e.retire(first, delivered)
 	}
-	if e.letGo(first); wanted {
+	e.letGo(first)
+	switch {
+	case !wanted:
+	case e.isEscorted(id):
+		e.transfers[id] = inHost
+	default:
 		e.Delivered(id)
 	}
 }

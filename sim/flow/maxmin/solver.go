@@ -124,6 +124,9 @@ func (s *Solver) RemoveFlow(id FlowID) {
 // Rate is a flow's rate as of the last Solve.
 func (s *Solver) Rate(id FlowID) float64 { return s.flows[id].rate }
 
+// Limit is the limit that a flow was added with.
+func (s *Solver) Limit(id FlowID) float64 { return s.flows[id].limit }
+
 // Bottleneck is the resource that holds a flow back as of the last Solve, or Unconstrained.
 func (s *Solver) Bottleneck(id FlowID) ResourceID { return s.flows[id].bottleneck }
 

@@ -61,7 +61,7 @@ func (c *closeUp) trace(source Source, w io.Writer) (subject string, err error) 
 func (c *closeUp) abridgements(lanes int, folded, wholePath bool) string {
 	w := c.watched
 	return sentences(
-		onlyIf(w.Iterations < c.chosen.Iterations, fmt.Sprintf("It shows one of %d iterations, timed from its own start: the last that a failure struck, or else the first.", c.chosen.Iterations)),
+		onlyIf(w.Iterations < c.chosen.Iterations, fmt.Sprintf("It shows %d of %d iterations, timed from their own start: the last that a failure struck, or else the first.", w.Iterations, c.chosen.Iterations)),
 		onlyIf(lanes < len(w.Hosts), fmt.Sprintf("It samples %d of %d ranks.", lanes, len(w.Hosts))),
 		onlyIf(folded, "Neighbouring spans are folded together."), onlyIf(!wholePath, "The critical path is thinned."))
 }

@@ -1,0 +1,236 @@
+package steady
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Job is what Find needs to know of a job.
+type Job struct {
+	Iterations int
+	// Compute precedes each iteration but the first, and that too if Resumed is set.
+	Compute units.Time
+	Resumed bool
+	// Remembers is set if more than the ranks' clocks carries over from one iteration to the next, such as
+	// a turn among rails. Lossy is set if packets may be lost.
+	Remembers, Lossy bool
+	// TimeOnly is set if only the time matters, and not the share of it that is communication.
+	TimeOnly bool
+	// Simulate runs so many iterations, with their laps.
+	Simulate func(ctx context.Context, iterations int) (sim.Result, error)
+}
+
+// skippedCompute is the compute that the first iteration goes without.
+func (j *Job) skippedCompute() units.Seconds {
+	if j.Resumed {
+		return 0
+	}
+	return seconds(j.Compute)
+}
+
+// The effort of a simulation is counted in events, of which a core does about ten million a second.
+const (
+	// CheapEffort is what a job may take and still be simulated whole, without a search.
+	CheapEffort = 1 << 17
+	// After finickyEffort, estimates need agree only on the time, and no longer on its communication.
+	finickyEffort = 1 << 21
+	// MaxEffort ends a search that has simulated enoughIterations.
+	MaxEffort        = 1 << 27
+	enoughIterations = 1 << 8
+)
+
+// Estimates count as the same if they differ by these shares: once, or twice in a row.
+const (
+	identical = 1e-6
+	alike     = 2e-4
+)
+
+// LongestRun keeps one simulation well within the picosecond clock.
+const LongestRun = 50 * 86400 * units.Seconds(1)
+
+// search is the runs so far, and what they predict.
+type search struct {
+	Curve
+	estimates []units.Seconds
+}
+
+// Find times all the iterations of a job. A run that does not hold ends the search: see [Curve.Holds].
+func Find(ctx context.Context, job Job) (*Curve, error) {
+	s := &search{Curve: Curve{Iterations: job.Iterations, job: job}}
+	for count := s.firstCount(); count > 0; count = s.nextCount() {
+		result, err := job.Simulate(ctx, count)
+		if err != nil {
+			return nil, err
+		}
+		s.Shorter, s.Longer = s.Longer, Run{count, result}
+		s.Effort += result.Effort
+		s.Time = s.estimate()
+		s.estimates = append(s.estimates, s.Time)
+	}
+	return &s.Curve, nil
+}
+
+func (s *search) firstCount() int {
+	const fewest = 2
+	most := max(1, int(min(LongestRun/seconds(s.job.Compute), math.MaxInt32)))
+	switch {
+	case s.Iterations <= 6*fewest:
+		return min(s.Iterations, most)
+	case s.job.TimeOnly:
+		return min(2*fewest, most)
+	}
+	return min(fewest, most)
+}
+
+// nextCount is the length of the next run, or zero if the curve is known.
+func (s *search) nextCount() int {
+	run := &s.Longer
+	if !s.IsExtended() || !run.holds() {
+		return 0
+	}
+	fitsClock := s.Time <= 2*LongestRun
+	if fitsClock && float64(run.Effort)*float64(s.Iterations) <= CheapEffort*float64(run.Iterations) {
+		return s.Iterations
+	}
+	switch {
+	case s.isSteady():
+		return 0
+	case fitsClock && 4*run.Iterations >= s.Iterations:
+		return s.Iterations
+	case seconds(run.Time) > LongestRun, run.Effort > MaxEffort/2 && run.Iterations >= enoughIterations:
+		s.Doubt = s.doubt()
+		return 0
+	}
+	return min(2*run.Iterations, s.Iterations)
+}
+
+// estimate extends each rank's end by its growth since the run before, and gives the latest.
+func (s *search) estimate() units.Seconds {
+	long, short := &s.Longer, &s.Shorter
+	left := units.Seconds(s.Iterations - long.Iterations)
+	time := seconds(long.Time)
+	if left == 0 {
+		return time
+	}
+	for i, rank := range long.Laps.Ranks {
+		if int(rank.Count) < long.Iterations {
+			continue
+		}
+		var period units.Seconds
+		switch {
+		case short.Iterations > 0:
+			period = seconds(rank.Latest[0]-short.Laps.Ranks[i].Latest[0]) / units.Seconds(long.Iterations-short.Iterations)
+		case long.Iterations > 1:
+			period = seconds(rank.Latest[0] - rank.Latest[1])
+		default:
+			period = seconds(rank.Latest[0]) + s.job.skippedCompute()
+		}
+		time = max(time, seconds(rank.Latest[0])+left*period)
+	}
+	return time
+}
+
+// measure is the time that differences are set against. Bandwidths come from the communication alone,
+// which may be a sliver of the time, so that is held to about 1%.
+func (s *search) measure() units.Seconds {
+	const laxness = 20
+	if s.job.TimeOnly || s.Effort > finickyEffort {
+		return s.Time
+	}
+	return min(s.Time, laxness*s.communication())
+}
+
+func (s *search) communication() units.Seconds {
+	return max(0, s.Time+s.job.skippedCompute()-units.Seconds(s.Iterations)*seconds(s.job.Compute))
+}
+
+// agree reports whether the last so many estimates lie within a share of each other.
+func (s *search) agree(count int, share units.Seconds) bool {
+	const rounding = 1e-13
+	if len(s.estimates) <= count { // The first comes from one run, and does not count.
+		return false
+	}
+	last := s.estimates[len(s.estimates)-count:]
+	return slices.Max(last)-slices.Min(last) <= share*s.measure()+rounding*s.Time
+}
+
+func (s *search) doubt() float64 {
+	if !s.hasSeenEnough() || len(s.estimates) < 3 {
+		return float64(s.communication() / s.Time)
+	}
+	last := s.estimates[len(s.estimates)-3:]
+	return float64((slices.Max(last) - slices.Min(last)) / s.Time)
+}
+
+func (s *search) isSteady() bool {
+	run := &s.Longer
+	if run.Iterations < 4 {
+		return false
+	}
+	// No change in so little communication could show in the time.
+	if s.communication() <= alike*s.measure() && !s.job.Lossy {
+		return true
+	}
+	if !s.hasSeenEnough() {
+		return false
+	}
+	memoryless := !s.job.Remembers && !s.job.Lossy && run.Laps.BackgroundRounds < 0
+	if memoryless && s.repeatsItself() {
+		return true
+	}
+	return (s.agree(3, alike) || run.Iterations >= 16 && s.agree(2, identical)) && s.hasDriftedEnough()
+}
+
+// repeatsItself reports whether an iteration leaves the ranks as far apart as it found them, so that
+// all later ones do too.
+func (s *search) repeatsItself() bool {
+	const rounding = 4 * units.Picosecond
+	share := units.Seconds(identical)
+	if s.job.TimeOnly {
+		share = alike
+	}
+	tolerance := rounding + (share * s.measure() / units.Seconds(s.Iterations)).Time()
+	if s.Longer.unevenness() > tolerance {
+		return false
+	}
+	ends := s.Longer.Laps.Ends
+	if len(ends) < 2 {
+		return true
+	}
+	last := seconds(ends[len(ends)-1] - ends[len(ends)-2])
+	return math.Abs(float64(s.Period()-last)) <= tolerance.Seconds()
+}
+
+// hasSeenEnough reports whether the run has met with what comes round only now and then.
+func (s *search) hasSeenEnough() bool {
+	const rounds, losses, turns = 16, 1000, 64
+	run := &s.Longer
+	switch background := run.Laps.BackgroundRounds; {
+	case background >= 0 && background < rounds:
+		return false
+	case s.job.Lossy && (run.Packets == nil || run.Packets.Lost < losses):
+		return false
+	}
+	return !s.job.Remembers || run.Iterations >= turns
+}
+
+// hasDriftedEnough guards against ranks of different periods, which meet on links in other ways as they
+// drift apart. Either they stay together to the end, or the run has seen them pass each other.
+func (s *search) hasDriftedEnough() bool {
+	const passes, rarelyMeet = 4, 0.02
+	drift := s.drift() * units.Seconds(s.Longer.Iterations)
+	period, communication := s.Period(), s.communication()/units.Seconds(s.Iterations)
+	switch {
+	case s.drift()*units.Seconds(s.Iterations) <= communication/10:
+		return true
+	case s.Longer.Iterations >= enoughIterations && drift <= communication/10: // It is noise.
+		return true
+	case communication < rarelyMeet*period:
+		return drift >= passes*communication
+	}
+	return drift >= passes*period
+}
