@@ -8,6 +8,8 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/topology/memory"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Options say how to answer a question. The zero value uses the standard catalog on all cores.
@@ -58,6 +60,8 @@ func ask[R any](ctx context.Context, d *Document, options Options, pose func(*st
 	if err != nil {
 		return Answer[R]{}, err
 	}
+	ctx, stop := memory.Watch(ctx)
+	defer stop()
 	for i := 0; s.Warn != nil && i < len(s.notes.warnings); i++ {
 		s.Warn(s.notes.warnings[i])
 	}
@@ -74,6 +78,9 @@ func ask[R any](ctx context.Context, d *Document, options Options, pose func(*st
 	due, err := s.due(total)
 	if err != nil {
 		return Answer[R]{}, err
+	}
+	if err := memory.Check(units.Bytes(len(due)) * bytesPerResult); err != nil {
+		return Answer[R]{}, d.blame(fmt.Errorf("%d cases: %w", len(due), err))
 	}
 	running := sweep.Options{Workers: s.Workers}
 	if s.Progress != nil && len(due) > 0 {
@@ -99,6 +106,12 @@ func ask[R any](ctx context.Context, d *Document, options Options, pose func(*st
 		}
 		return &result, keep(s, record, &result)
 	})
+	if errors.Is(err, context.Canceled) {
+		err = outgrown(ctx, err)
+	}
+	if _, tooLarge := errors.AsType[*memory.Error](err); tooLarge {
+		err = d.blame(err)
+	}
 	answer := Answer[R]{Format: Format, Notes: s.notes.list(), Incomplete: err != nil, Results: make([]R, 0, len(results))}
 	for _, result := range results {
 		if result != nil {
@@ -106,4 +119,15 @@ func ask[R any](ctx context.Context, d *Document, options Options, pose func(*st
 		}
 	}
 	return answer, err
+}
+
+// bytesPerResult is what one takes until it has been written.
+const bytesPerResult = 2 * units.KiB
+
+// outgrown puts the lack of memory in place of an interruption that it caused.
+func outgrown(ctx context.Context, err error) error {
+	if refusal, caused := errors.AsType[*memory.Error](context.Cause(ctx)); caused {
+		return refusal
+	}
+	return err
 }

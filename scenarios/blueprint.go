@@ -1,7 +1,6 @@
 package scenarios
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,17 +18,18 @@ import (
 type blueprint struct {
 	key string // where the scenario says how it is cabled
 	// A fabric is generated from shape and specs, or else read from file with links.
-	shape        fattree.Shape
-	specs        []topology.LinkSpec
+	shape fattree.Shape
+	specs []topology.LinkSpec
+	// nicRates has a rate for each rail, or zero where that is unknown. It holds for all of a rail's links
+	// if wholeRails is set, and otherwise only limits those of the hosts.
+	nicRates     []units.Rate
+	wholeRails   bool
 	file, tables string
 	links        dump.Links
 	edits        []edit.Edit
 }
 
 func (b *blueprint) String() string { return fmt.Sprintf("%#v", *b) }
-
-// isTree reports whether the Machine will have a Tree.
-func (b *blueprint) isTree() bool { return b.file == "" && b.edits == nil }
 
 // draw settles a point's blueprint.
 func (s *study) draw(p *point) (err error) {
@@ -42,8 +42,6 @@ func (s *study) draw(p *point) (err error) {
 		return settings.Errorf("fabric", "give %s or %s, not both", layouts[0][len("fabric."):], layouts[1][len("fabric."):])
 	case f.Tables != "" && f.File == "":
 		return settings.Errorf("fabric.tables", "forwarding tables go with the dump of their fabric; name it in fabric.file")
-	case f.Tables != "" && len(f.Edits) > 0:
-		return settings.Errorf("fabric.tables", "imported tables do not fit an edited fabric; remove them, or take parts out with failures")
 	}
 	if b.edits, err = readEdits(f.Edits); err != nil {
 		return err
@@ -80,7 +78,7 @@ func (p *point) drawImport() error {
 
 func (s *study) drawTree(p *point) error {
 	f, b := &p.Fabric, &p.blueprint
-	nicRate, err := s.fitNICs(p)
+	err := s.fitNICs(p)
 	if err != nil {
 		return err
 	}
@@ -94,38 +92,52 @@ func (s *study) drawTree(p *point) error {
 	if err != nil {
 		return &settings.KeyError{Key: b.key, Err: err}
 	}
-	if b.specs, err = f.linkSpecs(len(b.shape.Down)); err == nil && nicRate > 0 && len(b.specs) > 0 && nicRate < b.specs[0].Rate {
-		b.specs = append(b.specs, slices.Repeat(b.specs[:1], max(0, len(b.shape.Down)-len(b.specs)))...)
-		b.specs[0].Rate = nicRate
-	}
+	b.specs, err = f.linkSpecs(len(b.shape.Down))
 	return err
 }
 
-// fitNICs takes the rails, and the link rate unless the user gave one, from a host's list of its NICs.
-// It returns their rate, or zero if that is unknown.
-func (s *study) fitNICs(p *point) (units.Rate, error) {
+// fitNICs takes the rails and their rates from a host's list of its NICs.
+func (s *study) fitNICs(p *point) error {
 	const key = "fabric.nics"
-	f := &p.Fabric
+	f, b := &p.Fabric, &p.blueprint
 	if f.NICs == "" {
-		return 0, nil
+		return nil
 	}
 	if p.tree.Has("fabric.rails") {
-		return 0, settings.Errorf(key, "it sets the number of rails, so remove fabric.rails")
+		return settings.Errorf(key, "it sets the number of rails, so remove fabric.rails")
 	}
 	ports, err := s.nics.get(f.NICs, func() ([]ibdiag.HostPort, error) { return dump.ReadNICs(s.path(f.NICs)) })
 	if err != nil {
-		return 0, &settings.KeyError{Key: key, Err: err}
+		return &settings.KeyError{Key: key, Err: err}
 	}
-	rate := slices.MinFunc(ports, func(a, b ibdiag.HostPort) int { return cmp.Compare(a.Rate, b.Rate) }).Rate
-	if f.Rails = len(ports); !p.tree.Has("fabric.link.rate") {
-		f.Link.Rate = cmp.Or(rate, f.Link.Rate)
+	f.Rails = len(ports)
+	b.wholeRails = !p.tree.Has("fabric.link.rate") && f.LevelRates == nil
+	for _, port := range ports {
+		b.nicRates = append(b.nicRates, port.Rate)
 	}
-	if rate == 0 {
+	if slices.Contains(b.nicRates, 0) {
 		s.notes.warn(fmt.Sprintf("%s gives no rate, so the NICs run at the links'; ibv_devinfo prints rates with -v", f.NICs))
-	} else if slices.ContainsFunc(ports, func(port ibdiag.HostPort) bool { return port.Rate != rate }) {
-		s.notes.warn(fmt.Sprintf("%s has NICs of several rates; all are simulated at the lowest, %v", f.NICs, rate))
 	}
-	return rate, nil
+	return nil
+}
+
+// withNICRates gives a tree's rails the rates of their NICs.
+func (b *blueprint) withNICRates(tree *fattree.Tree) *fattree.Tree {
+	if b.nicRates == nil {
+		return tree
+	}
+	return tree.WithRates(func(link topology.LinkID) units.Rate {
+		rate, nicRate := tree.Spec(link).Rate, b.nicRates[tree.RailOf(link)%len(b.nicRates)]
+		switch {
+		case nicRate == 0:
+			return rate
+		case b.wholeRails:
+			return nicRate
+		case tree.IsSwitch(tree.Link(link).Lower):
+			return rate
+		}
+		return min(rate, nicRate)
+	})
 }
 
 func (f *Fabric) treeShape() (fattree.Shape, error) {

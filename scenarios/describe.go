@@ -50,10 +50,11 @@ type Visit struct {
 }
 
 // Inspect answers a question about a scenario's fabric. The scenario needs no job. A
-// [*settings.KeyError] from look is taken for a fault of the input.
-func Inspect[R any](ctx context.Context, d *Document, options Options, look func(context.Context, Visit) (R, error)) (Answer[R], error) {
+// [*settings.KeyError] from look is taken for a fault of the input. Reads lists the keys that look reads,
+// besides those of the cabling, its rates and its routes; others get a note.
+func Inspect[R any](ctx context.Context, d *Document, options Options, look func(context.Context, Visit) (R, error), reads ...string) (Answer[R], error) {
 	return ask(ctx, d, options, func(s *study, p *point) (question[R], error) {
-		s.notes.aboutStill(p)
+		s.notes.aboutOthersThan(p, append([]string{"fabric.link.rate", "fabric.level_rates", "fabric.routing", "fabric.tables"}, reads...)...)
 		return question[R]{cases: 1, answer: func(ctx context.Context, site *Site, _ int) (R, error) {
 			return look(ctx, Visit{site, p.Scenario, p.swept, len(s.points) == 1 && s.trials(p) == 1})
 		}}, nil

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -104,7 +105,7 @@ func (m markingRouter) Route(path []topology.Channel, from, to topology.NodeID) 
 	return path
 }
 
-// spares lists the usable hosts that no job has.
+// spares lists the usable hosts that no job has and that could stand in for the first job's, the fittest first.
 func (s *Site) spares(jobs []staged) []topology.HostID {
 	free := slices.Clone(s.usable)
 	for _, job := range jobs {
@@ -112,7 +113,13 @@ func (s *Site) spares(jobs []staged) []topology.HostID {
 			free[host] = false
 		}
 	}
-	return matching(s.Hosts(), func(host topology.HostID) bool { return free[host] })
+	worst := degradedHost
+	for _, host := range jobs[0].call.Hosts {
+		worst = max(worst, s.standingOf(host))
+	}
+	spares := matching(s.Hosts(), func(host topology.HostID) bool { return free[host] && s.standingOf(host) <= worst })
+	slices.SortStableFunc(spares, func(a, b topology.HostID) int { return cmp.Compare(s.standingOf(a), s.standingOf(b)) })
+	return spares
 }
 
 func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt recovery.Attempt, err error) {

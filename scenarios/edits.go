@@ -11,6 +11,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/edit"
+	"github.com/fabricsim/fabricsim/topology/inventory"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -119,6 +120,9 @@ func readEdits(entries []Edit) (edits []edit.Edit, err error) {
 }
 
 func (m *Machine) edit(edits []edit.Edit) error {
+	if !slices.ContainsFunc(edits, func(e edit.Edit) bool { return e != nil }) {
+		return nil
+	}
 	inv := m.Inventory()
 	for i, e := range edits {
 		var err error
@@ -131,9 +135,23 @@ func (m *Machine) edit(edits []edit.Edit) error {
 			return &settings.KeyError{Key: editKey(i), Err: errors.Unwrap(err)}
 		}
 	}
+	if rerated, same := m.Inventory().Rerated(inv); same {
+		m.rerate(rerated)
+		return nil
+	}
+	m.recabled = true
 	m.adopt(inv)
 	if cutOff := topology.NewHealth(m.Fabric).Unreachable(); cutOff != nil {
 		m.notes.warn(fmt.Sprintf("after fabric.edits, no cables join these hosts to the rest: %.200s", m.listHosts(cutOff)))
 	}
 	return nil
+}
+
+// rerate changes only the rates, so that a tree stays a tree and all routes stay as they were.
+func (m *Machine) rerate(inv *inventory.Inventory) {
+	if m.Tree == nil {
+		m.adopt(inv)
+		return
+	}
+	m.plant(m.Tree.WithRates(func(link topology.LinkID) units.Rate { return inv.Cable(link).Rate }))
 }

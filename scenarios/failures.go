@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -85,6 +86,9 @@ func (p *picker) pick(key string) error {
 	}
 	if err := given[0].pick(); err != nil {
 		return &settings.KeyError{Key: key + "." + given[0].key, Err: err}
+	}
+	if amount := cmp.Or(p.RandomHosts, p.RandomLinks, p.RandomSwitches, p.RandomSubtrees); amount != nil && amount.Number > 0 && p.isEmpty() {
+		p.machine.notes.add(fmt.Sprintf("%s.%s: %v rounds to none of the parts that work, so nothing fails", key, given[0].key, amount))
 	}
 	return p.checkTiming(key)
 }
@@ -173,6 +177,8 @@ func (p *picker) drawSubtrees() (err error) {
 	p.failHostsUnderNodes()
 	return err
 }
+
+func (c *casualties) isEmpty() bool { return len(c.hosts)+len(c.nodes)+len(c.links) == 0 }
 
 func (c *casualties) outage() *sim.Fault {
 	return &sim.Fault{Hosts: c.hosts, Nodes: c.nodes, Links: c.links}

@@ -55,7 +55,7 @@ Ca 1 "H-0000000000000050" # "lost HCA-1"
 `
 
 func TestAPathRunsAtItsSlowestLink(t *testing.T) {
-	const scenario = "job: {operation: pingpong, size: 1GB, hosts: 'fast,slow'}"
+	const scenario = "{fabric: {preset: ideal}, job: {operation: pingpong, size: 1GB, hosts: 'fast,slow'}}"
 	file := "fabric.file=" + saved(t, mixedRates)
 	near(t, "the time", run(t, scenario, file).Time, 80e-3, exactly)
 	near(t, "with a slow preset, the time", run(t, scenario, "fabric={preset: sdr, nic: {pci_rate: unlimited}}", file).Time, 80e-3, 0.02)
@@ -108,7 +108,7 @@ func TestWhatDoesNotFitIsRefusedWithItsReason(t *testing.T) {
 		file + ", rails: 2":                                   "fabric.rails: it is for generated trees",
 		file + ", routing: dmodk":                             "dmodk works only on a generated tree",
 		file + ", routing: tables":                            "name the tables' file",
-		file + ", tables: x, edits: {add_hosts: 1}":           "do not fit an edited fabric",
+		file + ", tables: x, edits: {add_hosts: 1}":           "do not fit a fabric whose cabling was edited",
 		file + "}, multicast: {rule: any-root":                "needs a generated tree",
 		file + "}, failures: {hosts: node03":                  `"node03"`,
 		tree + ", tables: x":                                  "name it in fabric.file",
@@ -154,7 +154,7 @@ func TestHostsWithNoRailInCommonCrossBetweenRails(t *testing.T) {
 }
 
 func TestBalancedHalvesTheAllToAllOfOpenSMOnADegradedTree(t *testing.T) {
-	const scenario, folder = "job: {operation: alltoall, size: 125kB}", openSMSamples + "ft2-108-degraded/"
+	const scenario, folder = "{fabric: {preset: ideal}, job: {operation: alltoall, size: 125kB}}", openSMSamples + "ft2-108-degraded/"
 	file := "fabric.file=" + folder + "ibnetdiscover.txt.gz"
 	for _, algorithm := range []string{"job.algorithm=linear", "job.algorithm=pairwise"} {
 		// OpenSM's best tables put 270 routes on the 1x link, each of which then takes 40 us.

@@ -110,6 +110,9 @@ func Restore[R any](d *Document, records []Record) ([]R, error) {
 		if err != nil {
 			return nil, fmt.Errorf("case %d: %w", record.Case, err)
 		}
+		if stored, ages := any(&result).(interface{ upgrade() }); ages {
+			stored.upgrade()
+		}
 		*sweep, *rivals = g.at(record.Point), record.Rivals
 		results = append(results, result)
 	}

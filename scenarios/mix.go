@@ -60,6 +60,3 @@ func ownOr[T any](own, inherited []T) []T {
 	}
 	return own
 }
-
-// Contest is the same for the results of one call that differ only in algorithm, planner or trial.
-func (r *Result) Contest() string { return r.contest }

@@ -56,6 +56,8 @@ func (n *notes) fresh() (texts []string) {
 
 // require records whether a key, if the user gave it, has what it needs at a point.
 func (n *notes) require(p *point, met bool, what string, keys ...string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
 	if n.matters == nil {
 		n.matters = map[need]bool{}
 	}
@@ -119,11 +121,11 @@ func (w *workload) label() string {
 func (n *notes) aboutRun(r *runs) {
 	p, f := r.point, &r.point.Fabric
 	var onGPU, sharesHosts bool
-	for _, w := range append(r.background, &r.cases[0]) {
+	for _, w := range append(slices.Clip(r.background), &r.cases[0]) {
 		onGPU, sharesHosts = onGPU || w.Buffers == OnGPU, sharesHosts || w.RanksPerHost > 1 || w.IO.Shared
 	}
 	rails, policy := p.rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
-	n.require(p, false, "the compare or capacity command", planningKeys...)
+	n.aboutPlanningKeys(p)
 	n.require(p, onGPU, "buffers: gpu in a job", "fabric.gpu")
 	n.require(p, sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
 	n.require(p, r.multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
@@ -151,9 +153,37 @@ func (n *notes) aboutStill(p *point) {
 	}
 }
 
+func (n *notes) aboutPlanningKeys(p *point) {
+	n.require(p, false, "the compare or capacity command", planningKeys...)
+}
+
+// siteKeys are those that say what is cabled to what, and which parts are down. Every question reads them.
+var siteKeys = []string{
+	"format", "description", "seed", "trials", "failures", "fabric.preset", "fabric.tree", "fabric.fat_tree", "fabric.file", "fabric.nics",
+	"fabric.edits", "fabric.rails", "fabric.rail_layout",
+}
+
+// aboutOthersThan names every key that a question does not read, given those that it reads besides the site's.
+func (n *notes) aboutOthersThan(p *point, read ...string) {
+	n.aboutStill(p)
+	n.aboutPlanningKeys(p)
+	n.require(p, p.rails > 1, "several rails", "fabric.rail_layout")
+	n.require(p, false, "the run command", p.tree.KeysOutside(slices.Concat(siteKeys, planningKeys, read))...)
+}
+
+// aboutRoutings warns of a sweep whose points are not routed alike, though it does not say so.
+func (n *notes) aboutRoutings(points []*point) {
+	for _, p := range points {
+		if first := points[0]; p.routing.Name != first.routing.Name && !p.tree.Has("fabric.routing") && !first.tree.Has("fabric.routing") {
+			n.add(fmt.Sprintf("some points are routed by %s and others by %s; fabric.routing: %s routes all alike", first.routing.Name, p.routing.Name, graphRouting))
+			return
+		}
+	}
+}
+
 // aboutPlanning names the keys that planning multicasts does not read.
 func (n *notes) aboutPlanning(p *point) {
-	n.aboutStill(p)
+	n.aboutOthersThan(p, "multicast", "fabric.switch.multicast_groups", "job.ranks", "job.ranks_per_host", "job.hosts", "job.placement", "job.root")
 	n.require(p, p.rule == multicast.Table, "multicast.rule: table", "fabric.switch.multicast_groups")
 	n.require(p, slices.ContainsFunc(p.planners(), searches) && p.Multicast.Changes == nil, "a planner that searches, such as backtracking, and no changes", "multicast.budget")
 }

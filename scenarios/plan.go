@@ -10,6 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
 
 // Planned is one planner's answer in one trial.
@@ -21,6 +22,9 @@ type Planned struct {
 	// Source is a host, and Members counts the job's hosts with it.
 	Source  topology.HostID `json:"source"`
 	Members int             `json:"members"`
+	// Coverage is the share of the members that the plan reaches. Running hosts that are cut off, and that
+	// the job would have had, count as members here. A plan that leaves some out is never Optimal.
+	Coverage float64 `json:"coverage"`
 	// Runs is the number of ranges that a range multicast must serve.
 	Runs       int `json:"runs,omitempty"`
 	Steps      int `json:"steps"`
@@ -77,14 +81,36 @@ func (s *study) posePlans(p *point) (question[Planned], error) {
 		result.problem = fmt.Sprint(p.contest, index/len(planners), site.Number)
 		err := s.plan(ctx, p, site, ranks[index/len(planners)], &result)
 		if p.killed(err) || errors.Is(err, tables.ErrTableFull) {
-			result.Status, result.Reason, err = Failed, err.Error(), nil
+			result.Status, result.Reason = Failed, err.Error()
+			return result, nil
 		}
+		result.cover(site.forgone(&p.Job, ranks[index/len(planners)]))
 		return result, err
 	}}, nil
 }
 
+// cover works out the coverage, given how many hosts the job had to go without.
+func (r *Planned) cover(forgone int) {
+	r.Coverage = 1
+	if missed := hostlist.Count(r.Unserved) + forgone; missed > 0 {
+		r.Coverage -= float64(missed) / float64(r.Members+forgone)
+		r.Optimal = false
+	}
+}
+
+// upgrade completes a result that was stored before results had a coverage.
+func (r *Planned) upgrade() {
+	if r.Status == OK && r.Coverage == 0 {
+		optimal := r.Optimal
+		r.cover(hostlist.Count(r.Unreachable))
+		r.Optimal = optimal
+	}
+}
+
 func (s *study) plan(ctx context.Context, p *point, site *Site, ranks int, result *Planned) error {
-	hosts, err := site.place("job", &p.Job, ranks, nil)
+	job := p.Job
+	job.Group = nil
+	hosts, err := site.place("job", &job, ranks, nil)
 	if err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ func (s *study) checkMulticast(p *point) (err error) {
 	if p.rule, err = find("rule", p.Multicast.Rule, multicast.Rules(), func(r multicast.Rule) string { return string(r) }); err != nil {
 		return &settings.KeyError{Key: "multicast.rule", Err: err}
 	}
-	if p.rule != multicast.Table && !p.blueprint.isTree() {
+	if p.rule != multicast.Table && !p.isTree {
 		if p.tree.Has("multicast.rule") {
-			return settings.Errorf("multicast.rule", "%s needs a generated tree with no edits; any fabric takes %s", p.rule, multicast.Table)
+			return settings.Errorf("multicast.rule", "%s needs a generated tree whose cabling was not edited; any fabric takes %s", p.rule, multicast.Table)
 		}
 		p.rule = multicast.Table
 	}

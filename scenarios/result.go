@@ -57,6 +57,8 @@ type Result struct {
 	// Startup is spent on connections before the clock starts.
 	Startup Seconds `json:"startup_s,omitempty"`
 	Sweep   Swept   `json:"sweep,omitempty"`
+	// Forgone counts the running hosts that a job of as many ranks as fit went without, as they were cut off.
+	Forgone int `json:"hosts_forgone,omitempty"`
 	// Weight is that of the case in the job's mix, if it has one.
 	Weight float64 `json:"weight,omitempty"`
 	// Case numbers the combinations of the job's lists. It is the same in every trial.

@@ -17,11 +17,11 @@ type Rig struct {
 	// Scenario must not be changed.
 	*Scenario
 	*Catalog
-	// Notes name the settings that a rig leaves aside.
-	Notes []string
-	study *study
-	point *point
-	site  *Site
+	// takesNotes is set on the rig of the document as it was written.
+	takesNotes bool
+	study      *study
+	point      *point
+	site       *Site
 }
 
 // NewRig builds the fabric of a document, which may sweep nothing but its job.
@@ -42,14 +42,24 @@ func NewRig(d *Document, options Options) (*Rig, error) {
 		return nil, err
 	}
 	r, err := s.rig(s.points[0])
-	if err == nil && len(g) > 0 {
-		r.Notes = append(r.Notes, "sweep is left aside: the measurements give the cases")
+	if err != nil {
+		return nil, err
 	}
-	if err == nil && (r.site.timed != nil || r.Trials > 1) {
-		r.Notes = append(r.Notes, fmt.Sprintf("the fabric is taken as trial %d finds it at the start, with no later failures", r.site.Number))
+	r.takesNotes = true
+	if len(g) > 0 {
+		s.notes.add("sweep is left aside: the measurements give the cases")
 	}
-	return r, err
+	if r.site.timed != nil || r.Trials > 1 {
+		s.notes.add(fmt.Sprintf("the fabric is taken as trial %d finds it at the start, with no later failures", r.site.Number))
+	}
+	s.notes.aboutStill(r.point)
+	s.notes.require(r.point, false, "the run command", "recovery", "job.size", "job.mix")
+	r.Job.Mix = nil
+	return r, nil
 }
+
+// Notes name the flaws of the fabric, and the settings that had no effect on the jobs configured so far.
+func (r *Rig) Notes() []string { return r.study.notes.list() }
 
 func (s *study) rig(p *point) (*Rig, error) {
 	site, err := s.site(p, s.trial(0))
@@ -93,7 +103,14 @@ func (r *Rig) Configure(ctx context.Context, job Job) (sim.Config, *algos.Operat
 		}
 		all = append(all, &list[0])
 	}
-	config, _, err := (&runs{study: r.study, point: r.point, engine: engine, background: all[1:]}).configure(ctx, r.site, all[0])
+	lone := &runs{study: r.study, point: r.point, engine: engine, cases: []workload{*all[0]}, background: all[1:]}
+	if r.takesNotes {
+		r.study.notes.aboutRun(lone)
+		if err := lone.checkEngine(); err != nil {
+			return sim.Config{}, nil, err
+		}
+	}
+	config, _, err := lone.configure(ctx, r.site, all[0])
 	return config, all[0].algorithm.Operation, err
 }
 

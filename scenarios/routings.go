@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 	"github.com/fabricsim/fabricsim/topology"
@@ -58,28 +59,30 @@ func computed(name, summary string, compute func(*topology.Health) (*routing.Tab
 	return Routing{Name: name, Summary: summary, Prepare: func(s *Site) (func() routing.Router, error) { return s.computeTables(name, compute) }}
 }
 
-// computeTables routes the site as a subnet manager's sweep would. Failed hosts change no route, so
-// all trials in which no link has failed share their tables.
-func (s *Site) computeTables(name string, compute func(*topology.Health) (*routing.Tables, error)) (_ func() routing.Router, err error) {
-	var tables *routing.Tables
-	if s.Health.AllLinksUp() {
-		tables, err = s.intact.get(name, func() (*routing.Tables, error) { return compute(topology.NewHealth(s.Fabric)) })
-	} else {
-		tables, err = compute(s.Health)
+// computeTables routes the site as a subnet manager's sweep would. Failed hosts and NICs change no
+// route, so all trials in which the same links between switches are down share their tables.
+func (s *Site) computeTables(name string, compute func(*topology.Health) (*routing.Tables, error)) (func() routing.Router, error) {
+	core, key := topology.NewHealth(s.Fabric), []byte(name)
+	for link := range s.Health.LinksDown {
+		if s.IsSwitch(s.Link(link).Lower) {
+			core.FailLink(link)
+			key = fmt.Append(key, " ", link)
+		}
 	}
+	tables, err := s.computed.get(string(key), func() (*routing.Tables, error) { return compute(core) })
 	if err != nil {
 		return nil, err
 	}
 	if tables.Note != "" {
 		s.notes.add("fabric.routing: " + tables.Note)
 	}
-	return func() routing.Router { return tables }, nil
+	return func() routing.Router { return tables.Router(s.Health) }, nil
 }
 
 func (s *study) chooseRouting(p *point) (err error) {
 	const key = "fabric.routing"
 	b, fallback := &p.blueprint, graphRouting
-	if b.isTree() {
+	if p.isTree {
 		fallback = treeRouting
 	} else if b.tables != "" {
 		fallback = givenRouting
@@ -87,8 +90,8 @@ func (s *study) chooseRouting(p *point) (err error) {
 	if p.routing, err = find("routing", cmp.Or(p.Fabric.Routing, fallback), s.Catalog.Routings, func(r Routing) string { return r.Name }); err != nil {
 		return &settings.KeyError{Key: key, Err: err}
 	}
-	if p.routing.NeedsTree && !b.isTree() {
-		return settings.Errorf(key, "%s works only on a generated tree with no edits; try %s", p.routing.Name, graphRouting)
+	if p.routing.NeedsTree && !p.isTree {
+		return settings.Errorf(key, "%s works only on a generated tree whose cabling was not edited; try %s", p.routing.Name, graphRouting)
 	}
 	if p.routing.Name == givenRouting && b.tables == "" {
 		return settings.Errorf(key, "name the tables' file in fabric.tables")

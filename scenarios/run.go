@@ -83,11 +83,16 @@ func (r *runs) rehearse() error {
 // killed tells a job that a trial's random failures left no room for from one that never had any.
 func (p *point) killed(err error) bool { return p.random && errors.Is(err, errNoRoom) }
 
+// contestOf is the same for the cases of one call that differ only in algorithm or planner.
+func (p *point) contestOf(w *workload) string {
+	return fmt.Sprint(p.contest, w.ingredient, w.algorithm.Operation.Name, w.ranks, " ", w.size)
+}
+
 func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error) {
 	w := &r.cases[index]
 	result := Result{
 		Operation: w.algorithm.Operation.Name, Algorithm: w.algorithm.Name, Planner: w.planner, Ranks: w.ranks, Size: w.size, Weight: w.weight,
-		Trial: site.Trial, Sweep: r.point.swept, Case: index, contest: fmt.Sprint(r.point.contest, w.ingredient, w.algorithm.Operation.Name, w.ranks, " ", w.size),
+		Trial: site.Trial, Sweep: r.point.swept, Case: index, contest: r.point.contestOf(w),
 	}
 	config, jobs, err := r.configure(ctx, site, w)
 	switch {
@@ -100,6 +105,7 @@ func (r *runs) answer(ctx context.Context, site *Site, index int) (Result, error
 	}
 	job := jobs[0]
 	result.describe(job, config)
+	result.Forgone = site.forgone(w.Job, w.ranks)
 	if r.keepsCalls {
 		call := *job.call
 		call.Hosts, result.algorithm, result.call = nil, w.algorithm, &call

@@ -2,12 +2,14 @@ package scenarios
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/check"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/topology/memory"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -64,7 +66,13 @@ func Check(ctx context.Context, d *Document, options Options) (Answer[Verdict], 
 		if v.Ranks > MaxCheckedRanks {
 			return v, settings.Errorf("job.ranks", "%d is over the checker's limit of %d", v.Ranks, MaxCheckedRanks)
 		}
-		if err := check.VerifyContext(ctx, b.Job, b.Schedule); err != nil {
+		// Each rank may hold a set of ranks for a block of each other.
+		const bytesPerPair = 64
+		err := memory.Do(ctx, units.Bytes(v.Ranks*v.Ranks*bytesPerPair), func() error { return check.VerifyContext(ctx, b.Job, b.Schedule) })
+		if _, tooLarge := errors.AsType[*memory.Error](err); tooLarge {
+			return v, err
+		}
+		if err != nil {
 			v.Correct, v.Fault = false, err.Error()
 		}
 		return v, ctx.Err()

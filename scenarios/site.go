@@ -21,6 +21,8 @@ type Site struct {
 	seed   uint64
 	// usable tells, by host, whether it runs and can be reached.
 	usable []bool
+	// cutOffHosts run, and failures keep them from the others.
+	cutOffHosts []topology.HostID
 	Trial
 	// draw is the trial whose random numbers it uses: its own, unless trials enumerate failures.
 	draw    int
@@ -60,6 +62,9 @@ func newSite(m *Machine, scenario *Scenario, trial int) (*Site, error) {
 	}
 	unreachable := s.Health.Unreachable()
 	s.Failures, s.Unreachable = down.describe(m), m.listHosts(unreachable)
+	if !s.Health.AllLinksUp() {
+		s.cutOffHosts = slices.DeleteFunc(slices.Clone(unreachable), m.isUncabled)
+	}
 	s.usable = make([]bool, m.Hosts())
 	for host := range s.usable {
 		s.usable[host] = s.Health.HostUp(topology.HostID(host))
@@ -109,6 +114,9 @@ func (s *Site) place(key string, job *Job, ranks int, reserved []topology.HostID
 		return !s.usable[host] || isReserved
 	})
 	perHost := max(job.RanksPerHost, 1)
+	if job.Hosts == nil && len(hosts) > 0 {
+		hosts = s.fittest(hosts, (ranks+perHost-1)/perHost)
+	}
 	if ranks == 0 {
 		block := job.Group.block()
 		ranks = max(len(hosts)*perHost/block, 1) * block
@@ -144,17 +152,32 @@ func (s *Site) cutOff() string {
 	return "; unreachable: " + s.Unreachable
 }
 
-func (s *Site) usableHosts() (count int) {
-	for _, usable := range s.usable {
-		if usable {
-			count++
+// hasHostsBesides reports whether some usable compute host is not among the sorted ones.
+func (s *Site) hasHostsBesides(taken []topology.HostID) bool {
+	for host := range topology.HostID(s.Hosts()) {
+		if _, isTaken := slices.BinarySearch(taken, host); !isTaken && s.usable[host] && s.standingOf(host) < otherHost {
+			return true
 		}
 	}
-	return count
+	return false
 }
 
 // room is the number of ranks of a job that takes as many as fit.
 func (s *Site) room(w *workload) int {
 	hosts, _ := s.place(w.key, w.Job, 0, nil)
 	return len(hosts)
+}
+
+// forgone counts the running hosts that a job of as many ranks as fit goes without, as they are cut off.
+func (s *Site) forgone(job *Job, ranks int) (count int) {
+	if ranks > 0 {
+		return 0
+	}
+	listed, _ := s.resolveHosts(job.Hosts) // Placing the job has found its faults.
+	for _, host := range s.cutOffHosts {
+		if job.Hosts == nil && s.standingOf(host) < otherHost || slices.Contains(listed, host) {
+			count++
+		}
+	}
+	return count
 }

@@ -21,7 +21,7 @@ func (s *Site) faultSources() (sources []recovery.Source) {
 			for _, parts := range t.chosen(s.Number) {
 				sources = append(sources, t.listed(parts))
 			}
-		case len(t.hosts)+len(t.nodes)+len(t.links) > 0:
+		case !t.isEmpty():
 			sources = append(sources, t.listed(t.casualties))
 		}
 	}

@@ -36,7 +36,7 @@ func stage(site *Site, workloads []*workload) ([]staged, error) {
 	jobs := make([]staged, len(workloads))
 	for i, w := range workloads {
 		avoided := reserved
-		if w.Hosts == nil && len(taken) < site.usableHosts() {
+		if w.Hosts == nil && site.hasHostsBesides(taken) {
 			avoided = taken
 		}
 		hosts, err := site.place(w.key, w.Job, w.ranks, avoided)

@@ -10,6 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/ompirules"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/topology/dump"
 	"github.com/fabricsim/fabricsim/topology/ibdiag"
 )
 
@@ -24,6 +25,7 @@ type study struct {
 	files    map[string]string
 	machines cache[*Machine]
 	sites    cache[*Site]
+	listings cache[*dump.Listing]
 	rules    cache[*ompirules.Rules]
 	nics     cache[[]ibdiag.HostPort]
 	goals    cache[*goal.File]
@@ -41,6 +43,8 @@ type point struct {
 	rule      multicast.Rule
 	// rails is the most NICs that a host has.
 	rails int
+	// isTree is set if the Machine has a Tree.
+	isTree bool
 	// siteKey is the same for points whose trials find the same site.
 	siteKey string
 	// contest is the same for points that differ only in algorithm or planner.
@@ -67,6 +71,7 @@ func newStudy(d *Document, options Options) (*study, error) {
 		}
 		s.points = append(s.points, p)
 	}
+	s.notes.aboutRoutings(s.points)
 	return s, nil
 }
 
@@ -80,14 +85,10 @@ func (s *study) prepare(p *point) (err error) {
 	if p.Scenario, err = decode(p.tree); err != nil {
 		return err
 	}
-	if err := s.draw(p); err != nil {
-		return err
-	}
-	if err := s.chooseRouting(p); err != nil {
-		return err
-	}
-	if err := s.checkMulticast(p); err != nil {
-		return err
+	for _, step := range []func(*point) error{s.suggestPreset, s.draw, s.lookAtMachine, s.chooseRouting, s.checkMulticast} {
+		if err := step(p); err != nil {
+			return err
+		}
 	}
 	p.siteKey = fmt.Sprint(p.blueprint.String(), p.routing.Name, p.Seed, p.tree.Get("failures"))
 	p.contest = slices.DeleteFunc(slices.Clone(p.swept), func(s Setting) bool {
@@ -100,9 +101,14 @@ func (s *study) prepare(p *point) (err error) {
 	if s.Trial != nil && uint(*s.Trial) >= uint(p.Trials) {
 		return settings.Errorf("trials", "there is no trial %d: they are numbered from 0 to %d", *s.Trial, p.Trials-1)
 	}
-	site, err := s.site(p, s.trial(0))
+	_, err = s.site(p, s.trial(0))
+	return err
+}
+
+func (s *study) lookAtMachine(p *point) error {
+	m, err := s.machine(&p.blueprint)
 	if err == nil {
-		p.rails = site.rails
+		p.rails, p.isTree = m.rails, m.Tree != nil
 	}
 	return err
 }

@@ -2,11 +2,14 @@ package scenarios
 
 import (
 	"cmp"
+	"encoding/json"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
 
 // Estimate is a figure from random trials, with its 95% confidence interval.
@@ -14,6 +17,20 @@ type Estimate struct {
 	Value float64 `json:"value"`
 	Low   float64 `json:"low"`
 	High  float64 `json:"high"`
+	// lone is set if it rests on one trial, and so has no interval.
+	lone bool
+}
+
+// HasInterval reports whether Low and High say anything.
+func (e Estimate) HasInterval() bool { return !e.lone }
+
+// MarshalJSON leaves out an interval that does not exist.
+func (e Estimate) MarshalJSON() ([]byte, error) {
+	type whole Estimate
+	if e.lone {
+		return json.Marshal(map[string]float64{"value": e.Value})
+	}
+	return json.Marshal(whole(e))
 }
 
 const upperTail = 0.975
@@ -32,7 +49,7 @@ func mean(samples []float64) Estimate {
 		return Estimate{}
 	}
 	if slices.Min(samples) == slices.Max(samples) {
-		return Estimate{samples[0], samples[0], samples[0]}
+		return Estimate{Value: samples[0], Low: samples[0], High: samples[0], lone: len(samples) == 1}
 	}
 	average, deviation := stat.MeanStdDev(samples, nil)
 	n := float64(len(samples))
@@ -67,115 +84,89 @@ type RunSummary struct {
 	Sweep     Swept    `json:"sweep,omitempty"`
 	Case      int      `json:"case"`
 	Trials    int      `json:"trials"`
+	Finished  int      `json:"finished"`
 	Finishing Estimate `json:"finishing"`
-	// Time, Fastest and Slowest are over the trials that finished.
+	// FewestRanks and MostRanks differ if failures left a job more room in some trials than in others.
+	FewestRanks int `json:"fewest_ranks"`
+	MostRanks   int `json:"most_ranks"`
+	// Time, Fastest and Slowest are over the trials that finished. JSON leaves them out if none did.
 	Time    Estimate `json:"time_s"`
 	Fastest Seconds  `json:"fastest_s"`
 	Slowest Seconds  `json:"slowest_s"`
 	// Slowdown is given if things fail during the run, and Harm for an exhaustive study.
 	Slowdown *Slowdowns `json:"slowdown,omitempty"`
 	Harm     []Harm     `json:"harm,omitempty"`
-	// Winner marks the fastest of several algorithms or planners that did the same job.
+	// Winner marks the best of several algorithms or planners that did the same job. See [RunSummary.Compare].
 	Winner bool `json:"winner,omitempty"`
+	// dead counts the ranks that the finished trials lost.
+	dead int
+}
+
+// MarshalJSON leaves out the times of a case that never finished.
+func (s RunSummary) MarshalJSON() ([]byte, error) {
+	type whole RunSummary
+	if s.Finished > 0 {
+		return json.Marshal(whole(s))
+	}
+	type absent *struct{}
+	return json.Marshal(struct {
+		whole
+		Time    absent `json:"time_s,omitempty"`
+		Fastest absent `json:"fastest_s,omitempty"`
+		Slowest absent `json:"slowest_s,omitempty"`
+	}{whole: whole(s)})
+}
+
+// Compare orders rivals, the best first: by how often they finish, then by the ranks that they keep, and
+// only then by time.
+func (s *RunSummary) Compare(other *RunSummary) int {
+	return cmp.Or(cmp.Compare(other.Finishing.Value, s.Finishing.Value), cmp.Compare(s.dead, other.dead), cmp.Compare(s.Time.Value, other.Time.Value))
+}
+
+// Rivals groups the summaries that differ only in algorithm or planner.
+func Rivals(summaries []RunSummary) [][]*RunSummary {
+	return groupBy(summaries, func(s *RunSummary) string { return s.Typical.contest })
 }
 
 // SummariseRuns folds the trials of each case together, and marks the winners.
 func SummariseRuns(results []Result) []RunSummary {
 	var summaries []RunSummary
 	for _, trials := range groupBy(results, func(r *Result) caseKey { return caseKey{r.Sweep.String(), r.Case} }) {
-		s := RunSummary{Typical: trials[0], Sweep: trials[0].Sweep, Case: trials[0].Case, Trials: len(trials), Harm: rankHarm(trials)}
-		finished := slices.DeleteFunc(trials, func(r *Result) bool { return r.Status != OK })
-		slices.SortStableFunc(finished, func(a, b *Result) int { return cmp.Compare(a.Time, b.Time) })
-		s.Slowdown = summariseSlowdowns(finished)
-		times := make([]float64, len(finished))
-		for i, r := range finished {
-			times[i] = float64(r.Time)
-		}
-		if s.Finishing, s.Time = proportion(len(finished), s.Trials), mean(times); len(finished) > 0 {
-			s.Typical, s.Fastest, s.Slowest = finished[(len(finished)-1)/2], finished[0].Time, finished[len(finished)-1].Time
-		}
-		summaries = append(summaries, s)
+		summaries = append(summaries, summariseTrials(trials))
 	}
-	for _, rivals := range groupBy(summaries, func(s *RunSummary) string { return s.Typical.contest }) {
-		best := math.Inf(1)
+	for _, rivals := range Rivals(summaries) {
+		best := slices.MinFunc(rivals, (*RunSummary).Compare)
 		for _, s := range rivals {
-			if s.Typical.Status == OK {
-				best = min(best, s.Time.Value)
-			}
-		}
-		for _, s := range rivals {
-			s.Winner = len(rivals) > 1 && s.Typical.Status == OK && s.Time.Value == best
+			s.Winner = len(rivals) > 1 && s.Finished > 0 && s.Compare(best) == 0
 		}
 	}
 	return summaries
 }
 
-// PlanSummary is one planner's case over its trials.
-type PlanSummary struct {
-	// First is the case's first trial.
-	First   *Planned `json:"-"`
-	Planner string   `json:"planner"`
-	Sweep   Swept    `json:"sweep,omitempty"`
-	Case    int      `json:"case"`
-	Trials  int      `json:"trials"`
-	Failed  int      `json:"failed,omitempty"`
-	// Steps counts the trials by their number of steps. Worst is the first trial with the most.
-	Steps []int `json:"trials_by_steps"`
-	Worst int   `json:"worst_trial"`
-	// Optimal is the share of plans known to be the best, by their own proof or a rival's.
-	Optimal   Estimate `json:"optimal"`
-	MeanNodes float64  `json:"mean_nodes"`
-	MaxNodes  int64    `json:"max_nodes"`
-	// MeanCost is the mean load, depth and links of table multicast.
-	MeanCost [3]float64 `json:"mean_cost,omitzero"`
-}
-
-// SummarisePlans folds the trials of each case together.
-func SummarisePlans(results []Planned) (summaries []PlanSummary) {
-	bounds := map[string][3]int{}
-	for i := range results {
-		r := &results[i]
-		if known, own := bounds[r.problem], r.bound(); slices.Compare(own[:], known[:]) > 0 {
-			bounds[r.problem] = own
+func summariseTrials(trials []*Result) RunSummary {
+	first := trials[0]
+	s := RunSummary{Typical: first, Sweep: first.Sweep, Case: first.Case, Trials: len(trials), FewestRanks: first.Ranks, Harm: rankHarm(trials)}
+	for _, r := range trials {
+		s.FewestRanks = min(s.FewestRanks, r.Ranks)
+		s.MostRanks = max(s.MostRanks, r.Ranks)
+	}
+	s.Slowdown = summariseSlowdowns(trials)
+	finished := slices.DeleteFunc(trials, func(r *Result) bool { return r.Status != OK })
+	s.Finished = len(finished)
+	s.Finishing = proportion(s.Finished, s.Trials)
+	if s.Finished == 0 {
+		return s
+	}
+	slices.SortStableFunc(finished, func(a, b *Result) int { return cmp.Compare(a.Time, b.Time) })
+	times := make([]float64, s.Finished)
+	for i, r := range finished {
+		times[i] = float64(r.Time)
+		if r.Disturbance != nil {
+			s.dead += hostlist.Count(r.Fates.Died)
 		}
 	}
-	for _, trials := range groupBy(results, func(r *Planned) caseKey { return caseKey{r.Sweep.String(), r.Case} }) {
-		first := trials[0]
-		s := PlanSummary{First: first, Planner: first.Planner, Sweep: first.Sweep, Case: first.Case, Trials: len(trials)}
-		planned, optimal := slices.DeleteFunc(trials, func(r *Planned) bool { return r.Status != OK }), 0
-		for _, r := range planned {
-			if r.Optimal || r.cost() == bounds[r.problem] {
-				optimal++
-			}
-			s.add(r, 1/float64(len(planned)))
-		}
-		s.Failed, s.Optimal = s.Trials-len(planned), proportion(optimal, len(planned))
-		summaries = append(summaries, s)
-	}
-	return summaries
-}
-
-func (s *PlanSummary) add(r *Planned, weight float64) {
-	if r.Steps >= len(s.Steps) {
-		s.Steps, s.Worst = append(s.Steps, make([]int, r.Steps+1-len(s.Steps))...), r.Number
-	}
-	s.Steps[r.Steps]++
-	s.MeanNodes, s.MaxNodes = s.MeanNodes+weight*float64(r.Nodes), max(s.MaxNodes, r.Nodes)
-	for i := 0; r.TableCost != nil && i < len(s.MeanCost); i++ {
-		s.MeanCost[i] += weight * float64(r.cost()[i])
-	}
-}
-
-func (r *Planned) cost() [3]int {
-	if r.TableCost == nil {
-		return [3]int{r.Steps}
-	}
-	return [3]int{r.MaxLinkGroups, r.Depth, r.Links}
-}
-
-func (r *Planned) bound() [3]int {
-	if r.TableCost == nil {
-		return [3]int{r.LowerBound}
-	}
-	return r.Bound
+	s.Time = mean(times)
+	s.Typical = finished[(s.Finished-1)/2]
+	s.Fastest, s.Slowest = finished[0].Time, finished[s.Finished-1].Time
+	return s
 }

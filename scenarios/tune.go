@@ -1,9 +1,12 @@
 package scenarios
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/collective"
@@ -40,35 +43,75 @@ func RulesFile(choices []Tuned) string {
 var tuningSegments = []units.Bytes{8 * units.KiB, 128 * units.KiB}
 
 // Tune answers which of Open MPI's algorithms is fastest for each operation, rank count and size of
-// the job, by the mean over its trials. The job defaults to all collectives from 8 B to 4 MiB.
+// the job, by the mean over its trials. The job defaults to all collectives from 8 B to 4 MiB. An
+// incomplete answer has only the calls whose rivals were all timed, and its rules leave the others to the library.
 func Tune(ctx context.Context, d *Document, options Options) (Answer[Tuned], error) {
 	d, err := d.forTuning()
 	if err != nil {
 		return Answer[Tuned]{}, err
 	}
-	timed, err := ask(ctx, d, options, func(s *study, p *point) (question[Result], error) {
-		r, err := s.runsAt(p)
-		if err != nil {
-			return question[Result]{}, err
-		}
-		r.keepsCalls = true
-		if r.cases = contenders(r.cases, p.tree.Has("job.segment")); len(r.cases) == 0 {
-			return question[Result]{}, settings.Errorf("job", "it names no algorithm that Open MPI has")
-		}
-		return question[Result]{cases: len(r.cases), answer: r.answer}, nil
-	})
+	calls := map[string]*tunedCall{}
+	timed, err := ask(ctx, d, options, func(s *study, p *point) (question[Result], error) { return s.poseTuning(p, calls) })
 	answer := Answer[Tuned]{Format: Format, Incomplete: timed.Incomplete}
 	// Tuning covers many algorithms on purpose, so it is no news that some lack a setting.
 	answer.Notes = slices.DeleteFunc(timed.Notes, func(note string) bool {
 		return strings.HasPrefix(note, "job.size does not apply") || strings.HasPrefix(note, leftOutNote)
 	})
-	summaries := slices.DeleteFunc(SummariseRuns(timed.Results), func(s RunSummary) bool { return s.Typical.Status != OK })
-	for _, rivals := range groupBy(summaries, func(s *RunSummary) string { return s.Typical.contest }) {
+	for _, rivals := range Rivals(SummariseRuns(timed.Results)) {
+		if calls[rivals[0].Typical.contest].untimed.Load() > 0 {
+			continue
+		}
 		if tuned := fastest(rivals); tuned.timings != nil {
 			answer.Results = append(answer.Results, tuned)
 		}
 	}
+	for _, call := range calls {
+		if call.untimed.Load() > 0 && answer.Results != nil {
+			answer.Results[0].timings = append(answer.Results[0].timings, call.byDefault)
+		}
+	}
 	return answer, err
+}
+
+// tunedCall is one operation, rank count and size.
+type tunedCall struct {
+	// untimed counts the runs of its rivals that are still to do.
+	untimed atomic.Int64
+	// byDefault leaves it to the library, where it would otherwise inherit the rule before.
+	byDefault ompirules.Timing
+}
+
+func (s *study) poseTuning(p *point, calls map[string]*tunedCall) (question[Result], error) {
+	r, err := s.runsAt(p)
+	if err != nil {
+		return question[Result]{}, err
+	}
+	r.keepsCalls = true
+	r.cases = contenders(r.cases, p.tree.Has("job.segment"))
+	if len(r.cases) == 0 {
+		return question[Result]{}, settings.Errorf("job", "it names no algorithm that Open MPI has")
+	}
+	site, err := s.site(p, s.trial(0))
+	if err != nil {
+		return question[Result]{}, err
+	}
+	for i := range r.cases {
+		w := &r.cases[i]
+		key, operation := p.contestOf(w), w.algorithm.Operation
+		if calls[key] == nil {
+			library, _ := s.Catalog.Algorithm(operation, defaultAlgorithm) // Only Open MPI's operations have contenders.
+			call := &algos.Job{Operation: operation, Ranks: cmp.Or(w.ranks, site.room(w)), Size: w.size, Element: 1}
+			calls[key] = &tunedCall{byDefault: ompirules.Timing{Algorithm: library, Job: call}}
+		}
+		calls[key].untimed.Add(int64(s.trials(p)))
+	}
+	return question[Result]{cases: len(r.cases), answer: func(ctx context.Context, site *Site, index int) (Result, error) {
+		result, err := r.answer(ctx, site, index)
+		if err == nil || errors.Is(err, errLeftOut) {
+			calls[result.contest].untimed.Add(-1)
+		}
+		return result, err
+	}}, nil
 }
 
 func (d *Document) forTuning() (*Document, error) {
@@ -115,15 +158,19 @@ func contenders(cases []workload, segmentGiven bool) (kept []workload) {
 }
 
 func fastest(rivals []*RunSummary) Tuned {
+	slices.SortStableFunc(rivals, (*RunSummary).Compare)
 	first := rivals[0].Typical
 	t := Tuned{Operation: first.Operation, Ranks: first.Ranks, Size: first.Size}
 	for _, rival := range rivals {
 		r, time := rival.Typical, Seconds(rival.Time.Value)
+		if rival.Finished == 0 {
+			break
+		}
 		if r.Algorithm == defaultAlgorithm {
 			t.Default, t.DefaultTime = r.Ran, time
 		}
 		choice, expressible := collective.ChoiceOf(r.algorithm, r.call)
-		if expressible && choice.Number > 0 && (t.timings == nil || time < t.Time) {
+		if expressible && choice.Number > 0 && t.timings == nil {
 			t.Algorithm, t.Segment, t.Time = r.Algorithm, choice.Segment, time
 			t.timings = []ompirules.Timing{{Algorithm: r.algorithm, Job: r.call, Time: time.Time()}}
 		}

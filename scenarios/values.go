@@ -54,6 +54,13 @@ func (a *Amount) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
+func (a Amount) String() string {
+	if a.Percent {
+		return fmt.Sprint(a.Number, "%")
+	}
+	return fmt.Sprint(a.Number)
+}
+
 // of is how many the amount is among total, to the nearest.
 func (a Amount) of(total int) int {
 	if a.Percent {

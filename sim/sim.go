@@ -19,6 +19,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/memory"
 	"github.com/fabricsim/fabricsim/topology/routing"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -98,10 +99,20 @@ type simulation struct {
 	err      error
 }
 
-// Run simulates c to its end. If the schedule cannot finish, the error is a *progress.DeadlockError.
-func Run(ctx context.Context, c Config) (_ Result, err error) {
+// Run simulates c to its end. If the schedule cannot finish, the error is a *progress.DeadlockError, and
+// if the run does not fit in memory, a *memory.Error. Runs that do not fit side by side take turns.
+func Run(ctx context.Context, c Config) (result Result, err error) {
+	d := demandOf(&c)
+	err = memory.Do(ctx, d.bytes(&c), func() (err error) {
+		result, err = simulate(ctx, c, d)
+		return err
+	})
+	return result, err
+}
+
+func simulate(ctx context.Context, c Config, d demand) (_ Result, err error) {
 	defer catchRefusal(&err)
-	s, err := newSimulation(c)
+	s, err := newSimulation(c, d)
 	if err != nil {
 		return Result{}, err
 	}
@@ -120,12 +131,14 @@ func catchRefusal(err *error) {
 	case nil:
 	case *event.PastError:
 		*err = cause
+	case *memory.Error:
+		*err = cause
 	default:
 		panic(cause)
 	}
 }
 
-func newSimulation(c Config) (*simulation, error) {
+func newSimulation(c Config, d demand) (*simulation, error) {
 	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router}
 	s.groups = groupTransfers{inFlight: map[network.ID]groupTransfer{}, held: map[topology.Channel][]network.ID{}, stagings: map[network.ID]*staging{}}
 	s.on.envelope = s.kernel.Handle(s.announced)
@@ -139,8 +152,8 @@ func newSimulation(c Config) (*simulation, error) {
 		}
 		s.jobs = append(s.jobs, j)
 	}
-	s.messages.Reserve(len(c.Job.Hosts))
-	s.posts.Reserve(len(c.Job.Hosts))
+	s.messages.Reserve(d.sends)
+	s.posts.Reserve(d.receives)
 	if c.Traffic {
 		s.jobs[0].traffic = trafficTable{}
 	}
@@ -152,7 +165,7 @@ func newSimulation(c Config) (*simulation, error) {
 	}
 	s.layOutBuses()
 	s.prepareNICs()
-	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: len(c.Job.Hosts), Delivered: s.delivered}
+	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: d.sends, Delivered: s.delivered}
 	s.setting.Health = c.Health
 	if c.Health != nil && c.Faults != nil {
 		s.setting.Health = c.Health.Clone()

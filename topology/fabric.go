@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 	"sort"
 	"sync"
 
@@ -86,6 +87,22 @@ func New(w Wiring) *Fabric {
 	return f
 }
 
+// WithRates is the same fabric with another rate for each link.
+func (f *Fabric) WithRates(rateOf func(LinkID) units.Rate) *Fabric {
+	w := f.wiring
+	w.Links, w.Specs = slices.Clone(w.Links), nil
+	for link := range LinkID(len(w.Links)) {
+		spec := LinkSpec{Rate: rateOf(link), Latency: f.Spec(link).Latency}
+		index := slices.Index(w.Specs, spec)
+		if index < 0 {
+			index = len(w.Specs)
+			w.Specs = append(w.Specs, spec)
+		}
+		w.Links[link].Spec = uint16(index)
+	}
+	return New(w)
+}
+
 // Hosts is the number of hosts.
 func (f *Fabric) Hosts() int { return len(f.wiring.FirstNIC) - 1 }
 
@@ -106,6 +123,19 @@ func (f *Fabric) Channels() int { return 2 * f.Links() }
 
 // Rails is the number of NICs in a host.
 func (f *Fabric) Rails(h HostID) int { return int(f.wiring.FirstNIC[h+1] - f.wiring.FirstNIC[h]) }
+
+// UsualRails is the number of NICs in a compute host: that of the kind of host that holds the most NICs.
+func (f *Fabric) UsualRails() (usual int) {
+	nics := map[int]int{}
+	for host := range HostID(f.Hosts()) {
+		rails := f.Rails(host)
+		nics[rails] += rails
+		if nics[rails] > nics[usual] || nics[rails] == nics[usual] && rails > usual {
+			usual = rails
+		}
+	}
+	return usual
+}
 
 // NIC is a host's NIC on the given rail.
 func (f *Fabric) NIC(h HostID, rail int) NodeID { return f.wiring.FirstNIC[h] + NodeID(rail) }

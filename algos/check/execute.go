@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	heap "github.com/fabricsim/fabricsim/topology/memory"
 )
 
 // post is an operation that its rank has started and not yet waited for.
@@ -53,6 +54,14 @@ func describe(op *schedule.Op) string {
 
 // Start implements [progress.Executor].
 func (c *checker) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	// All ranks may post all that they have before anybody looks for an interruption.
+	const postsPerCheck = 1 << 12
+	if c.err == nil && len(c.posts)%postsPerCheck == 0 {
+		c.err = heap.Check(heap.Negligible)
+	}
+	if c.err != nil {
+		return
+	}
 	r := &c.ranks[rank]
 	p := &post{rank: rank, op: *op, ticket: ticket, heard: r.heard}
 	var err error

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/fabricsim/fabricsim/cmd/fabricsim/internal/memory" // for its effects
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/output"
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/topology/memory"
 )
 
 // Exit statuses.
@@ -26,6 +26,7 @@ const (
 )
 
 func main() {
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the process at once.
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
@@ -75,7 +76,7 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 		return notDone
 	}
 	fmt.Fprintln(stderr, "fabricsim:", err)
-	if inputError {
+	if _, tooLarge := errors.AsType[*memory.Error](err); inputError || tooLarge {
 		return badInput
 	}
 	return notDone

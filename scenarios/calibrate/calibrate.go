@@ -76,7 +76,7 @@ func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, opti
 	if len(f.base) > 0 {
 		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+f.base.String())
 	}
-	c := Calibration{Validation: all.compare(after[0], slices.Concat(log.Notes, all.notes, rig.Notes, notes)), Before: all.compare(before[0], nil).Errors, Undetermined: []string{}}
+	c := Calibration{Validation: all.compare(after[0], slices.Concat(log.Notes, all.notes, rig.Notes(), notes)), Before: all.compare(before[0], nil).Errors, Undetermined: []string{}}
 	for i, cost := range f.costs {
 		deviation, known := determined[i]
 		c.Costs = append(c.Costs, Cost{cost.key, cost.text(cost.value), cost.text(g.values[i]), known, math.Expm1(min(deviation, cost.spread))})

@@ -83,7 +83,7 @@ func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, optio
 	if err != nil {
 		return Validation{}, err
 	}
-	return s.compare(outcomes[0], slices.Concat(log.Notes, s.notes, rig.Notes)), nil
+	return s.compare(outcomes[0], slices.Concat(log.Notes, s.notes, rig.Notes())), nil
 }
 
 func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*scenarios.Rig, *suite, error) {

@@ -92,6 +92,27 @@ func Inline(value Value) string {
 	return text
 }
 
+// KeysOutside lists the outermost keys that have a value, and neither lie under one of the given dotted
+// keys nor lead to one.
+func (t Tree) KeysOutside(keys []string) (outside []string) {
+	var visit func(outer string, entries table)
+	visit = func(outer string, entries table) {
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
+			key := joinKeys(outer, name)
+			inner, isTable := entries[name].(table)
+			switch {
+			case entries[name] == nil || slices.Contains(keys, key):
+			case isTable && slices.ContainsFunc(keys, func(k string) bool { return strings.HasPrefix(k, key+".") }):
+				visit(key, inner)
+			default:
+				outside = append(outside, key)
+			}
+		}
+	}
+	visit("", t.root)
+	return outside
+}
+
 // Has reports whether a key has a value.
 func (t Tree) Has(key string) bool { return t.Get(key) != nil }
 

@@ -45,6 +45,10 @@ type Node struct {
 
 // Take surveys the fabric of each point and trial of a scenario, which needs no job.
 func Take(ctx context.Context, d *scenarios.Document, options scenarios.Options, request Request) (scenarios.Answer[Report], error) {
+	var reads []string
+	if len(request.Ping)+len(request.Trace) > 0 {
+		reads = []string{"fabric.link", "fabric.switch.latency", "fabric.nic", "fabric.host"}
+	}
 	return scenarios.Inspect(ctx, d, options, func(ctx context.Context, v scenarios.Visit) (r Report, err error) {
 		r = Report{Description: v.Describe(), Findings: examine(v.Site)}
 		if v.Tree == nil {
@@ -62,7 +66,7 @@ func Take(ctx context.Context, d *scenarios.Document, options scenarios.Options,
 			r.Traces, err = probeAll(ctx, v, "trace", request.Trace, true)
 		}
 		return r, err
-	})
+	}, reads...)
 }
 
 func countCables(inv *inventory.Inventory) map[string]int {

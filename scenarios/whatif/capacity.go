@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -109,7 +110,39 @@ func checkSearch(d *scenarios.Document, p scenarios.Planning) error {
 func combine(base *scenarios.Document, wish scenarios.Capacity) []*candidate {
 	all := across([]*candidate{{document: base}}, "fabric.fat_tree.radix", wish.Radix)
 	all = across(all, "fabric.fat_tree.oversubscription", wish.Oversubscription)
-	return across(across(all, "fabric.rails", wish.Rails), "fabric.link.rate", wish.Rate)
+	all = across(all, "fabric.rails", wish.Rails)
+	all = across(all, "fabric.link.rate", wish.Rate)
+	if len(wish.Rate) > 0 {
+		for i, c := range all {
+			c.document = withGeneration(c.document, wish.Rate[i%len(wish.Rate)])
+		}
+	}
+	return all
+}
+
+// withGeneration gives a design the NIC and the bus that come with its links, where the scenario does
+// not set them. The hosts stay those of its preset.
+func withGeneration(d *scenarios.Document, rate units.Rate) *scenarios.Document {
+	own, unknown := scenarios.Preset(fmt.Sprint(d.Get("fabric.preset")))
+	generation := scenarios.Generation(rate)
+	if unknown != nil || own.NIC.PCIRate == 0 || scenarios.Generation(own.Link.Rate) == generation {
+		return d
+	}
+	f, _ := scenarios.Preset(generation) // It is built in.
+	given := map[string]settings.Value{
+		"nic.latency": f.NIC.Latency, "nic.message_rate": f.NIC.MessageRate, "nic.concurrency": f.NIC.Concurrency,
+		"nic.pci_rate": hardware.Limit(f.NIC.PCIRate), "nic.pci_duplex_rate": hardware.Limit(f.NIC.PCIDuplexRate),
+		"host.fetch_rate": f.Host.FetchRate,
+	}
+	if d.Get("job.buffers") != nil {
+		given["gpu.direct.read_rate"], given["gpu.staging.rate"] = f.GPU.Direct.ReadRate, f.GPU.Staging.Rate
+	}
+	for key, value := range given {
+		if d.Get("fabric."+key) == nil {
+			d, _ = d.Overlaid("fabric."+key, fmt.Sprint(value))
+		}
+	}
+	return d
 }
 
 func across[V any](candidates []*candidate, key string, values []V) (all []*candidate) {
@@ -162,15 +195,7 @@ func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Option
 		return Design{}, c.locate(err)
 	}
 	c.notes = answer.Notes
-	// A job that takes all usable hosts would shrink on a design that loses some, and make that look faster.
-	job := c.stock.scenario.Job
-	shrinks := job.Ranks == nil && (job.Mix == nil || slices.ContainsFunc(job.Mix, func(in scenarios.Ingredient) bool { return in.Ranks == nil }))
-	t := weigh(answer.Results, func(r *scenarios.Result) string {
-		if r.Unreachable != "" && shrinks {
-			return "failures cut hosts off; job.ranks can leave spares"
-		}
-		return failure(r)
-	})
+	t := weigh(answer.Results)
 	tree := c.stock.scenario.Fabric.FatTree
 	d := Design{
 		Radix: tree.Radix, Oversubscription: cmp.Or(float64(tree.Oversubscription), 1), Rails: c.stock.rails, Rate: c.stock.rate, Levels: c.stock.levels,

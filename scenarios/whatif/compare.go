@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 )
@@ -17,8 +18,12 @@ const Baseline = "baseline"
 type Compared struct {
 	Variant string `json:"variant"`
 	Outcome
-	// Change is the time over the baseline's, less one. It is nil unless both have a time.
+	// Change is the time over the baseline's, less one. It is nil unless both have a time, and the variant
+	// finishes as often.
 	Change *float64 `json:"change,omitempty"`
+	// Against is given if the variant's cabling cost it the baseline's routing or multicast rule. It is the
+	// time of the baseline with the variant's, and Change is measured against that.
+	Against *scenarios.Seconds `json:"against_s,omitempty"`
 	Hardware
 	// CostChange is the cost less the baseline's.
 	CostChange *float64        `json:"cost_change,omitempty"`
@@ -33,6 +38,8 @@ type variant struct {
 	// outcomes has one entry for each of stock.
 	outcomes []Outcome
 	notes    []string
+	// likeness is the baseline routed as this variant had to be. It is nil if that makes no difference.
+	likeness *variant
 }
 
 // Compare runs a scenario and each of its variants. At each point of the sweep, the baseline comes first.
@@ -41,8 +48,12 @@ func Compare(ctx context.Context, d *scenarios.Document, options scenarios.Optio
 	if err != nil {
 		return answer, err
 	}
-	finished, err := runAll(ctx, len(variants), options, func(ctx context.Context, i int, options scenarios.Options) (*variant, error) {
-		return variants[i], variants[i].locate(variants[i].run(ctx, options))
+	all := append(likenesses(variants), variants...)
+	finished, err := runAll(ctx, len(all), options, func(ctx context.Context, i int, options scenarios.Options) (*variant, error) {
+		return all[i], all[i].locate(all[i].run(ctx, options))
+	})
+	finished = slices.DeleteFunc(finished, func(v *variant) bool {
+		return !slices.Contains(variants, v) || v.likeness != nil && v.likeness.outcomes == nil
 	})
 	answer = scenarios.Answer[Compared]{Format: scenarios.Format, Notes: notesOf(finished), Incomplete: err != nil}
 	if d.Get("capacity") != nil {
@@ -80,7 +91,14 @@ func readVariants(ctx context.Context, d *scenarios.Document, options scenarios.
 		variants = append(variants, v)
 	}
 	for _, v := range variants {
-		if v.stock, err = takeStock(ctx, v.document, options, prices); err != nil {
+		v.stock, err = takeStock(ctx, v.document, options, prices)
+		if errors.Is(err, scenarios.ErrTablesDoNotFit) && v.name != Baseline && sameIn(baseline, v.document, "fabric.tables") {
+			// A subnet manager would route the new cabling afresh.
+			if v.document, err = v.document.Overlaid("fabric.tables", nil); err == nil {
+				v.stock, err = takeStock(ctx, v.document, options, prices)
+			}
+		}
+		if err != nil {
 			return nil, v.locate(err)
 		}
 	}
@@ -104,10 +122,53 @@ func vary(baseline *scenarios.Document, v scenarios.Variant) (d *scenarios.Docum
 		d, err = d.Overlaid("fabric.edits", slices.Concat(asList(d.Get("fabric.edits")), asList(v.Edits)))
 	}
 	// The baseline's tables fit only its own cabling, so a subnet manager would route the variant afresh.
-	if err == nil && baseline.Get("fabric.tables") != nil && sameIn(baseline, d, "fabric.tables") && (d.Get("fabric.edits") != nil || !sameIn(baseline, d, "fabric.file")) {
+	if err == nil && baseline.Get("fabric.tables") != nil && sameIn(baseline, d, "fabric.tables") && !sameIn(baseline, d, "fabric.file") {
 		d, err = d.Overlaid("fabric.tables", nil)
 	}
 	return d, err
+}
+
+// likenesses gives each variant whose cabling brings other defaults a baseline with the same, so that its
+// change is that of the hardware alone. It lists those baselines.
+func likenesses(variants []*variant) (list []*variant) {
+	baseline, known := variants[0], map[[2]string]*variant{}
+	for _, v := range variants[1:] {
+		forced := v.forcedChoices(baseline)
+		if forced == [2]string{} {
+			continue
+		}
+		if known[forced] == nil {
+			d := baseline.document
+			for i, key := range []string{"fabric.routing", "multicast.rule"} {
+				if forced[i] != "" {
+					d, _ = d.Overlaid(key, forced[i]) // No sweep sets it, or it would not be a default.
+				}
+			}
+			known[forced] = &variant{name: Baseline, document: d, stock: baseline.stock}
+			list = append(list, known[forced])
+		}
+		v.likeness = known[forced]
+	}
+	return list
+}
+
+// forcedChoices gives the routing and the multicast rule that a variant has by default, where the
+// baseline has others and its cabling differs.
+func (v *variant) forcedChoices(baseline *variant) (forced [2]string) {
+	isDefault := func(key string) bool { return v.document.Get(key) == nil && !v.document.Sweeps(key) }
+	if sameIn(baseline.document, v.document, "fabric.edits") && sameIn(baseline.document, v.document, "fabric.file") {
+		return forced
+	}
+	for point, own := range v.stock {
+		base := baseline.stock[point]
+		if isDefault("fabric.routing") && isDefault("fabric.tables") && !own.isTree && own.routing != base.routing {
+			forced[0] = own.routing
+		}
+		if isDefault("multicast.rule") && base.isTree && !own.isTree {
+			forced[1] = string(multicast.Table)
+		}
+	}
+	return forced
 }
 
 func sameIn(a, b *scenarios.Document, key string) bool {
@@ -138,7 +199,7 @@ func (v *variant) run(ctx context.Context, options scenarios.Options) error {
 		byPoint[r.Sweep.String()] = append(byPoint[r.Sweep.String()], r)
 	}
 	for _, s := range v.stock {
-		t := weigh(byPoint[s.sweep.String()], failure)
+		t := weigh(byPoint[s.sweep.String()])
 		v.outcomes = append(v.outcomes, t.judged(t.finished(), mean))
 	}
 	v.notes = answer.Notes
@@ -148,7 +209,11 @@ func (v *variant) run(ctx context.Context, options scenarios.Options) error {
 func (v *variant) beside(baseline *variant, point int) Compared {
 	own, base := v.stock[point], baseline.outcomes[point]
 	c := Compared{Variant: v.name, Outcome: v.outcomes[point], Hardware: own.Hardware, Routing: own.routing, Sweep: own.sweep}
-	if c.Status == scenarios.OK && base.Time > 0 {
+	if v.likeness != nil && !own.isTree && v.likeness.outcomes[point].Time != base.Time {
+		base = v.likeness.outcomes[point]
+		c.Against = &base.Time
+	}
+	if c.Status == scenarios.OK && base.Time > 0 && c.Finishing >= base.Finishing {
 		c.Change = new(float64(c.Time/base.Time) - 1)
 	}
 	if c.Cost != nil {

@@ -90,6 +90,7 @@ type stock struct {
 	Hardware
 	scenario *scenarios.Scenario
 	routing  string
+	isTree   bool
 	sweep    scenarios.Swept
 	levels   int
 	rails    int
@@ -103,7 +104,7 @@ func takeStock(ctx context.Context, d *scenarios.Document, options scenarios.Opt
 		counts := v.Counts()
 		s := stock{
 			Hardware: Hardware{Hosts: counts.Hosts, NICs: counts.NICs, Switches: counts.Switches, Links: counts.Links},
-			scenario: v.Scenario, routing: v.Routing(), sweep: v.Sweep, levels: v.TopLevel(), rails: counts.NICs / max(counts.Hosts, 1), rate: v.FastestRate(),
+			scenario: v.Scenario, routing: v.Routing(), isTree: v.Tree != nil, sweep: v.Sweep, levels: v.TopLevel(), rails: counts.NICs / max(counts.Hosts, 1), rate: v.FastestRate(),
 		}
 		if len(prices) == 0 {
 			return s, nil

@@ -45,10 +45,11 @@ type trials struct {
 	times []float64
 }
 
-// weigh folds the results of one point of a sweep. Lost says why a result does not count, if so.
-func weigh(results []scenarios.Result, lost func(*scenarios.Result) string) (t trials) {
+// weigh folds the results of one point of a sweep.
+func weigh(results []scenarios.Result) (t trials) {
 	weights, heaviest := map[int]float64{}, -1.0
-	for _, s := range bestOfEachCall(scenarios.SummariseRuns(results)) {
+	for _, rivals := range scenarios.Rivals(scenarios.SummariseRuns(results)) {
+		s := slices.MinFunc(rivals, (*scenarios.RunSummary).Compare)
 		r := s.Typical
 		call := Call{r.Operation, cmp.Or(r.Ran, r.Algorithm), r.Size, cmp.Or(r.Weight, 1), scenarios.Seconds(s.Time.Value)}
 		t.Calls, weights[s.Case] = append(t.Calls, call), call.Weight
@@ -62,10 +63,10 @@ func weigh(results []scenarios.Result, lost func(*scenarios.Result) string) (t t
 			t.times = append(t.times, 0)
 		}
 		weight, counts := weights[r.Case]
-		if reason := lost(r); counts && reason != "" {
+		if reason := failure(r); counts && reason != "" {
 			t.times[len(t.times)-1], t.Reason = math.Inf(1), cmp.Or(t.Reason, reason)
 		} else {
-			t.times[len(t.times)-1] += weight * float64(r.Time)
+			t.times[len(t.times)-1] += weight * wholeTime(r)
 		}
 	}
 	slices.Sort(t.times)
@@ -73,25 +74,24 @@ func weigh(results []scenarios.Result, lost func(*scenarios.Result) string) (t t
 	return t
 }
 
+// failure says why a result does not count, if so. A job that takes all usable hosts shrinks where
+// failures cut some off, which would make that look faster.
 func failure(r *scenarios.Result) string {
-	if r.Status == scenarios.OK {
-		return ""
+	switch {
+	case r.Status != scenarios.OK:
+		return cmp.Or(r.Reason, string(r.Status))
+	case r.Forgone > 0:
+		return "failures cut hosts off; job.ranks can leave spares"
 	}
-	return cmp.Or(r.Reason, string(r.Status))
+	return ""
 }
 
-// bestOfEachCall prefers the algorithm that finishes most often, and then the fastest.
-func bestOfEachCall(summaries []scenarios.RunSummary) (best []scenarios.RunSummary) {
-	positions := map[string]int{}
-	for _, s := range summaries {
-		i, seen := positions[s.Typical.Contest()]
-		if !seen {
-			positions[s.Typical.Contest()], best = len(best), append(best, s)
-		} else if cmp.Or(cmp.Compare(best[i].Finishing.Value, s.Finishing.Value), cmp.Compare(s.Time.Value, best[i].Time.Value)) < 0 {
-			best[i] = s
-		}
+// wholeTime gives a job no credit for being quicker without the ranks that it lost.
+func wholeTime(r *scenarios.Result) float64 {
+	if r.Disturbance == nil || r.Fates.Died == "" {
+		return float64(r.Time)
 	}
-	return best
+	return float64(r.Undisturbed + r.TimeLost)
 }
 
 func (t trials) finished() []float64 {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -88,7 +89,7 @@ func (e *engine) busOf(c topology.Channel) int { return int(c) - e.Fabric.Channe
 
 func (e *engine) layOutLinks() {
 	e.laneBits = uint8(bits.Len(uint(max(e.Lanes, 1) - 1)))
-	e.lanes = make([]lane, e.Fabric.Channels()<<e.laneBits)
+	e.lanes = pool.Reach(e.lanes, e.Fabric.Channels()<<e.laneBits-1)
 	for c := range topology.Channel(e.Fabric.Channels()) {
 		lanes := e.lanesOf(c)
 		for i := range lanes {

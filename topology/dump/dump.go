@@ -35,23 +35,64 @@ func Read(path string, links Links) (*inventory.Inventory, error) {
 
 // Parse reads a fabric from text, as if from a file at path.
 func Parse(path, text string, links Links) (*inventory.Inventory, error) {
+	listing, err := List(path, text)
+	if err != nil {
+		return nil, err
+	}
+	return listing.Build(links)
+}
+
+// Listing is a fabric as its file lists it.
+type Listing struct {
+	parts inventory.Parts
+	// origin names the file and its format.
+	origin string
+}
+
+// List reads the parts of a fabric from text, as if from a file at path.
+func List(path, text string) (*Listing, error) {
 	text = plain(text)
 	format, err := expect(path, text, Cabling)
 	if err != nil {
 		return nil, err
 	}
-	inv, err := build(text, format, links)
+	l := &Listing{origin: fmt.Sprintf("%s (%s)", path, format.Name)}
+	if l.parts, err = format.parse(text); err != nil {
+		return nil, fmt.Errorf("%s: %w", l.origin, err)
+	}
+	return l, nil
+}
+
+// UsualHostCable has the signal and the rate that most cables of HCAs have. They are zero if the file gives none.
+func (l *Listing) UsualHostCable() (usual inventory.Cable) {
+	counts := map[inventory.Cable]int{}
+	for _, cable := range l.parts.Cables {
+		atHost := func(end inventory.End) bool { return l.parts.Devices[end.Device].Kind == inventory.HCA }
+		if cable.Rate == 0 || !slices.ContainsFunc(cable.Ends[:], atHost) {
+			continue
+		}
+		kind := inventory.Cable{Signal: cable.Signal, Rate: cable.Rate}
+		counts[kind]++
+		if counts[kind] > counts[usual] {
+			usual = kind
+		}
+	}
+	return usual
+}
+
+// Build makes the fabric. It may be called again.
+func (l *Listing) Build(links Links) (*inventory.Inventory, error) {
+	parts := l.parts
+	parts.Devices, parts.Cables = slices.Clone(parts.Devices), slices.Clone(parts.Cables)
+	parts.Damage.Flaws = slices.Clone(parts.Damage.Flaws)
+	inv, err := build(parts, links)
 	if err != nil {
-		return nil, fmt.Errorf("%s (%s): %w", path, format.Name, err)
+		return nil, fmt.Errorf("%s: %w", l.origin, err)
 	}
 	return inv, nil
 }
 
-func build(text string, format Format, links Links) (*inventory.Inventory, error) {
-	parts, err := format.parse(text)
-	if err != nil {
-		return nil, err
-	}
+func build(parts inventory.Parts, links Links) (*inventory.Inventory, error) {
 	unrated := links.Rate == 0 && len(parts.Cables) > 0 && !slices.ContainsFunc(parts.Cables, func(c inventory.Cable) bool { return c.Rate != 0 })
 	for i := range parts.Cables {
 		cable := &parts.Cables[i]

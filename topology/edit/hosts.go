@@ -12,7 +12,7 @@ import (
 // AddHosts adds hosts to the leaves that are there. Each copies the NICs of a host beside it.
 type AddHosts struct {
 	Count int
-	// Leaves lists the switches to add to. Empty means all leaves with hosts. The emptiest fills first.
+	// Leaves lists the switches to add to. Empty means all leaves with compute hosts. The emptiest fills first.
 	Leaves string
 }
 
@@ -48,11 +48,13 @@ func (e AddHosts) apply(d *draft) error {
 	return nil
 }
 
-// places lists the leaves to add to, and for each a host on it that has the most NICs.
+// places lists the leaves to add to, and for each a compute host on it, or else one that has the most NICs.
 func (e AddHosts) places(d *draft) (leaves []topology.NodeID, models map[topology.NodeID]topology.HostID, err error) {
 	f := d.fabric
+	usual := f.UsualRails()
+	isUsual := func(host topology.HostID) bool { return f.Rails(host) == usual }
 	if e.Leaves == "" {
-		leaves = slices.DeleteFunc(pattern.SwitchesAt(f, 1), func(s topology.NodeID) bool { return pattern.Hosts(f, s) == nil })
+		leaves = slices.DeleteFunc(pattern.SwitchesAt(f, 1), func(s topology.NodeID) bool { return !slices.ContainsFunc(d.hostsOn(s), isUsual) })
 	} else if leaves, err = d.old.Nodes(e.Leaves); err != nil {
 		return nil, nil, err
 	}
@@ -63,6 +65,9 @@ func (e AddHosts) places(d *draft) (leaves []topology.NodeID, models map[topolog
 			return nil, nil, fmt.Errorf("%s is not a switch with a host to copy", f.NodeName(leaf))
 		}
 		models[leaf] = slices.MaxFunc(hosts, func(a, b topology.HostID) int { return f.Rails(a) - f.Rails(b) })
+		if i := slices.IndexFunc(hosts, isUsual); i >= 0 {
+			models[leaf] = hosts[i]
+		}
 	}
 	return leaves, models, nil
 }

@@ -8,9 +8,9 @@ import (
 // Oversubscription is the rate of the NICs under the first subtree at a level, over the rate of its
 // uplinks, for 1 <= level < Height.
 func (t *Tree) Oversubscription(level int) float64 {
-	tier := t.tiers[level]
-	offered := units.Rate(min(tier.Span, t.Hosts())) * t.Spec(0).Rate
-	return float64(offered / (units.Rate(tier.Lanes*tier.Cables) * t.Spec(tier.First).Rate))
+	intact := topology.NewHealth(t.Fabric)
+	offered := units.Rate(min(t.Span(level), t.Hosts())) * t.uplinkRate(intact, 0, 0)
+	return float64(offered / t.uplinkRate(intact, level, 0))
 }
 
 // Bisection is the one-way capacity of the narrowest cut between the left and right halves of the
@@ -38,16 +38,17 @@ func (t *Tree) Bisection(health *topology.Health) units.Rate {
 	return min(cost[0][0], cost[0][1])
 }
 
-func (t *Tree) uplinkRate(health *topology.Health, level, subtree int) units.Rate {
+func (t *Tree) uplinkRate(health *topology.Health, level, subtree int) (total units.Rate) {
 	tier := t.tiers[level]
-	working := 0
 	for rail := range t.shape.Rails {
 		first := t.Uplink(rail, level, topology.HostID(subtree*tier.Span), 0, 0)
+		working := 0
 		for offset := range topology.LinkID(tier.Lanes * tier.Cables) {
 			if health.LinkUp(first + offset) {
 				working++
 			}
 		}
+		total += units.Rate(working) * t.Spec(first).Rate
 	}
-	return units.Rate(working) * t.Spec(tier.First).Rate
+	return total
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/memory"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Tree is a fabric that knows its own arithmetic.
@@ -49,6 +51,11 @@ func New(shape Shape, specs ...topology.LinkSpec) (*Tree, error) {
 	if err := t.layOutTiers(); err != nil {
 		return nil, err
 	}
+	// Besides the links, that is for their ports and for placing a job on the hosts.
+	const bytesPerLink, bytesPerHost = 24, 24
+	if err := memory.Check(units.Bytes(int(t.tiers[t.Height()].First)*bytesPerLink + shape.Hosts*bytesPerHost)); err != nil {
+		return nil, err
+	}
 	t.Fabric = topology.New(t.wire(slices.Clone(specs)))
 	return t, nil
 }
@@ -75,6 +82,17 @@ func (t *Tree) layOutTiers() error {
 	}
 	t.tiers = append(t.tiers, Tier{Span: span, First: topology.LinkID(links), firstSwitch: topology.NodeID(nodes)})
 	return nil
+}
+
+// WithRates is the same tree with another rate for each link.
+func (t *Tree) WithRates(rateOf func(topology.LinkID) units.Rate) *Tree {
+	return &Tree{Fabric: t.Fabric.WithRates(rateOf), shape: t.shape, tiers: t.tiers}
+}
+
+// RailOf is the rail that a link belongs to.
+func (t *Tree) RailOf(link topology.LinkID) int {
+	tier := &t.tiers[t.Level(t.Link(link).Lower)]
+	return int(link-tier.First) / tier.PerRail
 }
 
 // Shape is the tree's shape with its defaults filled in.

@@ -1,6 +1,7 @@
 package hostlist
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -19,4 +20,19 @@ func Numbers[ID ~int | ~int32 | ~uint](numbers []ID) string {
 		entries, first = append(entries, entry), i+1
 	}
 	return strings.Join(entries, ",")
+}
+
+// Count is the length of a list that [Numbers] or [Compress] wrote.
+func Count(list string) (count int) {
+	if strings.Trim(list, "0123456789,-") != "" {
+		names, _ := Expand(list) // Our own lists are sound.
+		return len(names)
+	}
+	for entry := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
+		first, last, _ := strings.Cut(entry, "-")
+		from, _ := strconv.Atoi(first)
+		to, _ := strconv.Atoi(cmp.Or(last, first))
+		count += to - from + 1
+	}
+	return count
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/memory"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Limits on the fabrics that tables are made for.
@@ -38,6 +40,9 @@ func newTables(health *topology.Health) (*Tables, error) {
 	if nics := int64(f.NICs()); nics*int64(f.Switches()) > MaxTableEntries || f.Switches() > 1 && nics*int64(f.Links()) > MaxTableWork {
 		return nil, fmt.Errorf("forwarding tables for %d NICs, %d switches and %d links are over the limits of %d NICs x switches and %d NICs x links; dmodk and hash route a generated tree of any size",
 			nics, f.Switches(), f.Links(), MaxTableEntries, int64(MaxTableWork))
+	}
+	if err := memory.Check(2 * units.Bytes(f.NICs()) * units.Bytes(f.Switches())); err != nil {
+		return nil, err
 	}
 	m := newMesh(health)
 	for s := range switchID(m.switches()) {
@@ -142,7 +147,7 @@ func (r *patchedTables) Route(path []topology.Channel, from, to topology.NodeID)
 	if path = r.tables.Route(path, from, to); r.health.PathUp(path[start:]) {
 		return path
 	}
-	if !r.health.LinkUp(path[len(path)-1].Link()) {
+	if !r.health.LinkUp(path[start].Link()) || !r.health.LinkUp(path[len(path)-1].Link()) {
 		return path[:start]
 	}
 	return r.detour.Route(path[:start], from, to)

@@ -2,7 +2,13 @@
 // allocates nothing per message.
 package pool
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/fabricsim/fabricsim/topology/memory"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
 
 // Pool hands out slots numbered from 1. A slot keeps what its last user left in it.
 //
@@ -22,11 +28,13 @@ const (
 	wordSize = 64
 	// growth is generous, since room that is never used is never touched, while each copy touches it all.
 	growth = 4
+	// From large on, untouched room would count for too much against a limit on addresses.
+	large = 32 * units.MiB
 )
 
 // Reserve makes room for so many slots in an empty pool, which spares it the copies of growing.
 func (p *Pool[ID, T]) Reserve(slots int) {
-	p.Items = make([]T, 0, slots+slots/16+min(slots, wordSize)+wordSize)
+	p.Items = room[T](slots + slots/16 + min(slots, wordSize) + wordSize)
 	p.free = make([]uint64, 0, cap(p.Items)/wordSize)
 }
 
@@ -64,7 +72,7 @@ func (p *Pool[ID, T]) refill() {
 func (p *Pool[ID, T]) grow() {
 	size := len(p.Items) + wordSize
 	if size > cap(p.Items) {
-		p.Items = append(make([]T, 0, growth*size), p.Items...)
+		p.Items = append(room[T](grown[T](size, growth)), p.Items...)
 	}
 	p.Items, p.free, p.word, p.hand = p.Items[:size], append(p.free, 0), len(p.free), 1<<wordSize-1
 	if p.word == 0 {
@@ -77,7 +85,24 @@ func Reach[T any](items []T, index int) []T {
 	if index < len(items) {
 		return items
 	}
-	longer := make([]T, max(2*len(items), index+1))
-	copy(longer, items)
-	return longer
+	length := max(grown[T](len(items), 2), index+1)
+	return append(room[T](length), items...)[:length]
+}
+
+func bytesOf[T any](count int) units.Bytes {
+	return units.Bytes(unsafe.Sizeof(*new(T))) * units.Bytes(count)
+}
+
+// grown is the next length of an array that grows by a factor while it is small.
+func grown[T any](length, factor int) int {
+	if bytesOf[T](length) > large {
+		return length + length/2
+	}
+	return factor * length
+}
+
+// room makes an empty array. It panics if memory has no room for it: see [memory.Grow].
+func room[T any](capacity int) []T {
+	memory.Grow(bytesOf[T](capacity))
+	return make([]T, 0, capacity)
 }

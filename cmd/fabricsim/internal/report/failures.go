@@ -18,7 +18,7 @@ func disturbanceFacts(r *result) []string {
 	}
 	return []string{
 		"stopped at", onlyIf(r.Status != scenarios.OK, r.Time.String()), "cause", d.Cause, "undisturbed", d.Undisturbed.String(),
-		"slowdown", factor(d.Slowdown), "goodput", onlyIf(d.Goodput > 0, percent(d.Goodput)),
+		"slowdown", factor(d.Slowdown), "goodput", onlyIf(r.Status == scenarios.OK, percent(d.Goodput)),
 		"recoveries", onlyIf(d.Recoveries > 0, whole(d.Recoveries)), "checkpoints", onlyIf(d.Checkpoints > 0, whole(d.Checkpoints)),
 		"finished", brief(d.Fates.Finished), "died", brief(d.Fates.Died), "missed data", brief(d.Fates.MissedData),
 		"left waiting", brief(d.Fates.Waiting), "aborted", brief(d.Fates.Aborted),
@@ -70,13 +70,16 @@ func harmTable(ranking []scenarios.Harm) Table {
 }
 
 func failureColumns() []column[summary] {
-	slowdown := func(pick func(*scenarios.Slowdowns) scenarios.Estimate, ofOneTrial bool) func(*summary) string {
+	slowdown := func(pick func(*scenarios.Slowdowns) *scenarios.Estimate, ofOneTrial bool) func(*summary) string {
 		return func(s *summary) string {
 			if s.Slowdown == nil || s.Trials == 1 && !ofOneTrial {
 				return ""
 			}
 			e := pick(s.Slowdown)
-			return factor(e.Value) + onlyIf(factor(e.Low) != factor(e.High) && s.Harm == nil, fmt.Sprintf(" (%.4g to %.4g)", e.Low, e.High))
+			if e == nil {
+				return onlyIf(s.Finished > 0, "fails")
+			}
+			return factor(e.Value) + onlyIf(e.HasInterval() && factor(e.Low) != factor(e.High) && s.Harm == nil, fmt.Sprintf(" (%.4g to %.4g)", e.Low, e.High))
 		}
 	}
 	fates := func(pick func(scenarios.Fates) string) func(*summary) string {
@@ -88,10 +91,10 @@ func failureColumns() []column[summary] {
 		}
 	}
 	return []column[summary]{
-		{"slowdown", slowdown(func(s *scenarios.Slowdowns) scenarios.Estimate { return s.Median }, true)},
-		{"p90", slowdown(func(s *scenarios.Slowdowns) scenarios.Estimate { return s.P90 }, false)},
+		{"slowdown", slowdown(func(s *scenarios.Slowdowns) *scenarios.Estimate { return s.Median }, true)},
+		{"p90", slowdown(func(s *scenarios.Slowdowns) *scenarios.Estimate { return s.P90 }, false)},
 		{"goodput", func(s *summary) string {
-			return onlyIf(s.Slowdown != nil, percent(cmp.Or(s.Slowdown, new(scenarios.Slowdowns)).Goodput.Value))
+			return onlyIf(s.Slowdown != nil && s.Finished > 0, percent(cmp.Or(s.Slowdown, new(scenarios.Slowdowns)).Goodput.Value))
 		}},
 		{"died", fates(func(f scenarios.Fates) string { return f.Died })},
 		{"missed data", fates(func(f scenarios.Fates) string { return f.MissedData })},
@@ -107,7 +110,7 @@ func failureRecords(results []result) (columns []column[result]) {
 	for _, c := range []column[disturbance]{
 		{"undisturbed_s", func(d *disturbance) string { return exact(d.Undisturbed) }},
 		{"time_lost_s", func(d *disturbance) string { return exact(d.TimeLost) }},
-		{"slowdown", func(d *disturbance) string { return exact(d.Slowdown) }},
+		{"slowdown", func(d *disturbance) string { return onlyIf(d.Slowdown > 0, exact(d.Slowdown)) }},
 		{"goodput", func(d *disturbance) string { return exact(d.Goodput) }},
 		{"failure_count", func(d *disturbance) string { return whole(d.Faults) }},
 		{"recoveries", func(d *disturbance) string { return whole(d.Recoveries) }},

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/topology"
@@ -20,7 +21,7 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 	}
 	var figures []chart.Figure
 	if len(results) > 1 {
-		figures = planCharts(summaries)
+		figures = planCharts(scenarios.SummarisePlans(results))
 	}
 	last := summaries[len(summaries)-1]
 	// The rivals of the last case, in its worst trial.
@@ -45,24 +46,46 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 	return figures, nil
 }
 
-// planMeasure is what planners compete in.
-func planMeasure(s *planSummary) (name string, mean float64) {
-	if s.First.TableCost != nil {
-		return "most groups on a link", s.MeanCost[0]
-	}
-	for steps, trials := range s.Steps {
-		mean += float64(steps*trials) / float64(s.Trials-s.Failed)
-	}
-	return "steps", mean
+// planMeasure is something that planners compete in.
+type planMeasure struct {
+	// file names its chart.
+	file, name string
+	unit       chart.Unit
+	// of gives false for a case that has none.
+	of func(s *planSummary) (float64, bool)
 }
 
-// planCharts sets the measure against a swept failure rate, or else against the last axis of the sweep.
-func planCharts(summaries []planSummary) []chart.Figure {
-	swept, mean := summaries[0].Sweep, onlyIf(summaries[0].Trials > 1, fmt.Sprintf("Each value is the mean of %d trials.", summaries[0].Trials))
-	measure, _ := planMeasure(&summaries[0])
-	if varies(summaries, func(s *planSummary) bool { return s.First.TableCost != nil }) {
-		measure = "steps, or most groups on a link"
+// costOf is the mean steps, or the most groups on a link, of a case whose every plan is complete.
+func costOf(s *planSummary) (mean float64, exists bool) {
+	if s.First.TableCost != nil {
+		return s.MeanCost[0], s.Complete == s.Trials
 	}
+	for steps, trials := range s.Steps {
+		mean += float64(steps*trials) / float64(s.Trials)
+	}
+	return mean, s.Complete == s.Trials
+}
+
+// planCharts draws the cost and, before it, the coverage if any plan misses a member.
+func planCharts(summaries []planSummary) []chart.Figure {
+	cost := planMeasure{file: "steps", name: "steps", unit: chart.Number, of: costOf}
+	switch {
+	case varies(summaries, func(s *planSummary) bool { return s.First.Rule == multicast.Table }):
+		cost.name = "steps, or most groups on a link"
+	case summaries[0].First.Rule == multicast.Table:
+		cost.name = "most groups on a link"
+	}
+	caption := onlyIf(summaries[0].Trials > 1, fmt.Sprintf("Each value is the mean of %d trials.", summaries[0].Trials))
+	if !slices.ContainsFunc(summaries, func(s planSummary) bool { return s.Complete < s.Trials }) {
+		return cost.draw(summaries, caption)
+	}
+	coverage := planMeasure{file: "coverage", name: "coverage", unit: chart.Share, of: func(s *planSummary) (float64, bool) { return s.Coverage.Value, true }}
+	return append(coverage.draw(summaries, caption), cost.draw(summaries, sentences(caption, "Cases in which a plan misses members are not drawn."))...)
+}
+
+// draw sets the measure against a swept failure rate, or else against the last axis of the sweep.
+func (m planMeasure) draw(summaries []planSummary, caption string) []chart.Figure {
+	swept, measure := summaries[0].Sweep, chart.Axis{Label: m.name, Unit: m.unit}
 	axis := slices.IndexFunc(swept, func(s scenarios.Setting) bool { return strings.HasPrefix(s.Key, "failures") })
 	if axis < 0 {
 		axis = len(swept) - 1
@@ -73,12 +96,15 @@ func planCharts(summaries []planSummary) []chart.Figure {
 	}
 	if axis < 0 {
 		shared, labels := tellApart(summaries, func(s *planSummary) []string { return traits(s) })
-		bars := chart.Bars{X: chart.Axis{Label: measure}}
+		bars := chart.Bars{X: measure}
 		for i := range summaries {
-			_, value := planMeasure(&summaries[i])
-			bars.Bars = append(bars.Bars, chart.Bar{Label: labels[i], Note: chart.Number.Format(value), Parts: []float64{value}})
+			bar := chart.Bar{Label: labels[i], Note: "incomplete"}
+			if value, exists := m.of(&summaries[i]); exists {
+				bar.Note, bar.Parts = m.unit.Format(value), []float64{value}
+			}
+			bars.Bars = append(bars.Bars, bar)
 		}
-		return []chart.Figure{barFigure("steps", titled("Planners compared", shared), mean, bars)}
+		return []chart.Figure{barFigure(m.file, titled("Planners compared", shared), caption, bars)}
 	}
 	x, ps := chart.Axis{Label: swept[axis].Key}, panels{}
 	shared, labels := tellApart(summaries, func(s *planSummary) []string { return traits(s, x.Label) })
@@ -86,11 +112,12 @@ func planCharts(summaries []planSummary) []chart.Figure {
 		if !slices.Contains(x.Names, s.Sweep[axis].Text()) {
 			x.Names = append(x.Names, s.Sweep[axis].Text())
 		}
-		_, value := planMeasure(&s)
-		ps.add(shared, labels[i], chart.Point{X: float64(slices.Index(x.Names, s.Sweep[axis].Text())), Y: value})
+		if value, exists := m.of(&s); exists {
+			ps.add(shared, labels[i], chart.Point{X: float64(slices.Index(x.Names, s.Sweep[axis].Text())), Y: value})
+		}
 	}
-	return ps.figures("steps", "Multicast "+measure, mean, func(series []chart.Series) chart.Curves {
-		return chart.Curves{X: x, Y: chart.Axis{Label: measure}, Series: series}
+	return ps.figures(m.file, "Multicast "+m.name, caption, func(series []chart.Series) chart.Curves {
+		return chart.Curves{X: x, Y: measure, Series: series}
 	})
 }
 
@@ -105,7 +132,7 @@ func plannersIn(summaries []planSummary) int {
 func planFigure(w *scenarios.WatchedPlan, mostGroups int, oneOfMany bool) chart.Figure {
 	tree := chart.Tree{Layout: chart.NewLayout(w.Site.Fabric), Health: w.Site.Health, Compact: len(w.Routes) > 1}
 	figure := chart.Figure{Name: "plan", Title: titled("Multicast plan by "+w.Planner, phrase("rule "+string(w.Rule), sweepWithout(w.Sweep, "multicast.rule"), onlyIf(w.Number > 0, "trial "+whole(w.Number))))}
-	choice := sentences(FoldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study, in the first trial with the most steps; --set and --trial pick another."))
+	choice := sentences(FoldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study, in its worst trial; --set and --trial pick another."))
 	switch {
 	case len(w.Trees) > 1:
 		tree.Loads = groupLoads(w, mostGroups)

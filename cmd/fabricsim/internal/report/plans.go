@@ -45,7 +45,11 @@ func planDetail(r *planned) Block {
 	if !r.Optimal {
 		verdict = "not proved optimal"
 	}
-	lines := []string{"planner", r.Planner, "rule", string(r.Rule), "sweep", r.Sweep.String(), "trial", onlyIf(r.Number > 0, whole(r.Number)), "members", whole(r.Members)}
+	if r.Coverage < 1 {
+		verdict = "incomplete"
+	}
+	lines := []string{"planner", r.Planner, "rule", string(r.Rule), "sweep", r.Sweep.String(), "trial", onlyIf(r.Number > 0, whole(r.Number)), "members", whole(r.Members),
+		"coverage", onlyIf(r.Coverage < 1, percent(r.Coverage))}
 	if c := r.TableCost; c != nil {
 		lines = append(lines, "groups", whole(c.Groups), "most groups on a link", whole(c.MaxLinkGroups), "depth", whole(c.Depth), "links", whole(c.Links),
 			"verdict", verdict+onlyIf(!r.Optimal, fmt.Sprintf("; no plan beats load %d, depth %d, links %d", c.Bound[0], c.Bound[1], c.Bound[2])))
@@ -74,16 +78,24 @@ func planSteps(r *planned) Table {
 
 func planComparison(summaries []planSummary) Block {
 	cost := func(i int) func(*planSummary) string {
-		return func(s *planSummary) string { return onlyIf(s.First.TableCost != nil, tenths(s.MeanCost[i])) }
+		return func(s *planSummary) string {
+			return onlyIf(s.First.TableCost != nil && s.Complete == s.Trials, tenths(s.MeanCost[i]))
+		}
 	}
+	incomplete := slices.ContainsFunc(summaries, func(s planSummary) bool { return s.Complete < s.Trials })
 	columns := append(sweepColumns(summaries, func(s *planSummary) scenarios.Swept { return s.Sweep }), []column[planSummary]{
 		{"members", func(s *planSummary) string { return whole(s.First.Members) }},
 		{"planner", func(s *planSummary) string { return s.Planner }},
 		{"trials", func(s *planSummary) string { return onlyIf(s.Trials > 1, whole(s.Trials)) }},
+		{"coverage", func(s *planSummary) string { return onlyIf(incomplete, percent(s.Coverage.Value)) }},
+		{"complete", func(s *planSummary) string { return onlyIf(incomplete && s.Trials > 1, whole(s.Complete)) }},
 		{"failed", func(s *planSummary) string { return onlyIf(s.Failed > 0, whole(s.Failed)) }},
 		{"steps", func(s *planSummary) string { return onlyIf(s.First.TableCost == nil, distribution(s)) }},
 		{"groups on a link", cost(0)}, {"depth", cost(1)}, {"links", cost(2)},
 		{"optimal", func(s *planSummary) string {
+			if s.Complete == 0 {
+				return ""
+			}
 			if s.Trials > 1 {
 				return interval(s.Optimal)
 			}
@@ -96,6 +108,9 @@ func planComparison(summaries []planSummary) Block {
 	block := Block{Table: tabulate(summaries, columns...).withoutEmptyColumns()}
 	if slices.ContainsFunc(summaries, func(s planSummary) bool { return s.Trials > 1 }) {
 		block.Remarks = []string{"optimal is the share of plans that meet a proved bound, with its 95% interval; --trial N shows one trial"}
+	}
+	if incomplete {
+		block.Remarks = append(block.Remarks, "coverage is the share of members reached; a plan that misses any has no steps here, and is not optimal")
 	}
 	if i := slices.IndexFunc(summaries, func(s planSummary) bool { return s.First.Reason != "" }); i >= 0 {
 		block.Remarks = append(block.Remarks, "failed: "+summaries[i].First.Reason)
@@ -111,6 +126,9 @@ func distribution(s *planSummary) string {
 		if trials > 0 {
 			shares = append(shares, whole(steps)+onlyIf(s.Trials > 1, ": "+percent(float64(trials)/float64(s.Trials))))
 		}
+	}
+	if missing := s.Trials - s.Complete; missing > 0 {
+		shares = append(shares, "incomplete"+onlyIf(s.Trials > 1, ": "+percent(float64(missing)/float64(s.Trials))))
 	}
 	return strings.Join(shares, ", ")
 }
@@ -129,9 +147,10 @@ func planRecords(results []planned) Table {
 		{"rule", func(r *planned) string { return string(r.Rule) }},
 		{"status", func(r *planned) string { return string(r.Status) }},
 		{"members", func(r *planned) string { return whole(r.Members) }},
-		{"runs", func(r *planned) string { return whole(r.Runs) }},
-		{"steps", func(r *planned) string { return whole(r.Steps) }},
-		{"lower_bound", func(r *planned) string { return whole(r.LowerBound) }},
+		{"coverage", func(r *planned) string { return exact(r.Coverage) }},
+		{"runs", func(r *planned) string { return onlyIf(r.Status == scenarios.OK, whole(r.Runs)) }},
+		{"steps", func(r *planned) string { return onlyIf(r.Status == scenarios.OK, whole(r.Steps)) }},
+		{"lower_bound", func(r *planned) string { return onlyIf(r.Status == scenarios.OK, whole(r.LowerBound)) }},
 		{"optimal", func(r *planned) string { return strconv.FormatBool(r.Optimal) }},
 		{"nodes", func(r *planned) string { return whole(r.Nodes) }},
 		{"max_link_groups", cost(func(c *scenarios.TableCost) int { return c.MaxLinkGroups })},

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/cmd/fabricsim/internal/chart"
-	"github.com/fabricsim/fabricsim/scenarios"
 )
 
 // runTraits tell cases apart, in the order: operation, ranks, size, algorithm, sweep.
@@ -17,9 +16,31 @@ func runTraits(r *result) []string {
 	}
 }
 
+func mostFinishing(summaries []summary) (best float64) {
+	for _, s := range summaries {
+		best = max(best, s.Finishing.Value)
+	}
+	return best
+}
+
+// finishesAsOften reports whether a case's time may stand beside that of the one that finishes most often.
+// The trials that finish are the lucky ones, so a case with fewer of them would look faster.
+func finishesAsOften(s *summary, best float64) bool {
+	return s.Finished > 0 && s.Finishing.Value >= best
+}
+
+func finishingNote(share float64) string {
+	if share == 0 {
+		return "the job fails"
+	}
+	return "finishes " + percent(share) + " of its trials"
+}
+
 // runCurves draws time and bandwidth against the size or else the ranks, if either varies.
 func runCurves(summaries []summary) []chart.Figure {
-	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.Typical.Status != scenarios.OK })
+	best := mostFinishing(summaries)
+	all := len(summaries)
+	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return !finishesAsOften(&s, best) })
 	bySize := varies(slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.Typical.Size == 0 }), func(s *summary) int64 { return int64(s.Typical.Size) })
 	if !bySize && !varies(summaries, func(s *summary) int { return s.Typical.Ranks }) {
 		return nil
@@ -48,7 +69,8 @@ func runCurves(summaries []summary) []chart.Figure {
 		x = sizeAxis()
 	}
 	caption := sentences(onlyIf(rivals, "Any dashed line marks a crossover, where another algorithm becomes the fastest; its place is interpolated between the points."),
-		onlyIf(summaries[0].Trials > 1, "Points are means over the trials, with 95% intervals."))
+		onlyIf(summaries[0].Trials > 1, "Points are means over the trials, with 95% intervals."),
+		onlyIf(len(summaries) < all, "Cases that finish less often than others are not drawn."))
 	return append(times.figures("time", "Time", caption, func(series []chart.Series) chart.Curves {
 		curves := chart.Curves{X: x, Y: timeAxis(), Series: series}
 		if rivals {
@@ -98,10 +120,11 @@ func causeBars(summaries []summary, like *result) chart.Figure {
 	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.Typical.Size != like.Size })
 	shared, labels := tellApart(summaries, func(s *summary) []string { return runTraits(s.Typical) })
 	bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}, Parts: []string{"latency", "transfer", "contention", "failures", "host"}}
+	best := mostFinishing(summaries)
 	for i, s := range summaries {
 		r, p := s.Typical, s.Typical.Parts
-		bar := chart.Bar{Label: labels[i], Note: "the job fails"}
-		if r.Status == scenarios.OK {
+		bar := chart.Bar{Label: labels[i], Note: finishingNote(s.Finishing.Value)}
+		if finishesAsOften(&s, best) {
 			bar.Note, bar.Parts = r.Time.String(), []float64{float64(p.Latency), float64(p.Transfer), float64(p.Contention), float64(p.Failures), float64(p.Host)}
 		}
 		bars.Bars = append(bars.Bars, bar)

@@ -147,11 +147,13 @@ func runComparison(summaries []summary) Block {
 		return func(s *summary) string { return onlyIf(s.Typical.Status == scenarios.OK, cell(s, s.Typical)) }
 	}
 	overTrials := func(cell func(*summary) string) func(*summary) string {
-		return ok(func(s *summary, _ *result) string { return onlyIf(s.Trials > 1, cell(s)) })
+		return ok(func(s *summary, _ *result) string { return onlyIf(s.Finished > 1, cell(s)) })
 	}
 	columns := slices.Concat(sweepColumns(summaries, func(s *summary) scenarios.Swept { return s.Sweep }), []column[summary]{
 		{"operation", func(s *summary) string { return s.Typical.Operation }},
-		{"ranks", func(s *summary) string { return whole(s.Typical.Ranks) }},
+		{"ranks", func(s *summary) string {
+			return whole(s.FewestRanks) + onlyIf(s.MostRanks > s.FewestRanks, "-"+whole(s.MostRanks))
+		}},
 		{"groups", func(s *summary) string { return groups(s.Typical) }},
 		{"size", func(s *summary) string { return onlyIf(s.Typical.Size > 0, s.Typical.Size.String()) }},
 		{"algorithm", func(s *summary) string { return algorithmName(s.Typical) }},
@@ -163,7 +165,9 @@ func runComparison(summaries []summary) Block {
 		}},
 		{"+/-", overTrials(func(s *summary) string { return scenarios.Seconds(s.Time.High - s.Time.Value).String() })},
 		{"slowest", overTrials(func(s *summary) string { return s.Slowest.String() })},
-		{"finished", func(s *summary) string { return onlyIf(s.Trials > 1 && s.Finishing.Value < 1, interval(s.Finishing)) }},
+		{"finished", func(s *summary) string {
+			return onlyIf(s.Trials > 1 && s.Finished < s.Trials, fmt.Sprintf("%d of %d, %s", s.Finished, s.Trials, interval(s.Finishing)))
+		}},
 	}, failureColumns(), []column[summary]{
 		{"communication", ok(func(_ *summary, r *result) string { return communicationShare(r) })},
 		{"bound", ok(func(_ *summary, r *result) string { return r.LowerBound.String() })},
@@ -175,23 +179,41 @@ func runComparison(summaries []summary) Block {
 	return Block{Table: tabulate(summaries, slices.Concat(columns, packetColumns())...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
 }
 
+func meanRemark(trials int, allFinished bool) string {
+	counted := "the trials that finished"
+	if allFinished {
+		counted = whole(trials) + " trials"
+	}
+	return "time is the mean of " + counted + ", +/- its 95% interval; the columns after it are the median trial's"
+}
+
 func runRemarks(summaries []summary) (remarks []string) {
 	const most = 20
+	allFinished := !slices.ContainsFunc(summaries, func(s summary) bool { return s.Trials > 1 && s.Finished < s.Trials })
 	add := func(condition bool, remark string) {
 		if condition && len(remarks) < most && !slices.Contains(remarks, remark) {
 			remarks = append(remarks, remark)
 		}
 	}
-	add(slices.ContainsFunc(summaries, func(s summary) bool { return s.Winner }), "* the fastest at its size")
+	add(slices.ContainsFunc(summaries, func(s summary) bool { return s.Winner }), "* the fastest at its size"+
+		onlyIf(!allFinished, ", of those that finish most often"))
 	for _, s := range summaries {
 		r := s.Typical
-		add(s.Trials > 1, fmt.Sprintf("time is the mean of %d trials, +/- its 95%% interval; the columns after it are the median trial's", s.Trials))
+		add(s.Trials > 1, meanRemark(s.Trials, allFinished))
 		add(r.Why != "" && !strings.HasSuffix(r.Why, " picks "+r.Ran), algorithmName(r)+": "+r.Why)
 		add(r.Reason != "", "failed: "+r.Reason)
 		add(r.Unreachable != "", fmt.Sprintf("unreachable hosts%s: %s", onlyIf(s.Trials > 1, " in trial "+whole(r.Number)), brief(r.Unreachable)))
 	}
 	return remarks
 }
+
+// ifFinished leaves blank a figure that a failed job does not have.
+func ifFinished[F ~float64](r *result, figure F) string {
+	return onlyIf(r.Status == scenarios.OK, exact(figure))
+}
+
+// hasRun is false for a job that failed with no time at which it stopped.
+func hasRun(r *result) bool { return r.Status == scenarios.OK || r.Disturbance != nil }
 
 func runRecords(results []result) Table {
 	columns := slices.Concat([]column[result]{
@@ -200,18 +222,18 @@ func runRecords(results []result) Table {
 		{"ranks", func(r *result) string { return whole(r.Ranks) }},
 		{"size_bytes", func(r *result) string { return whole(r.Size) }},
 		{"status", func(r *result) string { return string(r.Status) }},
-		{"time_s", func(r *result) string { return exact(r.Time) }},
-		{"messages", func(r *result) string { return whole(r.Messages) }},
-		{"algorithm_bandwidth_bytes_per_s", func(r *result) string { return exact(r.AlgorithmBandwidth) }},
-		{"bus_bandwidth_bytes_per_s", func(r *result) string { return exact(r.BusBandwidth) }},
-		{"lower_bound_s", func(r *result) string { return exact(r.LowerBound) }},
+		{"time_s", func(r *result) string { return onlyIf(hasRun(r), exact(r.Time)) }},
+		{"messages", func(r *result) string { return onlyIf(hasRun(r), whole(r.Messages)) }},
+		{"algorithm_bandwidth_bytes_per_s", func(r *result) string { return ifFinished(r, r.AlgorithmBandwidth) }},
+		{"bus_bandwidth_bytes_per_s", func(r *result) string { return ifFinished(r, r.BusBandwidth) }},
+		{"lower_bound_s", func(r *result) string { return ifFinished(r, r.LowerBound) }},
 		{"bottleneck", func(r *result) string { return r.Bottleneck }},
-		{"latency_s", func(r *result) string { return exact(r.Parts.Latency) }},
-		{"transfer_s", func(r *result) string { return exact(r.Parts.Transfer) }},
-		{"contention_s", func(r *result) string { return exact(r.Parts.Contention) }},
-		{"host_s", func(r *result) string { return exact(r.Parts.Host) }},
-		{"startup_s", func(r *result) string { return exact(r.Startup) }},
-		{"communication_share", func(r *result) string { return exact(*cmp.Or(r.CommunicationShare, new(1.0))) }},
+		{"latency_s", func(r *result) string { return ifFinished(r, r.Parts.Latency) }},
+		{"transfer_s", func(r *result) string { return ifFinished(r, r.Parts.Transfer) }},
+		{"contention_s", func(r *result) string { return ifFinished(r, r.Parts.Contention) }},
+		{"host_s", func(r *result) string { return ifFinished(r, r.Parts.Host) }},
+		{"startup_s", func(r *result) string { return ifFinished(r, r.Startup) }},
+		{"communication_share", func(r *result) string { return ifFinished(r, *cmp.Or(r.CommunicationShare, new(1.0))) }},
 		{"weight", func(r *result) string { return exact(cmp.Or(r.Weight, 1)) }},
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},

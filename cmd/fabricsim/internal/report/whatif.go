@@ -25,10 +25,14 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 		Blocks: func() []Block {
 			table := tabulate(rows, slices.Concat(name, timeColumns(outcome), []column[compared]{
 				{"change", func(c *compared) string {
+					if c.Change == nil && c.Status == scenarios.OK && c.Finishing < 1 {
+						return "fails more"
+					}
 					return given(c.Change, func(change float64) string {
 						return onlyIf(c.Variant != whatif.Baseline, fmt.Sprintf("%+.1f%%", 100*change))
 					})
 				}},
+				{"against", func(c *compared) string { return given(c.Against, scenarios.Seconds.String) }},
 				{"bottleneck", func(c *compared) string { return c.Bottleneck }},
 				unlessAllSame(rows, routing), unlessAllSame(rows, column[compared]{"ranks", func(c *compared) string { return whole(c.Ranks) }}),
 			}, hardwareColumns(hardware, "NICs"), []column[compared]{
@@ -39,6 +43,9 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 				}},
 			})...)
 			blocks := []Block{{Table: table.withoutEmptyColumns(), Remarks: outcomeRemarks(rows, outcome)}}
+			if slices.ContainsFunc(rows, func(c compared) bool { return c.Against != nil }) {
+				blocks[0].Remarks = append(blocks[0].Remarks, "against is the baseline's time when it is routed as the variant is; change is measured from that")
+			}
 			if slices.ContainsFunc(rows, func(c compared) bool { return len(c.Calls) > 1 }) {
 				blocks = append(blocks, Block{Table: tabulate(rows, name...).joined("", func(i int) (Table, bool) { return callTable(rows[i].Calls), true }).withoutEmptyColumns()})
 			}
@@ -49,6 +56,7 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 				{"change", func(c *compared) string { return given(c.Change, exact) }}, routing,
 			}, hardwareColumns(hardware, "nics"), []column[compared]{
 				{"cost_change", func(c *compared) string { return given(c.CostChange, money) }},
+				{"against_s", func(c *compared) string { return given(c.Against, exact) }},
 			})...)
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
@@ -106,7 +114,7 @@ func money(amount float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func given(value *float64, spell func(float64) string) string {
+func given[F ~float64](value *F, spell func(F) string) string {
 	if value == nil {
 		return ""
 	}
@@ -145,7 +153,7 @@ func outcomeRecords[R any](of func(*R) *whatif.Outcome) []column[R] {
 	return []column[R]{
 		{"status", func(r *R) string { return string(of(r).Status) }},
 		{"reason", func(r *R) string { return of(r).Reason }},
-		{"time_s", func(r *R) string { return exact(of(r).Time) }},
+		{"time_s", func(r *R) string { return onlyIf(of(r).Status == scenarios.OK, exact(of(r).Time)) }},
 		{"finishing", func(r *R) string { return exact(of(r).Finishing) }},
 		{"bottleneck", func(r *R) string { return of(r).Bottleneck }},
 		{"ranks", func(r *R) string { return whole(of(r).Ranks) }},

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -24,9 +25,11 @@ func variantFigures(rows []compared) (figures []chart.Figure) {
 
 func variantBars(rows []compared) chart.Figure {
 	bars := chart.Bars{X: chart.Axis{Label: "time of the workload", Unit: chart.Seconds}}
+	best := slices.MaxFunc(rows, func(a, b compared) int { return cmp.Compare(a.Finishing, b.Finishing) }).Finishing
 	for _, c := range rows {
-		bar, changed := chart.Bar{Label: c.Variant, Note: "the job fails"}, c.Variant != whatif.Baseline
-		if c.Status == scenarios.OK {
+		bar, changed := chart.Bar{Label: c.Variant, Note: finishingNote(c.Finishing)}, c.Variant != whatif.Baseline
+		drawn := c.Status == scenarios.OK && c.Finishing >= best
+		if drawn {
 			bar.Note = phrase(c.Time.String(), given(c.Change, func(change float64) string { return onlyIf(changed, fmt.Sprintf("%+.1f%%", 100*change)) }),
 				given(c.CostChange, func(extra float64) string { return onlyIf(extra != 0, "cost "+onlyIf(extra > 0, "+")+money(extra)) }))
 			for _, call := range c.Calls {
@@ -38,7 +41,8 @@ func variantBars(rows []compared) chart.Figure {
 				bar.Parts[slices.Index(bars.Parts, name)] += call.Weight * float64(call.Time)
 			}
 		}
-		if bars.Bars = append(bars.Bars, bar); !changed && c.Status == scenarios.OK {
+		bars.Bars = append(bars.Bars, bar)
+		if drawn && !changed {
 			bars.Marks = []chart.Mark{{X: float64(c.Time), Label: whatif.Baseline}}
 		}
 	}

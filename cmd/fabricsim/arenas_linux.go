@@ -1,4 +1,4 @@
-package memory
+package main
 
 // The C library reserves 64 MiB of addresses for each thread, which Go never uses. Under the
 // `ulimit -v` of a login node that leaves no room for threads, and they start before any Go code runs.
