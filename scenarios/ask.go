@@ -25,6 +25,8 @@ type Options struct {
 	Links bool
 	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
 	Plans, PlansOfLoneTrial bool
+	// EveryIteration simulates them all, where a steady state would be extended. It serves to check that.
+	EveryIteration bool
 	// Ledger, if not nil, chooses the cases to answer, and is given each result.
 	Ledger Ledger
 	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.

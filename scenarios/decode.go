@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/builtin"
@@ -19,33 +20,61 @@ func decode(tree settings.Tree) (*Scenario, error) {
 	if format, ok := tree.Get("format").(int); ok && format > Format {
 		return nil, settings.Errorf("format", "this release reads format %d; format %d needs a newer one", Format, format)
 	}
-	s := &Scenario{Format: Format, Engine: "flow", Seed: 1, Trials: 1}
-	if err := s.overlay(tree); err != nil {
+	name := builtin.BasePreset
+	if tree.Has("fabric.preset") {
+		name = fmt.Sprint(tree.Get("fabric.preset"))
+	}
+	s, err := withPreset(name)
+	if err != nil {
 		return nil, err
 	}
+	preset := s.Fabric.Preset
+	if err := tree.Decode(s); err != nil {
+		return nil, err
+	}
+	s.Fabric.Preset = preset
 	return s, s.checkRanges(tree)
 }
 
-func (s *Scenario) overlay(tree settings.Tree) error {
-	name := builtin.BasePreset
-	if named := tree.Get("fabric.preset"); named != nil {
-		index, err := settings.Find("preset", fmt.Sprint(named), builtin.Presets.Names())
+// presets holds each that has been decoded, since a sweep asks for one at every point.
+var presets sync.Map
+
+// withPreset is a fresh scenario that has only the defaults and a preset.
+func withPreset(name string) (*Scenario, error) {
+	decoded, known := presets.Load(name)
+	if !known {
+		s, err := decodePreset(name)
 		if err != nil {
-			return &settings.KeyError{Key: "fabric.preset", Err: err}
+			return nil, &settings.KeyError{Key: "fabric.preset", Err: err}
 		}
-		name = builtin.Presets.Names()[index]
+		decoded, _ = presets.LoadOrStore(name, s)
+	}
+	s := *decoded.(*Scenario)
+	nvlink := &s.Fabric.GPU.NVLink
+	nvlink.Matrix = slices.Clone(nvlink.Matrix)
+	for i, row := range nvlink.Matrix {
+		nvlink.Matrix[i] = slices.Clone(row)
+	}
+	return &s, nil
+}
+
+func decodePreset(name string) (*Scenario, error) {
+	name, err := find("preset", name, builtin.Presets.Names(), func(name string) string { return name })
+	if err != nil {
+		return nil, err
 	}
 	layers, err := builtin.Preset(name)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{Format: Format, Engine: "flow", Seed: 1, Trials: 1}
 	for _, layer := range layers {
-		if err == nil {
-			err = layer.Decode(s)
+		if err := layer.Decode(s); err != nil {
+			return nil, err
 		}
 	}
-	if s.Description = ""; err == nil {
-		err = tree.Decode(s)
-	}
-	s.Fabric.Preset = name
-	return err
+	s.Description, s.Fabric.Preset = "", name
+	return s, nil
 }
 
 // bound is the range of a whole number, checked if the user gave it.

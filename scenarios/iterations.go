@@ -16,7 +16,7 @@ import (
 func (r *runs) steadyJob(config sim.Config) steady.Job {
 	p := r.point
 	return steady.Job{
-		Iterations: max(config.Job.Iterations, 1), Compute: config.Job.Compute,
+		Iterations: max(config.Job.Iterations, 1), Compute: config.Job.Compute, Plain: r.EveryIteration,
 		Remembers: p.isAdaptive() || p.rails > 1 && p.Fabric.RailPolicy == hardware.RoundRobin,
 		// A study of failures at random times has many trials, and asks for their times.
 		TimeOnly: slices.ContainsFunc(p.Failures, func(f Failure) bool { return f.MTBF > 0 }),

@@ -116,12 +116,11 @@ func (r *Rig) Configure(ctx context.Context, job Job) (sim.Config, *algos.Operat
 
 // Preset is the fabric that a built-in preset describes.
 func Preset(name string) (Fabric, error) {
-	var s Scenario
-	tree, err := settings.Tree{}.With("fabric.preset", name)
-	if err == nil {
-		err = s.overlay(tree)
+	s, err := withPreset(name)
+	if err != nil {
+		return Fabric{}, err
 	}
-	return s.Fabric, err
+	return s.Fabric, nil
 }
 
 // NamesOperation reports whether the document says what its job does.

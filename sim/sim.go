@@ -187,7 +187,8 @@ func newSimulation(c Config, d demand) (*simulation, error) {
 func (s *simulation) run(ctx context.Context) error {
 	const eventsPerCheck = 1 << 10
 	measured := s.jobs[0]
-	for nextCheck := int64(0); s.faults == nil || !s.faults.over; {
+	nextCheck := int64(0)
+	for s.faults == nil || !s.faults.over {
 		s.fired += int64(s.kernel.Fire())
 		for _, j := range s.jobs {
 			s.fail(j.advance())
@@ -199,6 +200,8 @@ func (s *simulation) run(ctx context.Context) error {
 		switch {
 		case s.err != nil:
 			return s.err
+		case s.faults != nil && s.faults.over:
+			return nil
 		case s.kernel.Due() && measured.inFlight > 0:
 			continue
 		case s.faults != nil && s.faults.due && !s.kernel.Due():

@@ -116,10 +116,16 @@ func (s *simulation) handBack(id network.ID) {
 
 func (s *simulation) respread(whole network.ID) {
 	j, m := s.message(whole)
-	if st := s.rails.stripes[whole]; st != nil && st.undealt > 0 {
-		if usable := s.usableRails(j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]); len(usable) > 0 {
-			s.spread(whole, usable, 0)
-		}
+	st := s.rails.stripes[whole]
+	if st == nil || st.undealt == 0 {
+		return
+	}
+	if usable := s.usableRails(j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]); len(usable) > 0 {
+		s.spread(whole, usable, 0)
+	} else if st.carrying == 0 { // The rest must cross between rails, in one piece.
+		delete(s.rails.stripes, whole)
+		m.kept, m.when.at = m.size-st.undealt, s.kernel.Now()
+		s.launchOnRails(whole, m)
 	}
 }
 

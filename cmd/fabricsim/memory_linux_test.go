@@ -20,7 +20,7 @@ func TestWhatDoesNotFitInMemoryIsRefused(t *testing.T) {
 		"by its estimate": {"6000000", "{preset: edr, fat_tree: {radix: 64, hosts: 4096}}", "{operation: alltoall, size: 4KiB}", `needs about \d\.\d GiB`},
 		"a fabric":        {"2400000", "{fat_tree: {radix: 64, hosts: 16000000}}", "{operation: barrier}", `fabric.fat_tree: it needs about`},
 		"as messages pile up": {
-			"2000000", "{preset: edr, tree: {down: [2], up: [1]}, host: {recv_overhead: 10us}}", "{operation: bcast, algorithm: pipeline, size: 1GiB, segment: 16}", `needs more than`,
+			"2000000", "{preset: edr, tree: {down: [3], up: [1]}, host: {recv_overhead: 10us}}", "{operation: bcast, algorithm: pipeline, size: 1GiB, segment: 16}", `needs more than`,
 		},
 	} {
 		status, output := capped(t, c.cap, "run", "--set", "fabric="+c.fabric, "--set", "job="+c.job)

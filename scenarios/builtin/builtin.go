@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fabricsim/fabricsim/scenarios/settings"
 )
@@ -55,14 +53,8 @@ func Dump(name string) (string, error) {
 	return string(text), nil
 }
 
-// parsed caches presets by name, since a sweep asks for one at every point.
-var parsed sync.Map
-
 // Preset returns a preset as layers to be decoded in order: those that it builds on, then its own.
 func Preset(name string) ([]settings.Tree, error) {
-	if layers, known := parsed.Load(name); known {
-		return layers.([]settings.Tree), nil
-	}
 	own, err := settings.Parse(Presets.Text(name), ".yaml")
 	if err != nil {
 		return nil, fmt.Errorf("preset %s: %w", name, err)
@@ -73,7 +65,5 @@ func Preset(name string) ([]settings.Tree, error) {
 			return nil, err
 		}
 	}
-	layers = append(slices.Clip(layers), own)
-	parsed.Store(name, layers)
-	return layers, nil
+	return append(layers, own), nil
 }

@@ -123,6 +123,9 @@ func (c *course) step() error {
 	if err != nil {
 		return err
 	}
+	if c.Steady.Plain {
+		return c.simulate(intact, calm{since: c.now}, limit)
+	}
 	if !intact.Holds() {
 		return c.simulate(intact, calm{since: c.now}, 1)
 	}

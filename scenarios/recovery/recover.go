@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
@@ -119,19 +121,39 @@ func (c *course) awaitTrees(took units.Seconds) bool {
 	if took > 0 || c.setbacks == 0 {
 		return true
 	}
-	repair := c.nextRepair(seconds(c.Policy.Rerouting()) + c.grain())
+	if c.treesAreBrokenForGood() {
+		return false
+	}
+	repair := c.nextRepair(seconds(c.Policy.Rerouting())+c.grain(), func(d *Damage) bool { return d.Parts.CutsLinks() })
 	if patience := seconds(c.Policy.Timeout.Times(c.Policy.Retries + 1)); repair == Never || patience > 0 && repair > c.now+patience {
 		return false
 	}
 	return c.pause(repair - c.now)
 }
 
-// nextRepair is the earliest time, still to come, that lies the given delay after the end of a fault.
-func (c *course) nextRepair(delay units.Seconds) units.Seconds {
+// treesAreBrokenForGood reports whether the cuts that never end leave no tree by themselves.
+func (c *course) treesAreBrokenForGood() bool {
+	lasting := &sim.Faults{Still: true}
+	for _, index := range c.recent() {
+		if f := c.script.faults[index]; f.Until == Never && f.Parts.CutsLinks() {
+			lasting.List = append(lasting.List, Fault{f.Damage, Always, Never}.relative(0))
+		}
+	}
+	round := c.round(lasting, new(bitset.BitSet))
+	round.Iterations = 1
+	if round.Faults != nil {
+		round.Used = nil
+	}
+	attempt, err := c.Simulate(c.ctx, round)
+	return err == nil && attempt.Loss != nil && attempt.Loss.BrokenTree
+}
+
+// nextRepair is the earliest time, still to come, that lies the given delay after the end of a fault that is as wanted.
+func (c *course) nextRepair(delay units.Seconds, wanted func(*Damage) bool) units.Seconds {
 	repair := Never
 	for _, index := range c.recent() {
-		if at := c.script.faults[index].Until + delay; at > c.now {
-			repair = min(repair, at)
+		if f := c.script.faults[index]; f.Until+delay > c.now && wanted(f.Damage) {
+			repair = min(repair, f.Until+delay)
 		}
 	}
 	return repair
@@ -293,7 +315,7 @@ func (c *course) replace() {
 		if !stranded {
 			return
 		}
-		if repair := c.nextRepair(0); repair < Never {
+		if repair := c.nextRepair(0, func(d *Damage) bool { return d.Parts.Outage() }); repair < Never {
 			c.now = repair
 			c.setBack()
 			continue

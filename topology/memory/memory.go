@@ -159,12 +159,17 @@ func Watch(ctx context.Context) (_ context.Context, stop func()) {
 			select {
 			case <-ctx.Done():
 			case <-ticker.C:
-				if refusal := exceeds(0); refusal != nil {
-					refusal.Outgrown = true
-					cancel(refusal)
+				if limit := Available(); isNear(limit) {
+					cancel(&Error{Need: limit.Bytes, Outgrown: true, Limit: limit})
 				}
 			}
 		}
 	}()
 	return ctx, func() { cancel(nil) }
+}
+
+// isNear does not wait for a collection, since the heap would grow on meanwhile.
+func isNear(limit Limit) bool {
+	inUse := InUse()
+	return min(inUse, read("/gc/heap/live:bytes")) > limit.Bytes-limit.Bytes/32 || inUse > limit.Bytes+limit.Bytes/16
 }

@@ -94,6 +94,9 @@ func (c *Curve) Lead(after, count int) units.Seconds {
 
 // Slack bounds the error of ending a simulation between two iterations, and starting the next afresh.
 func (c *Curve) Slack() units.Seconds {
+	if c.job.Lossy { // A fresh start would repeat the losses of the first.
+		return c.Time
+	}
 	run := &c.Longer
 	slack := seconds(run.spread()) + c.drift()*units.Seconds(c.Iterations-run.Iterations)
 	slack = max(slack, units.Seconds(math.Abs(float64(c.At(1)+c.job.skippedCompute()-c.Period()))))
@@ -101,7 +104,7 @@ func (c *Curve) Slack() units.Seconds {
 	if rounds := run.Laps.BackgroundRounds; rounds >= 0 {
 		return max(slack, communication*units.Seconds(max(1, run.Iterations/max(rounds, 1))))
 	}
-	if c.job.Remembers || c.job.Lossy {
+	if c.job.Remembers {
 		return max(slack, communication)
 	}
 	return slack

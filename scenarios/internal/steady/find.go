@@ -20,6 +20,8 @@ type Job struct {
 	Remembers, Lossy bool
 	// TimeOnly is set if only the time matters, and not the share of it that is communication.
 	TimeOnly bool
+	// Plain has every iteration simulated.
+	Plain bool
 	// Simulate runs so many iterations, with their laps.
 	Simulate func(ctx context.Context, iterations int) (sim.Result, error)
 }
@@ -78,6 +80,8 @@ func (s *search) firstCount() int {
 	const fewest = 2
 	most := max(1, int(min(LongestRun/seconds(s.job.Compute), math.MaxInt32)))
 	switch {
+	case s.job.Plain:
+		return s.Iterations
 	case s.Iterations <= 6*fewest:
 		return min(s.Iterations, most)
 	case s.job.TimeOnly:
