@@ -53,6 +53,7 @@ func NewRig(d *Document, options Options) (*Rig, error) {
 		s.notes.add(fmt.Sprintf("the fabric is taken as trial %d finds it at the start, with no later failures", r.site.Number))
 	}
 	s.notes.aboutStill(r.point)
+	s.notes.aboutPlanningKeys(r.point)
 	s.notes.require(r.point, false, "the run command", "recovery", "job.size", "job.mix")
 	r.Job.Mix = nil
 	return r, nil

@@ -31,7 +31,7 @@ type Result struct {
 	Waited bool
 	// Laps is nil unless Config.Laps is set.
 	Laps *Laps
-	// Effort counts the events and packet hops that were simulated.
+	// Effort counts the events that were simulated, and the engine's own steps.
 	Effort int64
 	// Packets is nil unless the engine moves packets.
 	Packets *network.Packets
@@ -78,8 +78,8 @@ func (s *simulation) result() Result {
 	j := s.jobs[0]
 	end := j.end
 	r := Result{Time: end.at, Messages: j.messages, Traffic: j.traffic.sorted(), Packets: s.packets(), Effort: s.fired}
-	if r.Packets != nil {
-		r.Effort += r.Packets.Hops
+	if engine, toils := s.network.(network.Toiler); toils {
+		r.Effort += engine.Effort()
 	}
 	r.MeanTime = units.Picoseconds(j.finishes / float64(len(j.Hosts)))
 	s.closeAccounts()

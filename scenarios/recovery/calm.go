@@ -89,6 +89,9 @@ func (c *course) observe(state *calm, f Fault) {
 	if f.At >= c.healthySince && f.Parts.KillsHosts() {
 		state.until = c.now // Its ranks are dead, even if it is back.
 	}
+	if f.Until > c.now && f.Parts.Slowdown == sim.Frozen {
+		state.until = c.now // Nothing is steady until it ends.
+	}
 	if !slices.Contains(knownTo, true) {
 		return
 	}

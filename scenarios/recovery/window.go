@@ -25,14 +25,9 @@ type windows struct {
 	inARow int
 }
 
-// effortOf estimates that of simulating iterations.
-func effortOf(pace Pace, iterations int) float64 {
-	return float64(pace.Longer.Effort) * float64(iterations) / float64(pace.Longer.Iterations)
-}
-
 // shortestPiece is the fewest iterations that must lie between two cuts.
 func (c *course) shortestPiece(pace Pace, limit int) int {
-	if c.perCheckpoint == 0 && float64(c.effort)+effortOf(pace, limit) <= steady.CheapEffort {
+	if c.perCheckpoint == 0 && float64(c.effort)+pace.EffortOf(limit) <= steady.CheapEffort {
 		return limit
 	}
 	cost := 2 * pace.Slack()
@@ -40,7 +35,7 @@ func (c *course) shortestPiece(pace Pace, limit int) int {
 		return 1
 	}
 	least := int(min(float64(limit), math.Ceil(float64(cost/allowedError/pace.Period()))))
-	if float64(c.effort)+effortOf(pace, least) > steady.MaxEffort {
+	if float64(c.effort)+pace.EffortOf(least) > steady.MaxEffort {
 		return 1
 	}
 	return max(least, 1)

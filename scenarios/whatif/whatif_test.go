@@ -201,3 +201,49 @@ variants: [{name: a second spine, edits: {add_spines: 1}}]`)
 	// baseline 40ms 3
 	// a second spine 20ms 4
 }
+
+const damagedTree = `
+fabric: {preset: edr, tree: {down: [8, 6], up: [1, 4]}}
+job: {operation: alltoall, algorithm: linear, size: 256KiB}
+failures: [{random_links: 6}]`
+
+func TestAChangeIsThatOfTheHardwareAlone(t *testing.T) {
+	rows := compare(t, damagedTree, "variants=[{name: same, edits: {set_rate: EDR, level: 1}}, {name: more, edits: {add_spines: 1}}]")
+	if same := rows[1]; *same.Change != 0 || same.Routing != rows[0].Routing {
+		t.Errorf("the same rate gives %+v", same)
+	}
+	rerouted := compare(t, damagedTree, "fabric.routing=balanced")[0].Time
+	if more := rows[2]; more.Against == nil || *more.Against != rerouted || !near(*more.Change, float64(more.Time/rerouted-1)) {
+		t.Errorf("a spine more gives %+v, where the baseline routed alike takes %v", more, rerouted)
+	}
+}
+
+func TestAVariantThatFailsMoreHasNoChange(t *testing.T) {
+	rows := compare(t, `
+fabric: {tree: {down: [8], up: [1]}}
+job: {operation: barrier, iterations: 100, compute: 1s}
+trials: 20
+variants: [{name: fragile, set: {failures: [{mtbf: 10min}]}}]`)
+	if fragile := rows[1]; fragile.Finishing == 0 || fragile.Finishing == 1 || fragile.Change != nil {
+		t.Errorf("got %+v", fragile)
+	}
+}
+
+func TestARateBringsItsBus(t *testing.T) {
+	const text = `
+fabric: {preset: edr, fat_tree: {radix: 8, hosts: 2}}
+job: {operation: pingpong, size: 1GB}
+prices: [{rate: HDR, cable: 1}, {cable: 2}]
+capacity: {target: 1s, rate: [HDR, NDR]}`
+	for setting, want := range map[string][2]float64{"seed=1": {8.0 / 200, 8.0 / 400}, "fabric.nic.pci_rate=80Gb/s": {0.1, 0.1}} {
+		search, err := whatif.Capacity(t.Context(), parse(t, text, setting), scenarios.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, design := range search.Results {
+			if math.Abs(float64(design.Time)/want[i]-1) > 0.01 {
+				t.Errorf("with %s, %v takes %v; want %v s", setting, design.Rate, design.Time, want[i])
+			}
+		}
+	}
+}

@@ -39,3 +39,16 @@ func TestEventsFireByTimeThenInTheOrderScheduled(t *testing.T) {
 		}
 	})
 }
+
+func TestThePastIsRefused(t *testing.T) {
+	var k Kernel
+	kind := k.Handle(func(int32) {})
+	k.Schedule(10, kind, 0)
+	k.Advance()
+	defer func() {
+		if refusal, _ := recover().(*PastError); refusal == nil || *refusal != (PastError{At: 9, Now: 10}) {
+			t.Errorf("got %v", refusal)
+		}
+	}()
+	k.Schedule(9, kind, 0)
+}

@@ -19,6 +19,8 @@ type sharing struct {
 	reset   []maxmin.ResourceID
 	ending  []network.ID
 	onAlarm event.Kind
+	// reshared counts the times that a flow got a new rate.
+	reshared int64
 }
 
 type alarm struct {
@@ -79,7 +81,9 @@ func (n *fluid) use(id network.ID, resource maxmin.ResourceID) {
 
 // reshare solves, and moves the end of each flow whose rate changes.
 func (n *fluid) reshare(now units.Time) {
-	for _, id := range n.solver.Solve() {
+	changed := n.solver.Solve()
+	n.reshared += int64(len(changed))
+	for _, id := range changed {
 		f := &n.flows[id]
 		f.advance(now)
 		f.pace = 1 / n.solver.Rate(id)
@@ -130,3 +134,6 @@ func (n *fluid) ring(resource maxmin.ResourceID) {
 		n.finishIfDue(id)
 	}
 }
+
+// Effort implements [network.Toiler].
+func (n *fluid) Effort() int64 { return n.reshared / 2 }

@@ -104,3 +104,9 @@ func (s *Setting) Capacity(c topology.Channel) units.Rate {
 	}
 	return s.Fabric.Spec(c.Link()).Rate
 }
+
+// Toiler is a Network that does work which the kernel's events do not show.
+type Toiler interface {
+	// Effort is that work so far, counted in steps that each cost about as much as an event.
+	Effort() int64
+}

@@ -95,3 +95,11 @@ func (e *engine) countOwn(p *packet, c topology.Channel) {
 		e.Own[c] += units.Bytes(p.size)
 	}
 }
+
+// Effort implements [network.Toiler].
+func (e *engine) Effort() int64 {
+	if inHosts, toils := e.inHosts.(network.Toiler); toils {
+		return e.hops + inHosts.Effort()
+	}
+	return e.hops
+}

@@ -61,6 +61,10 @@ func sameAnswer(r *scenarios.Result, changed scenario, change settings.Value) er
 	if changed.mayBeExtended() {
 		share = extension
 	}
+	// Events elsewhere may change the order of simultaneous ones, and so who waits for whom.
+	if r.Parts.Contention > 0 && (r.Packets != nil || changed.has("background")) {
+		share += min(0.01, float64(r.Parts.Contention/r.Time))
+	}
 	if other.Status != r.Status || differs(other.Time, r.Time, share) || differs(other.LowerBound, r.LowerBound, 50*share) {
 		return fmt.Errorf("%s at %v (bound %v) becomes %s at %v (bound %v) with %s",
 			r.Status, r.Time, r.LowerBound, other.Status, other.Time, other.LowerBound, settings.Inline(change))

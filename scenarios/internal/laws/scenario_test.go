@@ -96,7 +96,10 @@ var errNoAnswer = errors.New("there is no answer to judge")
 
 // runAll answers a scenario, with a witness between the ranks and the engine.
 func (s scenario) runAll(options scenarios.Options) ([]scenarios.Result, error) {
-	const patience = 2 * time.Minute
+	patience := 2 * time.Minute
+	if options.EveryIteration {
+		patience /= 8
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	document, err := s.document()
@@ -112,7 +115,8 @@ func (s scenario) runAll(options scenarios.Options) ([]scenarios.Result, error) 
 	}
 	_, refused := errors.AsType[*scenarios.InputError](err)
 	_, loops := errors.AsType[*packet.DeadlockError](err)
-	if refused || loops || err == nil && len(answer.Results) == 0 {
+	tooSlow := options.EveryIteration && errors.Is(err, context.DeadlineExceeded)
+	if refused || loops || tooSlow || err == nil && len(answer.Results) == 0 {
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
 	return answer.Results, err

@@ -116,3 +116,6 @@ func (w *witness) Packets() *network.Packets {
 	}
 	return nil
 }
+
+// Effort implements [network.Toiler].
+func (w *witness) Effort() int64 { return w.Network.(network.Toiler).Effort() }

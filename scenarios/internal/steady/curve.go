@@ -92,6 +92,20 @@ func (c *Curve) Lead(after, count int) units.Seconds {
 	return c.At(count) + c.job.skippedCompute() - c.Span(after, count)
 }
 
+// EffortOf estimates that of simulating so many iterations. Where transfers pile up, it grows as their square.
+func (c *Curve) EffortOf(iterations int) float64 {
+	long, short := &c.Longer, &c.Shorter
+	each := float64(long.Effort) / float64(long.Iterations)
+	if short.Iterations > 0 && iterations > long.Iterations {
+		growth := (each - float64(short.Effort)/float64(short.Iterations)) / float64(long.Iterations-short.Iterations)
+		// A transient costs a little more or less too.
+		if growth*float64(long.Iterations) > each/8 {
+			each += growth * float64(iterations-long.Iterations)
+		}
+	}
+	return each * float64(iterations)
+}
+
 // Slack bounds the error of ending a simulation between two iterations, and starting the next afresh.
 func (c *Curve) Slack() units.Seconds {
 	if c.job.Lossy { // A fresh start would repeat the losses of the first.

@@ -97,7 +97,7 @@ func (s *search) nextCount() int {
 		return 0
 	}
 	fitsClock := s.Time <= 2*LongestRun
-	if fitsClock && float64(run.Effort)*float64(s.Iterations) <= CheapEffort*float64(run.Iterations) {
+	if fitsClock && s.EffortOf(s.Iterations) <= CheapEffort {
 		return s.Iterations
 	}
 	switch {
