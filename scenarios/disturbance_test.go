@@ -98,3 +98,29 @@ background: {operation: incast, hosts: 4-7, size: 1GB}`
 		}
 	}
 }
+
+func TestAFlapThatNothingCanOutrunEndsTheJob(t *testing.T) {
+	// A message needs about 2 us to arrive, and the link is never up for more than 0.4 us.
+	const text = `
+fabric: {preset: edr, tree: {down: [4], up: [1]}}
+job: {operation: barrier}
+failures: [{link: [h0, s1.0], at: 100ns, until: 200ns, every: 500ns}]
+recovery: {timeout: 0, detection: 0, recompute: 0, install: 0, multicast: repair}`
+	for _, algorithm := range []string{"job.algorithm=ompi", "job.algorithm=in_network"} {
+		r := run(t, text, algorithm)
+		if r.Status == scenarios.OK {
+			t.Errorf("%s finishes", algorithm)
+		}
+		near(t, algorithm, r.Time, 1000*500e-9, 0.01)
+	}
+}
+
+func TestAJobLastsUntilItsLastRankDies(t *testing.T) {
+	// The senders are done within 0.5 us, and the root needs 1.5 us.
+	r := run(t, `
+fabric: {preset: edr, tree: {down: [8], up: [1]}}
+job: {operation: gather, algorithm: basic_linear, size: 64}
+failures: [{hosts: 0, at: 1us}]
+recovery: {mode: none}`)
+	near(t, "the time", r.Time, 1e-6, exactly)
+}

@@ -79,3 +79,13 @@ func BenchmarkIterations(b *testing.B) {
 		results(b, document)
 	}
 }
+
+func TestAFailureMayLeaveRanksOutOfStep(t *testing.T) {
+	// After the stall, two iterations share the slow links, and each takes nearly twice as long.
+	const text = `
+fabric: {preset: edr, routing: balanced, tree: {down: [3, 2, 2], up: [1, 2, 1]}}
+job: {operation: alltoall, hosts: [h1, h5, h7, h8], size: 4KiB, iterations: 4000}
+failures: [{link: [s1.1, s2.0]}, {switch: s2.1, rate: 1Gb/s}, {link: [s2.1, s3.1], at: 3982us}]`
+	few, more := run(t, text, "job.iterations=200").Time, run(t, text, "job.iterations=400").Time
+	near(t, "the time", run(t, text).Time, float64(more+18*(more-few)), 2e-3)
+}

@@ -165,7 +165,7 @@ func (s *simulation) settleFates() (end units.Time) {
 		fate, clock := MissedData, j.clocks[rank].at
 		switch {
 		case j.isDead(rank):
-			fate, clock = Died, 0
+			fate, clock = Died, j.since[rank]
 		case j.machine.Finished(rank) && (!f.over || clock <= s.kernel.Now()):
 			fate = Finished
 		case f.over:

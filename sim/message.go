@@ -32,6 +32,8 @@ type message struct {
 	streaming bool
 	// relieved is set on a stripe whose rail has already been dealt the next.
 	relieved bool
+	// setbacks counts the failures in a row that stopped it before anything more had arrived.
+	setbacks uint16
 }
 
 func (m *message) unsent() units.Bytes { return m.size - m.kept }

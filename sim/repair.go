@@ -142,11 +142,7 @@ func (s *simulation) mend(id network.ID, d *detour) {
 	case d.err != nil && !d.hopeless: // A later change may help.
 		f.waited = f.waited || j.index == 0
 	case d.err != nil:
-		if j.index == 0 {
-			s.lose(s.culprits(s.groups.inFlight[id].group.Channels), "a multicast tree cannot be repaired: "+d.err.Error())
-			f.over = f.over || !f.Persevere
-		}
-		s.abandonGroup(id)
+		s.giveUpGroup(id, "a multicast tree cannot be repaired: "+d.err.Error())
 	case now >= d.readyAt:
 		if delete(f.stalls, id); !d.reported {
 			d.reported = true
@@ -160,6 +156,14 @@ func (s *simulation) mend(id network.ID, d *detour) {
 		f.waited = f.waited || j.index == 0
 		s.kernel.Schedule(d.readyAt, f.onRetry, int32(id))
 	}
+}
+
+func (s *simulation) giveUpGroup(id network.ID, symptom string) {
+	if j, _ := s.message(id); j.index == 0 {
+		s.lose(s.culprits(s.groups.inFlight[id].group.Channels), symptom)
+		s.faults.over = s.faults.over || !s.faults.Persevere
+	}
+	s.abandonGroup(id)
 }
 
 func (s *simulation) nextStage(whole network.ID) {

@@ -20,11 +20,16 @@ type stall struct {
 	pinnedUntil units.Time
 }
 
+// maxSetbacks ends a transfer whose path flaps faster than anything can cross it.
+const maxSetbacks = 1000
+
 // keep credits a stopped message with what had arrived.
 func (m *message) keep(left units.Bytes, link *hardware.Link, now units.Time) {
 	wire := link.WireSize(m.unsent())
 	m.streaming = left < wire
+	m.setbacks++
 	if m.streaming {
+		m.setbacks = 0
 		m.kept = m.size - units.Bytes(math.Ceil(float64(m.unsent())*(float64(left)/float64(wire))))
 	}
 	m.when.at = now
@@ -114,8 +119,12 @@ func (s *simulation) reviewStalls() {
 		j, m := s.message(id)
 		switch {
 		case f.over:
+		case m.kind == grouped && m.setbacks >= maxSetbacks:
+			s.giveUpGroup(id, "a multicast tree breaks before anything has crossed it, time after time")
 		case m.kind == grouped:
 			s.reviewGroup(id)
+		case m.setbacks >= maxSetbacks:
+			s.giveUp(id)
 		case j.endIsDead(m):
 			delete(f.stalls, id)
 			s.abandon(id)

@@ -8,7 +8,7 @@ import (
 
 // ballast spaces out garbage collections, which a small heap would run thousands of times a second in
 // a sweep of small cases. It is never touched, so it takes no real memory.
-var ballast []byte
+var ballast []byte //nolint:unused // Being reachable is its use.
 
 // tuneCollector suits garbage collection to the work, and has it keep the heap within the process's limit.
 func tuneCollector() {

@@ -18,7 +18,7 @@ type calm struct {
 	// faults is empty if the jobs run as on the intact fabric. Its times count from the survey.
 	faults []sim.Fault
 	// key is the same for stretches in which the jobs run alike.
-	key string
+	key []byte
 }
 
 // concern says which faults can touch the jobs.
@@ -100,8 +100,5 @@ func (c *course) observe(state *calm, f Fault) {
 		fault.Until = units.Forever
 	}
 	state.faults = append(state.faults, fault)
-	// A dense flap puts thousands in the key. They have no calm worth a curve.
-	if len(state.key) < 1<<20 {
-		state.key += fmt.Sprint(f.Name, f.Effect, knownTo)
-	}
+	state.key = fmt.Append(state.key, f.Name, f.Effect, knownTo)
 }

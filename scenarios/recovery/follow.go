@@ -42,6 +42,9 @@ type course struct {
 	working units.Seconds
 	// paces holds the members' steady states, by the key of their calm.
 	paces map[paceKey]Pace
+	// checked marks those that the job was seen to take up. Strayed is set if it took up another.
+	checked map[paceKey]bool
+	strayed bool
 	windows
 	over bool
 }
@@ -53,7 +56,11 @@ type paceKey struct {
 
 // Follow takes a job to its end.
 func Follow(ctx context.Context, job Job) (Outcome, error) {
-	c := &course{Job: job, ctx: ctx, script: newScript(job.Faults)}
+	return follow(ctx, job, newScript(job.Faults))
+}
+
+func follow(ctx context.Context, job Job, faults *script) (Outcome, error) {
+	c := &course{Job: job, ctx: ctx, script: faults}
 	c.Hosts, c.Spares = slices.Clone(job.Hosts), slices.Clone(job.Spares)
 	c.Fates = make([]sim.Fate, len(job.Hosts))
 	for rank := range schedule.Rank(len(job.Hosts)) {
@@ -71,6 +78,11 @@ func Follow(ctx context.Context, job Job) (Outcome, error) {
 		if err := cmp.Or(c.step(), c.script.err, ctx.Err()); err != nil {
 			return Outcome{}, err
 		}
+		if c.strayed {
+			job.Steady.Plain = true
+			faults.rewind()
+			return follow(ctx, job, faults)
+		}
 	}
 	c.close()
 	return c.Outcome, nil
@@ -83,7 +95,7 @@ func (c *course) logs() bool { return c.Policy.Mode == Logging && c.Policy.LogRa
 
 // regroup is called when the members or their hosts have changed.
 func (c *course) regroup() {
-	c.paces = map[paceKey]Pace{}
+	c.paces, c.checked = map[paceKey]Pace{}, map[paceKey]bool{}
 	c.occupied = new(bitset.BitSet)
 	for _, host := range slices.Concat(c.Hosts, c.Neighbours) {
 		c.occupied.Set(uint(host))
@@ -131,42 +143,44 @@ func (c *course) step() error {
 	}
 	state := c.survey(intact.Used, c.now+intact.Span(c.position(), limit))
 	if state.faults == nil && state.until >= c.now+intact.Span(c.position(), limit) {
-		c.skip(intact, limit)
-		return nil
+		return c.skip(intact, state, limit)
 	}
 	return c.stepThrough(intact, state, limit)
 }
 
-// stepThrough counts iterations up to the next change if enough of them fit, and otherwise simulates some.
 func (c *course) stepThrough(intact Pace, state calm, limit int) (err error) {
-	// Finding a steady state takes as many.
-	const worthFinding = 8
 	least := c.shortestPiece(intact, limit)
 	pace, room := intact, intact.Fitting(c.position(), limit, state.until-c.now)
-	if room < least || state.until <= c.now {
+	if room < least || state.until <= c.now || state.faults != nil && !c.isWorthAPace(state, room, least) {
 		return c.simulate(intact, state, c.windowLength(intact, least, limit))
 	}
 	if state.faults != nil {
-		if _, known := c.paces[c.keyOf(state)]; !known && room < min(worthFinding, c.left()) && c.perCheckpoint == 0 || least == c.left() {
-			return c.simulate(intact, state, c.windowLength(intact, least, limit))
-		}
 		if pace, err = c.pace(state, intact.Used); err != nil {
 			return err
 		}
 		if !pace.Holds() || pace.Longer.Loss != nil && c.diesIn(pace.Longer.Loss) {
 			return c.simulate(intact, state, c.windowLength(intact, least, limit))
 		}
-		state = c.survey(intact.Used, c.now+pace.Span(c.position(), limit))
-		room = limit
-		if state.until < c.now+pace.Span(c.position(), limit) {
+		end := c.now + pace.Span(c.position(), limit)
+		state, room = c.survey(intact.Used, end), limit
+		if state.until < end {
 			room = pace.Fitting(c.position(), limit, state.until-c.now)
 		}
 	}
 	if room == 0 {
 		return c.simulate(pace, state, c.windowLength(pace, least, limit))
 	}
-	c.skip(pace, room)
-	return nil
+	return c.skip(pace, state, room)
+}
+
+// isWorthAPace reports whether finding the steady state in a calm is cheaper than simulating through it.
+func (c *course) isWorthAPace(state calm, room, least int) bool {
+	const costOfFinding = 8 // iterations
+	if least == c.left() {
+		return false
+	}
+	_, known := c.paces[c.keyOf(state)]
+	return known || c.perCheckpoint > 0 || room >= min(costOfFinding, c.left())
 }
 
 // diesIn reports whether a loss has a rank die that is not dead yet.
@@ -182,7 +196,7 @@ func (c *course) diesIn(loss *sim.Loss) bool {
 // position is the number of iterations since the ranks last started together.
 func (c *course) position() int { return c.done - c.startedAfter }
 
-func (c *course) keyOf(state calm) paceKey { return paceKey{state.key, c.startedAfter > 0} }
+func (c *course) keyOf(state calm) paceKey { return paceKey{string(state.key), c.startedAfter > 0} }
 
 // keptPaces bounds the memory of a long job, whose results may hold traffic.
 const keptPaces = 32
@@ -233,11 +247,15 @@ func (c *course) round(faults *sim.Faults, used *bitset.BitSet) Round {
 }
 
 // skip counts iterations that follow a steady state.
-func (c *course) skip(pace Pace, count int) {
+func (c *course) skip(pace Pace, state calm, count int) error {
+	if err := c.checkPace(pace, state, count); err != nil {
+		return err
+	}
 	c.Sent.Add(&pace.Longer.Result, float64(count)/float64(pace.Longer.Iterations), c.members)
 	c.Doubt = max(c.Doubt, pace.Doubt)
 	c.inARow = 0
 	c.advance(count, c.now+pace.Span(c.position(), count))
+	return nil
 }
 
 // advance completes iterations at a time.

@@ -228,6 +228,7 @@ func (c *course) price() (units.Seconds, string) {
 // pause lets time pass. If a member's host fails meanwhile, it stops when that is noticed, and returns false.
 func (c *course) pause(duration units.Seconds) bool {
 	end := c.now + duration
+	c.latest = nil
 	c.recent()
 	kills := func(d *Damage) bool { return d.Parts.KillsHosts() && slices.ContainsFunc(d.Parts.Hosts, c.runsMember) }
 	if f := c.script.next(c.now, end, kills); f.At < end {

@@ -56,6 +56,9 @@ func newScript(sources []Source) *script {
 	return s
 }
 
+// rewind lets the clock start again.
+func (s *script) rewind() { s.current, s.begun = nil, 0 }
+
 var noFault = Fault{At: Never}
 
 // at gives the fault with an index, or one whose At is Never.

@@ -23,15 +23,20 @@ type windows struct {
 	effort int64
 	// inARow counts those since iterations were last counted.
 	inARow int
+	// latest is the last of them, if the job has gone straight on from it.
+	latest *window
 }
 
 // shortestPiece is the fewest iterations that must lie between two cuts.
 func (c *course) shortestPiece(pace Pace, limit int) int {
-	if c.perCheckpoint == 0 && float64(c.effort)+pace.EffortOf(limit) <= steady.CheapEffort {
+	// Where windows have taken half the effort of the rest, more cuts would save little.
+	affordable := max(steady.CheapEffort-c.effort, 2*c.effort)
+	if c.perCheckpoint == 0 && pace.EffortOf(limit) <= float64(affordable) {
 		return limit
 	}
 	cost := 2 * pace.Slack()
-	if c.risked+cost <= allowedError*max(c.now, c.Undisturbed.Time) {
+	// Time spent waiting does not count: a shift in the work changes how often the job has to wait.
+	if c.risked+cost <= allowedError*max(pace.Time, c.Undisturbed.Time) {
 		return 1
 	}
 	least := int(min(float64(limit), math.Ceil(float64(cost/allowedError/pace.Period()))))
@@ -83,7 +88,9 @@ func (c *course) simulate(pace Pace, state calm, count int) error {
 	for _, event := range attempt.Events {
 		c.note(w.origin+seconds(event.At), "%s", event.What)
 	}
+	c.latest = &w
 	if attempt.Loss != nil {
+		c.latest = nil
 		c.blame(attempt.Loss, &w)
 	}
 	c.conclude(&w, attempt)

@@ -12,7 +12,7 @@ type ways struct {
 	exits [][]exit
 	// distances holds the hops from every switch to each that was asked about.
 	distances [][]uint16
-	// turns rotates each switch's choice among equals.
+	// turns rotates each switch's choice among equals. It holds a port.
 	turns   []int32
 	reached []int32
 	// outdated is set if a link has changed since the survey.
@@ -23,6 +23,8 @@ type ways struct {
 type exit struct {
 	channel topology.Channel
 	peer    int32
+	// port is its place among all the switch's channels, working or not.
+	port int32
 }
 
 const unreached = math.MaxUint16
@@ -39,9 +41,9 @@ func (w *ways) survey(f *topology.Fabric, health *topology.Health) {
 	clear(w.distances)
 	for i := range w.exits {
 		w.exits[i] = w.exits[i][:0]
-		for _, c := range f.Ports(topology.NodeID(f.NICs() + i)) {
+		for port, c := range f.Ports(topology.NodeID(f.NICs() + i)) {
 			if peer := f.Target(c); f.IsSwitch(peer) && (health == nil || health.LinkUp(c.Link())) {
-				w.exits[i] = append(w.exits[i], exit{c, int32(int(peer) - f.NICs())})
+				w.exits[i] = append(w.exits[i], exit{c, int32(int(peer) - f.NICs()), int32(port)})
 			}
 		}
 	}
@@ -85,25 +87,26 @@ func (e *engine) adapt(id packetID, last topology.Channel) {
 	}
 	at := int(here) - f.NICs()
 	exits, distances := e.ways.exits[at], e.ways.to(int32(int(leaf)-f.NICs()))
-	own, turn := distances[at], int(e.ways.turns[at])
-	best, most := none, units.Bytes(math.MinInt64)
-	for i, exit := range exits {
+	own, turn := distances[at], e.ways.turns[at]
+	best, most := exit{port: none}, units.Bytes(math.MinInt64)
+	for _, exit := range exits {
 		if distances[exit.peer] >= own {
 			continue
 		}
 		l := &e.lanes[e.laneOf(exit.channel, p.lane)]
-		if room := units.Bytes(l.credits) - units.Bytes(l.backlog)*e.full; room > most || room == most && best < turn && i >= turn {
-			best, most = i, room
+		room := units.Bytes(l.credits) - units.Bytes(l.backlog)*e.full
+		if room > most || room == most && best.port < turn && exit.port >= turn {
+			best, most = exit, room
 		}
 	}
-	if best == none {
+	if best.port == none {
 		e.strand(id)
 		return
 	}
-	if f.Level(topology.NodeID(f.NICs())+topology.NodeID(exits[best].peer)) >= f.Level(here) {
-		e.ways.turns[at] = int32(best + 1)
+	if f.Level(topology.NodeID(f.NICs())+topology.NodeID(best.peer)) >= f.Level(here) {
+		e.ways.turns[at] = best.port + 1
 	}
-	e.ask(id, exits[best].channel)
+	e.ask(id, best.channel)
 }
 
 // strand loses a packet in a switch that failures have cut off from its receiver.

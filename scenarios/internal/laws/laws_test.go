@@ -62,7 +62,7 @@ func sameAnswer(r *scenarios.Result, changed scenario, change settings.Value) er
 		share = extension
 	}
 	// Events elsewhere may change the order of simultaneous ones, and so who waits for whom.
-	if r.Parts.Contention > 0 && (r.Packets != nil || changed.has("background")) {
+	if r.Parts.Contention > 0 && changed.has("background") {
 		share += min(0.01, float64(r.Parts.Contention/r.Time))
 	}
 	if other.Status != r.Status || differs(other.Time, r.Time, share) || differs(other.LowerBound, r.LowerBound, 50*share) {

@@ -52,8 +52,13 @@ func watching(engine network.Engine, tell func(error)) network.Engine {
 
 func (w *witness) Start(id network.ID, at units.Time, t *network.Transfer) {
 	w.ends[id] = w.ends[id][:0]
+	f := w.setting.Fabric
+	isLink := func(c topology.Channel) bool { return int(c) < f.Channels() }
+	// Packets may be through while their transfer is still on its way inside a host.
+	_, hasPackets := w.Network.(network.PacketCounter)
+	mayLinger := hasPackets && slices.ContainsFunc(t.Channels, func(c topology.Channel) bool { return !isLink(c) })
 	for _, c := range t.Channels {
-		if f := w.setting.Fabric; int(c) < f.Channels() && !f.IsSwitch(f.Link(c.Link()).Lower) {
+		if isLink(c) && !mayLinger && !f.IsSwitch(f.Link(c.Link()).Lower) {
 			w.ends[id] = append(w.ends[id], c)
 		}
 	}

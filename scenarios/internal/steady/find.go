@@ -186,7 +186,18 @@ func (s *search) isSteady() bool {
 	if memoryless && s.repeatsItself() {
 		return true
 	}
-	return (s.agree(3, alike) || run.Iterations >= 16 && s.agree(2, identical)) && s.hasDriftedEnough()
+	agreed := s.agree(3, alike) || run.Iterations >= 16 && s.agree(2, identical)
+	return agreed && s.outlastsJitter() && s.hasDriftedEnough()
+}
+
+// outlastsJitter guards against estimates that agree by chance, while that is cheap. Uneven iterations
+// blur each rank's end, and so its period over a short run.
+func (s *search) outlastsJitter() bool {
+	if s.Effort > finickyEffort || s.job.TimeOnly && s.Effort > CheapEffort {
+		return true
+	}
+	blur := seconds(s.Longer.unevenness()) / units.Seconds(s.Longer.Iterations-s.Shorter.Iterations)
+	return blur*units.Seconds(s.Iterations) <= 2*alike*s.measure()
 }
 
 // repeatsItself reports whether an iteration leaves the ranks as far apart as it found them, so that
