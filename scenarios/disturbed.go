@@ -144,6 +144,11 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 		config.Faults = d.faults(round, jobs)
 		config.Faults.Persevere = policy.Mode == recovery.None && !replans
 	}
+	if round.IsProbe {
+		config.Laps = true
+		attempt.Result, err = sim.Run(ctx, config)
+		return attempt, err
+	}
 	attempt.Result, err = d.simulateOnce(ctx, config)
 	attempt.Replan = replans && attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
 	return attempt, err

@@ -52,6 +52,8 @@ type Round struct {
 	Resumed, GoesOn bool
 	// Logged is set if senders keep a copy of their messages.
 	Logged bool
+	// IsProbe is set if it only checks on a round that came before, and so is not worth watching.
+	IsProbe bool
 	// Faults has only its List, Later and Still filled in. It is nil if there are none.
 	Faults *sim.Faults
 	// Used is as in Pace. Simulate adds to it if there are no faults, and otherwise keeps the routes for as

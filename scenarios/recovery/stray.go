@@ -22,6 +22,7 @@ func (c *course) checkPace(pace Pace, state calm, room int) error {
 		return nil
 	}
 	c.checked[key] = true
+	w.IsProbe = true
 	w.Iterations += 2*strayLaps + 1 // The very last has the fabric to itself.
 	attempt, err := c.Simulate(c.ctx, w.Round)
 	if err != nil || len(attempt.Laps.Ends) < w.Iterations {
