@@ -32,7 +32,6 @@ type File struct {
 
 	programs  map[schedule.Rank]program
 	wildcards bool
-	wideTags  wideTags
 }
 
 // program is what one rank does.
@@ -100,9 +99,6 @@ func (f *File) Algorithm() algos.Algorithm {
 func (f *File) Schedule() schedule.Schedule {
 	s := schedule.New(f.Job.Ranks, schedule.Once("goal", f.emit))
 	s.Wildcards = f.wildcards
-	if f.wideTags != nil {
-		s.Phases = append(s.Phases, f.wideTags.phase())
-	}
 	return s
 }
 

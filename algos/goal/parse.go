@@ -26,7 +26,6 @@ func Parse(text string) (*File, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	f.wideTags = p.tags.settle(f.programs)
 	if f.Job.Operation == nil {
 		f.Job.Operation, f.Job.Element = f.trace(), 1
 	}
@@ -36,7 +35,6 @@ func Parse(text string) (*File, error) {
 type parser struct {
 	scanner
 	file *File
-	tags tagBook
 
 	// These describe the block being read.
 	step         schedule.Step
@@ -143,7 +141,7 @@ func (p *parser) message(kind schedule.Kind) {
 	}
 	var tag, cpu, rail int64
 	if p.accept("tag") {
-		tag = p.number("a tag", least, maxTag)
+		tag = p.number("a tag", least, math.MaxUint32)
 	}
 	if p.accept("cpu") {
 		cpu = p.number("a cpu", 0, math.MaxUint8)
@@ -158,8 +156,8 @@ func (p *parser) message(kind schedule.Kind) {
 		data = p.dataAnnotation(data.Size)
 	}
 	op := post(peer, data.Span).Strided(data.run, data.stride)
-	op.Tag, op.CPU, op.Rail = p.tags.enter(tag), uint8(cpu), uint8(rail)
-	p.file.wildcards = p.file.wildcards || op.Peer == schedule.AnyRank || op.Tag == schedule.AnyTag
+	op.Tag, op.CPU, op.Rail = schedule.Tag(tag), uint8(cpu), uint8(rail)
+	p.file.wildcards = p.file.wildcards || op.HasWildcard()
 }
 
 // maxCalc is a day, in nanoseconds.

@@ -13,7 +13,6 @@ import (
 // printer spells out GOAL's lines. It keeps its first error, after which it writes nothing.
 type printer struct {
 	to      io.Writer
-	tags    wideTags
 	pending []byte
 	err     error
 }
@@ -73,10 +72,14 @@ func (p *printer) requires(l label, prerequisites ...prerequisite) {
 
 func (p *printer) message(op *schedule.Op) {
 	verb, preposition := "send ", "b to "
+	tag := int64(op.Tag)
 	if op.Kind == schedule.Recv {
 		verb, preposition = "recv ", "b from "
+		if op.Tag == schedule.AnyTag {
+			tag = -1
+		}
 	}
-	p.text(verb).number(int64(op.Size())).text(preposition).number(int64(op.Peer)).text(" tag ").number(p.tags.inFile(op.Tag))
+	p.text(verb).number(int64(op.Size())).text(preposition).number(int64(op.Peer)).text(" tag ").number(tag)
 	p.cpu(op)
 	if op.Rail > 0 {
 		p.text(" nic ").number(int64(op.Rail - 1))

@@ -18,7 +18,7 @@ func TestATagMatchesOnlyItselfAndTheWildcard(t *testing.T) {
 	for _, sent := range edgeTags {
 		for _, received := range append([]int64{-1}, edgeTags...) {
 			err := verify(parse(t, oneMessage(sent, received)))
-			if matches := received == sent || received == -1; matches != (err == nil) {
+			if matches := received == sent || received == -1 || received == math.MaxUint32; matches != (err == nil) {
 				t.Errorf("tag %d, received as %d: %v", sent, received, err)
 			}
 		}
@@ -27,7 +27,7 @@ func TestATagMatchesOnlyItselfAndTheWildcard(t *testing.T) {
 
 func TestTagsAreWrittenAsTheyWereRead(t *testing.T) {
 	for _, sent := range edgeTags {
-		for _, received := range append([]int64{-1}, edgeTags...) {
+		for _, received := range []int64{-1, 0, math.MaxInt32 + 1, math.MaxUint32 - 1} {
 			got := write(t, nil, parse(t, oneMessage(sent, received)).Schedule())
 			if !strings.Contains(got, fmt.Sprintf("to 1 tag %d ", sent)) || !strings.Contains(got, fmt.Sprintf("from 0 tag %d\n", received)) {
 				t.Errorf("tags %d and %d became\n%s", sent, received, got)

@@ -21,7 +21,7 @@ func Write(w io.Writer, job *algos.Job, s schedule.Schedule) error {
 	if len(s.Groups) > 0 {
 		return errGroups
 	}
-	out := &writer{printer: printer{to: w, tags: wideTagsOf(s)}}
+	out := &writer{printer: printer{to: w}}
 	out.text("num_ranks ").number(int64(s.Ranks)).endLine()
 	if job != nil && slices.Contains(collectives, job.Operation) {
 		out.job(job)

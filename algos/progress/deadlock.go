@@ -109,7 +109,7 @@ func (e Envelope) asWait() string {
 	if e.peer() == schedule.AnyRank {
 		peer = "any rank"
 	}
-	if e.Tag > 0 {
+	if e.Tag > 0 && (e.Sent || e.Tag != schedule.AnyTag) {
 		tag = fmt.Sprintf(" (tag %d)", e.Tag)
 	}
 	return fmt.Sprintf("rank %d waits to %s %s%s", e.owner(), verb, peer, tag)

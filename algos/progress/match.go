@@ -76,7 +76,7 @@ func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 	}
 	for previous, h := Handle(0), q.first; h != 0; previous, h = h, m.posts[h].next {
 		p := &m.posts[h]
-		if p.sent != e.Sent && fits(int32(p.from), int32(e.From)) && fits(int32(p.tag), int32(e.Tag)) {
+		if p.sent != e.Sent && p.fits(e) {
 			m.remove(q, previous, h)
 			box.count--
 			return h
@@ -98,8 +98,14 @@ func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 	return 0
 }
 
-// fits compares ranks or tags, of which only wildcards are negative.
-func fits(a, b int32) bool { return a == b || a|b < 0 }
+// fits compares the ranks and tags of a send and a receive. Only the receive's can be wildcards.
+func (p *post) fits(e Envelope) bool {
+	from, tag := e.From, e.Tag
+	if e.Sent {
+		from, tag = p.from, p.tag
+	}
+	return (p.from == e.From || from == schedule.AnyRank) && (p.tag == e.Tag || tag == schedule.AnyTag)
+}
 
 // slot keeps neighbouring ranks in neighbouring queues, as algorithms post them in order.
 func slot(table []queue, from schedule.Rank, tag schedule.Tag) *queue {

@@ -23,7 +23,7 @@ func TestMatcherTakesTheOldestThatFits(t *testing.T) {
 			e.From, e.Tag = schedule.Rank(rapid.IntRange(least, 9).Draw(t, "from")), schedule.Tag(rapid.IntRange(least, 1).Draw(t, "tag"))
 			var want Handle
 			if i := slices.IndexFunc(waiting, func(o Envelope) bool {
-				return o.Sent != e.Sent && o.To == e.To && (o.From == e.From || min(o.From, e.From) < 0) && (o.Tag == e.Tag || min(o.Tag, e.Tag) < 0)
+				return o.Sent != e.Sent && o.To == e.To && (o.From == e.From || min(o.From, e.From) < 0) && (o.Tag == e.Tag || max(o.Tag, e.Tag) == schedule.AnyTag)
 			}); i >= 0 {
 				want, waiting, handles = handles[i], slices.Delete(waiting, i, i+1), slices.Concat(handles[:i], handles[i+1:])
 			} else {

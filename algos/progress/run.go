@@ -71,11 +71,10 @@ func (s *strand) wait(poolLimit int32) bool {
 
 // usual is a quick test that passes nearly every valid operation, and no other.
 func (m *Machine) usual(op *schedule.Op) bool {
-	return uint(op.Peer) < uint(m.schedule.Ranks) && op.Kind <= schedule.Recv && int64(op.Size())|int64(op.Tag) >= 0 && op.Patience <= schedule.Pooled
+	return uint(op.Peer) < uint(m.schedule.Ranks) && op.Kind <= schedule.Recv && op.Size() >= 0 && op.Tag != schedule.AnyTag && op.Patience <= schedule.Pooled
 }
 
 func (m *Machine) valid(s *strand, op *schedule.Op) bool {
-	wildcard := op.Kind == schedule.Recv && (op.Peer == schedule.AnyRank || op.Tag == schedule.AnyTag)
 	inGroup := op.Kind == schedule.GroupSend || op.Kind == schedule.GroupRecv
 	switch {
 	case op.Size() < 0 || op.Kind == schedule.Compute && op.Duration() < 0:
@@ -86,9 +85,7 @@ func (m *Machine) valid(s *strand, op *schedule.Op) bool {
 		m.fail(s, "there is no group %d", op.Group())
 	case op.Kind <= schedule.Recv && uint(op.Peer) >= uint(m.schedule.Ranks) && (op.Kind == schedule.Send || op.Peer != schedule.AnyRank):
 		m.fail(s, "there is no rank %d among %d", op.Peer, m.schedule.Ranks)
-	case op.Tag < 0 && (op.Kind != schedule.Recv || op.Tag != schedule.AnyTag):
-		m.fail(s, "tag %d is negative", op.Tag)
-	case wildcard && !m.schedule.Wildcards:
+	case op.HasWildcard() && !m.schedule.Wildcards:
 		m.fail(s, "a receive has a wildcard, but Schedule.Wildcards is not set")
 	}
 	return m.err == nil

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"iter"
+	"math"
 
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -22,13 +23,16 @@ const (
 )
 
 // Tag tells apart messages between the same two ranks. Those with one tag match in order.
-type Tag int32
+type Tag uint32
 
 // Wildcards for a receive. See Schedule.Wildcards.
 const (
 	AnyRank Rank = -1
-	AnyTag  Tag  = -1
+	AnyTag  Tag  = math.MaxUint32
 )
+
+// HasWildcard reports whether it is a receive from any rank, or of any tag.
+func (o *Op) HasWildcard() bool { return o.Kind == Recv && (o.Peer == AnyRank || o.Tag == AnyTag) }
 
 // Patience is the number of waits that pass an operation by before one waits for it.
 type Patience uint8
