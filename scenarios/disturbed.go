@@ -132,6 +132,7 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 	}
 	job := &config.Job
 	job.Iterations, job.Compute, job.Resumed, job.GoesOn = round.Iterations, round.Compute, round.Resumed, round.GoesOn
+	job.Loners = round.Loners
 	policy := &d.point.Recovery
 	if round.Logged {
 		job.LogRate = policy.LogRate

@@ -89,3 +89,10 @@ failures: [{link: [s1.1, s2.0]}, {switch: s2.1, rate: 1Gb/s}, {link: [s2.1, s3.1
 	few, more := run(t, text, "job.iterations=200").Time, run(t, text, "job.iterations=400").Time
 	near(t, "the time", run(t, text).Time, float64(more+18*(more-few)), 2e-3)
 }
+
+func TestARankWithNothingToDoMayDie(t *testing.T) {
+	const text = `
+fabric: {preset: edr, tree: {down: [8], up: [1]}}
+job: {operation: pingpong, size: 8, iterations: 1000000}`
+	near(t, "the time", run(t, text, "failures={hosts: 5, at: 1ms}").Time, float64(run(t, text).Time), 1e-4)
+}

@@ -39,7 +39,7 @@ func (s *simulation) killRanks(changed []faults.Entry) {
 		hosts := slices.Sorted(slices.Values(entry.Hosts))
 		for _, j := range s.jobs {
 			for rank := range schedule.Rank(len(j.Hosts)) {
-				if _, hit := slices.BinarySearch(hosts, j.Hosts[rank]); hit && j.hasWorkLeft(rank) {
+				if _, hit := slices.BinarySearch(hosts, j.Hosts[rank]); hit && j.hasWorkLeft(rank, entry) {
 					j.kill(rank, entry)
 				}
 			}
@@ -47,7 +47,10 @@ func (s *simulation) killRanks(changed []faults.Entry) {
 	}
 }
 
-func (j *job) hasWorkLeft(rank schedule.Rank) bool {
+func (j *job) hasWorkLeft(rank schedule.Rank, fault faults.Entry) bool {
+	if j.Loners.Marks != nil && j.Loners.Marks[rank] && fault.At > j.Loners.End {
+		return false
+	}
 	return j.index > 0 || j.GoesOn || !j.machine.Finished(rank) || j.clocks[rank].at > j.sim.kernel.Now()
 }
 
@@ -102,7 +105,9 @@ func (s *simulation) noticeDeaths() {
 		}
 		j.unnoticed, j.inFlight = slices.DeleteFunc(j.unnoticed, j.knownDead), j.inFlight-len(noticed)
 		if j.index == 0 {
-			s.report("the job learned of ranks that died: %d", len(noticed))
+			if j.since[noticed[len(noticed)-1]] > LongAgo {
+				s.report("the job learned of ranks that died: %d", len(noticed))
+			}
 			s.faults.over = s.faults.over || !s.faults.Persevere
 		}
 		j.mourn(noticed)
@@ -139,7 +144,9 @@ func (j *job) release(sender waiter, to schedule.Rank) {
 func (s *simulation) lose(culprits []faults.Entry, symptom string) {
 	if s.faults.loss == nil {
 		s.faults.loss = &Loss{Symptom: symptom}
-		s.report("%s", symptom)
+		if isNews := len(culprits) != 1 || !culprits[0].KillsHosts() || culprits[0].At > LongAgo; isNews {
+			s.report("%s", symptom)
+		}
 	}
 	loss := s.faults.loss
 	for _, culprit := range culprits {

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/internal/faults"
 	"github.com/fabricsim/fabricsim/topology"
@@ -100,4 +102,17 @@ const MaxEvents = 1000
 type Event struct {
 	At   units.Time
 	What string
+}
+
+// SparesSurvivors reports whether some ranks lived, and all of those finished. So it is with no loss.
+func (l *Loss) SparesSurvivors() bool {
+	return l == nil || slices.Min(l.Fates) == Finished && slices.Max(l.Fates) <= Died
+}
+
+// Loners are ranks that never communicate, and so end all their iterations ahead of the others.
+type Loners struct {
+	// Marks is by rank, and may be nil.
+	Marks []bool
+	// End is when they do. No later fault can kill them.
+	End units.Time
 }

@@ -61,6 +61,8 @@ type Job struct {
 	Resumed bool
 	// GoesOn says that more iterations follow those of this run, so that a rank that has ended them can still die.
 	GoesOn bool
+	// Loners are the ranks that only compute, in a run that has just some of a job's iterations.
+	Loners Loners
 	// LogRate, if not zero, is how fast a sender keeps a copy of each message.
 	LogRate units.Rate
 	// WorkingSet is the data that a rank's copies and reductions range over. Zero means only their own.

@@ -27,6 +27,8 @@ type course struct {
 	members []schedule.Rank
 	// ghosts are the hosts of dead ranks that the others go on beside, under the mode None.
 	ghosts []topology.HostID
+	// loners is as in [sim.Loners].
+	loners []bool
 	// occupied marks the hosts of all jobs.
 	occupied *bitset.BitSet
 	// done and saved count iterations: those completed, and those up to the last checkpoint.
@@ -96,6 +98,7 @@ func (c *course) logs() bool { return c.Policy.Mode == Logging && c.Policy.LogRa
 // regroup is called when the members or their hosts have changed.
 func (c *course) regroup() {
 	c.paces, c.checked = map[paceKey]Pace{}, map[paceKey]bool{}
+	c.loners = nil
 	c.occupied = new(bitset.BitSet)
 	for _, host := range slices.Concat(c.Hosts, c.Neighbours) {
 		c.occupied.Set(uint(host))
@@ -121,12 +124,17 @@ func (c *course) close() {
 	c.closeTimeline()
 }
 
+// untilPause is the number of iterations up to the next checkpoint, or the end.
+func (c *course) untilPause() int {
+	if c.perCheckpoint == 0 {
+		return c.left()
+	}
+	return min(c.left(), c.saved+c.perCheckpoint-c.done)
+}
+
 // step writes a checkpoint that is due, or else does some iterations.
 func (c *course) step() error {
-	limit := c.left()
-	if c.perCheckpoint > 0 {
-		limit = min(limit, c.saved+c.perCheckpoint-c.done)
-	}
+	limit := c.untilPause()
 	if limit <= 0 {
 		c.writeCheckpoint()
 		return nil
@@ -134,6 +142,9 @@ func (c *course) step() error {
 	intact, err := c.pace(calm{}, nil)
 	if err != nil {
 		return err
+	}
+	if c.perCheckpoint == 0 && !c.Steady.Plain { // A checkpoint waits for all.
+		c.loners = intact.loners()
 	}
 	if c.Steady.Plain {
 		return c.simulate(intact, calm{since: c.now}, limit)
@@ -210,6 +221,7 @@ func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
 	pace.Used = cmp.Or(used, new(bitset.BitSet))
 	round := c.round(&sim.Faults{List: state.faults, Still: true}, pace.Used)
 	round.Resumed = key.resumed
+	round.Loners = c.lonersFrom(c.now, round.Compute)
 	job := c.Steady
 	job.Iterations -= c.startedAfter
 	job.Compute, job.Resumed, job.TimeOnly = round.Compute, round.Resumed, true
@@ -244,6 +256,13 @@ func (c *course) round(faults *sim.Faults, used *bitset.BitSet) Round {
 		r.Faults = nil
 	}
 	return r
+}
+
+// lonersFrom describes the loners to a simulation that starts at origin.
+func (c *course) lonersFrom(origin units.Seconds, compute units.Time) sim.Loners {
+	computes := c.Steady.Iterations - max(c.startedAfter, 1)
+	end := c.startedAt + units.Seconds(computes)*seconds(compute)
+	return sim.Loners{Marks: c.loners, End: (end - origin).Time()}
 }
 
 // skip counts iterations that follow a steady state.

@@ -41,6 +41,19 @@ type Pace struct {
 	Used *bitset.BitSet
 }
 
+func (p Pace) loners() (marks []bool) {
+	for rank, laps := range p.Longer.Laps.Ranks {
+		if laps.Talks || laps.Count == 0 {
+			continue
+		}
+		if marks == nil {
+			marks = make([]bool, len(p.Longer.Laps.Ranks))
+		}
+		marks[rank] = true
+	}
+	return marks
+}
+
 // Round is one simulation, of some iterations.
 type Round struct {
 	// Members are the original ranks that still take part, and Hosts their hosts.
@@ -48,6 +61,7 @@ type Round struct {
 	Hosts      []topology.HostID
 	Iterations int
 	Compute    units.Time
+	Loners     sim.Loners
 	// Resumed is set if iterations came before these, and GoesOn if more follow.
 	Resumed, GoesOn bool
 	// Logged is set if senders keep a copy of their messages.

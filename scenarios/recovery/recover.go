@@ -28,7 +28,7 @@ func (c *course) conclude(w *window, attempt Attempt) {
 		c.advance(completed, w.origin+seconds(laps[max(completed, 1)-1]))
 	}
 	loss := attempt.Loss
-	if c.Policy.Mode == None && !attempt.Replan && slices.Min(loss.Fates) == sim.Finished && slices.Max(loss.Fates) <= sim.Died {
+	if c.goesOnAfter(attempt) {
 		c.bury(loss)
 		c.advance(w.Iterations-completed, end)
 		c.now = max(c.now, end)
@@ -49,6 +49,11 @@ func (c *course) conclude(w *window, attempt Attempt) {
 	default:
 		c.failWith(loss, w.GoesOn)
 	}
+}
+
+// goesOnAfter reports whether the job goes straight on from a window.
+func (c *course) goesOnAfter(attempt Attempt) bool {
+	return attempt.Loss == nil || c.Policy.Mode == None && !attempt.Replan && attempt.Loss.SparesSurvivors()
 }
 
 // stopAt moves the clock to the end of a window that a fault has ended, which must not seem, by

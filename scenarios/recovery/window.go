@@ -27,6 +27,12 @@ type windows struct {
 	latest *window
 }
 
+// allowance is what all cuts may cost. Time spent waiting does not count, since a shift in the work
+// changes how often the job has to wait.
+func (c *course) allowance(pace Pace) units.Seconds {
+	return allowedError * max(pace.Time, c.Undisturbed.Time)
+}
+
 // shortestPiece is the fewest iterations that must lie between two cuts.
 func (c *course) shortestPiece(pace Pace, limit int) int {
 	// Where windows have taken half the effort of the rest, more cuts would save little.
@@ -35,8 +41,7 @@ func (c *course) shortestPiece(pace Pace, limit int) int {
 		return limit
 	}
 	cost := 2 * pace.Slack()
-	// Time spent waiting does not count: a shift in the work changes how often the job has to wait.
-	if c.risked+cost <= allowedError*max(pace.Time, c.Undisturbed.Time) {
+	if c.risked+cost <= c.allowance(pace) {
 		return 1
 	}
 	least := int(min(float64(limit), math.Ceil(float64(cost/allowedError/pace.Period()))))
@@ -68,7 +73,7 @@ type window struct {
 // simulate runs a window, and acts on how it ends.
 func (c *course) simulate(pace Pace, state calm, count int) error {
 	w := c.open(pace, state, count)
-	attempt, err := c.Simulate(c.ctx, w.Round)
+	attempt, err := c.simulateUntilEven(&w, pace)
 	if err != nil {
 		return err
 	}
@@ -97,6 +102,26 @@ func (c *course) simulate(pace Pace, state calm, count int) error {
 	return nil
 }
 
+// simulateUntilEven lengthens a window whose faults leave the ranks too far apart for a cut, for as long
+// as that brings them closer.
+func (c *course) simulateUntilEven(w *window, pace Pace) (Attempt, error) {
+	for before := Never; ; {
+		attempt, err := c.Simulate(c.ctx, w.Round)
+		if err != nil || !c.goesOnAfter(attempt) || w.Iterations >= c.untilPause() {
+			return attempt, err
+		}
+		run := steady.Run{Iterations: w.Iterations, Result: attempt.Result}
+		excess := seconds(run.Spread()) - pace.Slack()
+		if excess <= max(0, c.allowance(pace)-c.risked) || excess > before/2 || attempt.Effort > steady.MaxEffort/4 {
+			c.risked += max(0, excess)
+			return attempt, nil
+		}
+		before = excess
+		w.Iterations = min(2*w.Iterations+1, c.untilPause())
+		w.GoesOn = w.Iterations < c.left()
+	}
+}
+
 func (c *course) open(pace Pace, state calm, count int) window {
 	// The first of its iterations was under way already, if they overlap and the fabric was as it is.
 	lead := max(0, min(pace.Lead(c.position(), count), c.now-state.since))
@@ -113,6 +138,7 @@ func (c *course) open(pace Pace, state calm, count int) window {
 		faults.List = append(faults.List, c.script.faults[index].relative(w.origin))
 	}
 	w.Round = c.round(faults, pace.Used)
+	w.Loners = c.lonersFrom(w.origin, w.Compute)
 	w.Iterations, w.Resumed, w.GoesOn = count, c.done > 0, count < c.left()
 	return w
 }

@@ -226,7 +226,11 @@ func slightlySlower(s scenario, r *scenarios.Result) error {
 		if err != nil {
 			return err
 		}
-		if other.Status != scenarios.OK || other.Time > r.Time*allowed+max(r.Parts.Contention, other.Parts.Contention)+1e-11 {
+		waits := max(r.Parts.Contention, other.Parts.Contention)
+		if s.has("job.ranks_per_host") { // Copies within a host wait for a processor.
+			waits += other.Parts.Host
+		}
+		if other.Status != scenarios.OK || other.Time > r.Time*allowed+waits+1e-11 {
 			return fmt.Errorf("%v becomes %v at %s: %s", r.Time, other.Time, rate, slower)
 		}
 	}
@@ -246,7 +250,9 @@ func oneMoreIteration(s scenario, r *scenarios.Result) error {
 	if err != nil {
 		return err
 	}
-	if cost := more.Time - r.Time; cost < -extension*r.Time || cost > 2*max(once.Time, r.Time/scenarios.Seconds(count))+extension*r.Time {
+	// Ranks that run ahead send more from early on, which may change who waits for whom all through the run.
+	noise := extension*r.Time + r.Parts.Contention/20
+	if cost := more.Time - r.Time; cost < -noise || cost > 2*max(once.Time, r.Time/scenarios.Seconds(count))+noise {
 		return fmt.Errorf("%d iterations take %v, and one more %v", count, r.Time, more.Time)
 	}
 	return nil
@@ -278,6 +284,10 @@ func accounts(_ scenario, r *scenarios.Result) error {
 func agreesWithEveryIteration(s scenario, r *scenarios.Result) error {
 	// A checkpoint ends a plain simulation, which then loses the overlap of its iterations.
 	if mode := s.get("recovery.mode"); mode == "checkpoint" || mode == "logging" {
+		return nil
+	}
+	// Ranks that only compute run ahead, which changes the iteration that a recovery goes back to.
+	if r.Operation == "pingpong" && s.has("job.compute") && s.has("recovery.mode") {
 		return nil
 	}
 	plain, err := s.runAll(scenarios.Options{EveryIteration: true})

@@ -7,7 +7,6 @@ package steady
 
 import (
 	"math"
-	"slices"
 	"sort"
 
 	"github.com/fabricsim/fabricsim/sim"
@@ -44,12 +43,7 @@ func (c *Curve) IsExtended() bool { return c.Longer.Iterations < c.Iterations }
 // Holds reports whether every iteration went through, with no wait for the fabric to respond.
 func (c *Curve) Holds() bool { return c.Longer.holds() }
 
-func (r *Run) holds() bool {
-	if r.Waited {
-		return false
-	}
-	return r.Loss == nil || slices.Max(r.Loss.Fates) == sim.Died && slices.Min(r.Loss.Fates) == sim.Finished
-}
+func (r *Run) holds() bool { return !r.Waited && r.Loss.SparesSurvivors() }
 
 // Period is what one more iteration costs.
 func (c *Curve) Period() units.Seconds {
@@ -112,7 +106,7 @@ func (c *Curve) Slack() units.Seconds {
 		return c.Time
 	}
 	run := &c.Longer
-	slack := seconds(run.spread()) + c.drift()*units.Seconds(c.Iterations-run.Iterations)
+	slack := seconds(run.Spread()) + c.drift()*units.Seconds(c.Iterations-run.Iterations)
 	slack = max(slack, units.Seconds(math.Abs(float64(c.At(1)+c.job.skippedCompute()-c.Period()))))
 	communication := c.Period() - seconds(c.job.Compute)
 	if rounds := run.Laps.BackgroundRounds; rounds >= 0 {
@@ -124,8 +118,8 @@ func (c *Curve) Slack() units.Seconds {
 	return slack
 }
 
-// spread is the time from the earliest end of a rank that communicates to the end of the run.
-func (r *Run) spread() units.Time {
+// Spread is the time from the earliest end of a rank that communicates to the end of the run.
+func (r *Run) Spread() units.Time {
 	earliest := r.Time
 	for _, rank := range r.Laps.Ranks {
 		if rank.Talks && int(rank.Count) == r.Iterations {
@@ -157,9 +151,9 @@ func (r *Run) unevenness() units.Time {
 // drift is how far the ranks' ends spread out in each iteration.
 func (c *Curve) drift() units.Seconds {
 	long, short := &c.Longer, &c.Shorter
-	growth := long.spread()
+	growth := long.Spread()
 	if short.Iterations > 0 {
-		growth -= short.spread()
+		growth -= short.Spread()
 	}
 	return max(0, min(seconds(growth)/units.Seconds(long.Iterations-short.Iterations), seconds(long.unevenness())))
 }
