@@ -157,6 +157,7 @@ func BenchmarkWholeProcess(b *testing.B) {
 		{"scattered-rabenseifner-3001", collectiveOn("16,16,16", "1,8,8", "allreduce", "rabenseifner", 1<<20, "job.ranks=3001", "job.placement=random")},
 		{"scattered-pairwise-501", collectiveOn("8,8,16", "1,4,4", "alltoall", "pairwise", 1<<16, "job.ranks=501", "job.placement=random")},
 		{"scattered-linear-201", collectiveOn("8,8,4", "1,4,4", "alltoall", "linear", 1<<16, "job.ranks=201", "job.placement=random")},
+		{"iterations-10000", collectiveOn("32,32", "1,32", "allreduce", "rabenseifner", 1<<20, "fabric.preset=edr", "job.iterations=10000")},
 	} {
 		b.Run(c.name, func(b *testing.B) { fabricsim.run(b, c.scenario...) })
 	}
