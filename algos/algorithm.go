@@ -1,6 +1,9 @@
 package algos
 
-import "github.com/fabricsim/fabricsim/algos/schedule"
+import (
+	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+)
 
 // Settings is a set of the fields of a Job that something reads.
 type Settings uint16
@@ -16,6 +19,10 @@ const (
 	UsesFlows
 	UsesServers
 	UsesMulticast
+	// UsesRules marks Open MPI's own choice, which a rules file governs.
+	UsesRules
+	// UsesGoal marks the schedule of a GOAL file.
+	UsesGoal
 )
 
 // Algorithm is one way to carry out an operation.
@@ -29,6 +36,10 @@ type Algorithm struct {
 	Summary string
 	// Uses lists what the algorithm reads beyond what its operation does.
 	Uses Settings
+	// Sole is set if it is its operation's only way, which needs no naming.
+	Sole bool
+	// Keys, if not nil, is its own section of the scenario. The values are in Job.Keys.
+	Keys keys.Declared
 	// Build makes the schedule. It fails if the algorithm cannot do this job.
 	Build func(job *Job) (schedule.Schedule, error)
 }

@@ -2,6 +2,7 @@
 package algos
 
 import (
+	"github.com/fabricsim/fabricsim/algos/keys"
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
@@ -41,6 +42,7 @@ type Job struct {
 	Rails int
 	// Multicast is the network's multicast hardware. Algorithms that use it fail if it is nil.
 	Multicast *multicast.Network
+	Keys      keys.Values
 }
 
 // Flow is one transfer between two ranks.

@@ -19,6 +19,8 @@ type Operation struct {
 	FromRoot bool
 	// RoundTrip is set if half the time is reported.
 	RoundTrip bool
+	// Opaque is set if nothing is known of what it should achieve, so that only its ending can be proved.
+	Opaque bool
 }
 
 // Contract is the outcome that the checker demands.

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/builtin"
+	"github.com/fabricsim/fabricsim/scenarios/internal/builtin"
 )
 
 const everyCollective = "operation: [barrier, bcast, reduce, allreduce, reduce_scatter, gather, scatter, allgather, alltoall], algorithm: all"

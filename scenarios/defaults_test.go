@@ -9,7 +9,10 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/calibrate"
+	"github.com/fabricsim/fabricsim/scenarios/measure"
 	"github.com/fabricsim/fabricsim/scenarios/survey"
+	"github.com/fabricsim/fabricsim/scenarios/tune"
 )
 
 func expectNote(t *testing.T, notes []string, want string) {
@@ -65,12 +68,13 @@ failures: [{random_subtrees: 5%}]
 recovery: {mode: shrink}
 prices: {switch: 1}`)
 	plans, errPlans := scenarios.PlanMulticasts(t.Context(), document, scenarios.Options{})
-	fabrics, errFabrics := scenarios.Describe(t.Context(), document, scenarios.Options{})
-	rig, errRig := scenarios.NewRig(document, scenarios.Options{})
-	if err := errors.Join(errPlans, errFabrics, errRig); err != nil {
+	fabrics, errFabrics := survey.Take(t.Context(), document, scenarios.Options{}, survey.Request{})
+	log := measure.Log{Points: []measure.Point{{Operations: []string{"bcast"}, Layout: measure.Layout{Ranks: 2}, Size: 8, Seconds: 1e-6}}}
+	validation, errValidation := calibrate.Validate(t.Context(), document, log, scenarios.Options{})
+	if err := errors.Join(errPlans, errFabrics, errValidation); err != nil {
 		t.Fatal(err)
 	}
-	for _, notes := range [][]string{plans.Notes, fabrics.Notes, rig.Notes()} {
+	for _, notes := range [][]string{plans.Notes, fabrics.Notes, validation.Notes} {
 		expectNote(t, notes, "prices has no effect")
 		expectNote(t, notes, "recovery has no effect")
 		expectNote(t, notes, "random_subtrees: 5% rounds to none")
@@ -91,7 +95,7 @@ func TestCoverageCountsHostsThatAreCutOff(t *testing.T) {
 
 func TestAnInterruptedTuningRulesOnlyWhatItTimed(t *testing.T) {
 	document := parse(t, "{fabric: {preset: edr, tree: {down: [16], up: [1]}}, job: {operation: allreduce, size: [64, 64KiB, 4MiB]}}")
-	whole, err := scenarios.Tune(t.Context(), document, scenarios.Options{})
+	whole, err := tune.Tune(t.Context(), document, scenarios.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -99,7 +103,7 @@ func TestAnInterruptedTuningRulesOnlyWhatItTimed(t *testing.T) {
 	for stop := 1; stop < 20; stop++ {
 		ctx, cancel := context.WithCancel(t.Context())
 		done := 0
-		part, _ := scenarios.Tune(ctx, document, scenarios.Options{Workers: 1, Progress: func(more, _ int) {
+		part, _ := tune.Tune(ctx, document, scenarios.Options{Workers: 1, Progress: func(more, _ int) {
 			if done += more; done == stop {
 				cancel()
 			}
@@ -112,7 +116,7 @@ func TestAnInterruptedTuningRulesOnlyWhatItTimed(t *testing.T) {
 			}
 		}
 		// The last rule hands the sizes that were not timed back to the library, as algorithm 0.
-		if rules := scenarios.RulesFile(part.Results); len(part.Results) == 1 && !regexp.MustCompile(`(?m)^ *65536 0 `).MatchString(rules) {
+		if rules := tune.RulesFile(part.Results); len(part.Results) == 1 && !regexp.MustCompile(`(?m)^ *65536 0 `).MatchString(rules) {
 			t.Errorf("after %d runs the rules are\n%s", stop, rules)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/recovery"
+	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 )
 
 // One gigabyte takes 80 ms, over spine s2.0 if it works.

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/survey"
 )
 
 const openSMSamples = "../topology/internal/samples/testdata/"
@@ -84,7 +85,7 @@ func TestFailuresTakeTheNamesOfAnImportedFabric(t *testing.T) {
 		"{link: 'spine-2 - leaf-b'}":     "{ [] [] [leaf-b - spine-2]}",
 		"{random_subtrees: 1, level: 2}": "{n-[01,03,05,07,02,04,06,08-10] [] [] []}",
 	} {
-		answer, err := scenarios.Describe(t.Context(), parse(t, "failures: ["+failure+"]", file), scenarios.Options{})
+		answer, err := survey.Take(t.Context(), parse(t, "failures: ["+failure+"]", file), scenarios.Options{}, survey.Request{})
 		if err != nil {
 			t.Fatal(failure, err)
 		}
@@ -117,7 +118,7 @@ func TestWhatDoesNotFitIsRefusedWithItsReason(t *testing.T) {
 		tree + ", edits: {set_rate: NDR}":                     "set_rate needs level",
 		tree + ", edits: [{add_hosts: 0}, {remove_hosts: 9}]": "edits[1]: cannot remove 9 hosts",
 	} {
-		_, err := scenarios.Describe(t.Context(), parse(t, "{fabric: {"+fabric+"}}"), scenarios.Options{})
+		_, err := survey.Take(t.Context(), parse(t, "{fabric: {"+fabric+"}}"), scenarios.Options{}, survey.Request{})
 		if _, isInput := errors.AsType[*scenarios.InputError](err); !isInput || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v; want %s", fabric, err, want)
 		}
@@ -201,7 +202,7 @@ func TestOddFabricsNeverBreakARun(t *testing.T) {
 		d := parse(t, "{}", settings...)
 		_, runErr := scenarios.Run(t.Context(), d, scenarios.Options{})
 		_, planErr := scenarios.PlanMulticasts(t.Context(), d, scenarios.Options{})
-		_, describeErr := scenarios.Describe(t.Context(), d, scenarios.Options{})
+		_, describeErr := survey.Take(t.Context(), d, scenarios.Options{}, survey.Request{})
 		for _, err := range []error{runErr, planErr, describeErr} {
 			if _, isInput := errors.AsType[*scenarios.InputError](err); err != nil && !isInput {
 				r.Fatal(err)

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/sim/packet"
 )
 
@@ -152,7 +153,7 @@ func FuzzShare(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		var share scenarios.Share
+		var share spec.Share
 		if err := share.UnmarshalText([]byte(text)); err == nil && !(share >= 0 && share <= 1) {
 			t.Errorf("%q is %v", text, share)
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/replay"
 	"github.com/fabricsim/fabricsim/sim/verbs"
 	"github.com/fabricsim/fabricsim/sim/verbs/inmemory"
 	"github.com/fabricsim/fabricsim/sim/verbs/team/teamtest"
@@ -19,13 +20,13 @@ import (
 const replayed = "fabric: {tree: {down: [4, 2], up: [1, 2]}}\njob: {operation: allreduce, algorithm: ring, size: 1200}"
 
 // replay has one process for each document, in a network that loses a few datagrams.
-func replay(t *testing.T, documents ...*scenarios.Document) (answer scenarios.Answer[scenarios.Replayed], err error) {
+func replayAll(t *testing.T, documents ...*scenarios.Document) (answer scenarios.Answer[replay.Replayed], err error) {
 	network := inmemory.New(inmemory.Config{Rails: 2, MTU: 512, MaxMessage: 2000, HostMemory: units.GiB, Loss: 0.002})
 	ports, _ := network.Ports()
 	var group sync.WaitGroup
 	for rank, own := range teamtest.Join(t, len(documents), 0) {
 		group.Go(func() {
-			replayer := scenarios.Replayer{Timed: 3, Assemble: func(context.Context, int, int) (*verbs.Process, error) {
+			replayer := replay.Replayer{Timed: 3, Assemble: func(context.Context, int, int) (*verbs.Process, error) {
 				return &verbs.Process{Team: own, Provider: network, Rails: ports}, nil
 			}}
 			if got, failure := replayer.Replay(t.Context(), documents[rank], scenarios.Options{Traffic: true}); rank == 0 {
@@ -46,7 +47,7 @@ func TestReplayCountsWhatTheSimulatorDoes(t *testing.T) {
 	} {
 		document := parse(t, replayed, settings...)
 		want, err := scenarios.Run(t.Context(), document, scenarios.Options{Traffic: true})
-		got, replayErr := replay(t, slices.Repeat([]*scenarios.Document{document}, 7)...)
+		got, replayErr := replayAll(t, slices.Repeat([]*scenarios.Document{document}, 7)...)
 		if errors.Join(err, replayErr) != nil || len(got.Results) != len(want.Results) {
 			t.Fatalf("%v: %d results of %d; %v, %v", settings, len(got.Results), len(want.Results), err, replayErr)
 		}
@@ -73,7 +74,7 @@ func TestReplayRefusesByName(t *testing.T) {
 		"job.buffers=gpu":                                "GPU buffers",
 		"background=[{operation: shift}]":                "background jobs",
 	} {
-		_, err := scenarios.Replayer{Timed: 1}.Replay(t.Context(), parse(t, replayed, setting), scenarios.Options{})
+		_, err := replay.Replayer{Timed: 1}.Replay(t.Context(), parse(t, replayed, setting), scenarios.Options{})
 		if _, badInput := errors.AsType[*scenarios.InputError](err); !badInput || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %s the error is %v; want %q", setting, err, want)
 		}
@@ -81,7 +82,7 @@ func TestReplayRefusesByName(t *testing.T) {
 }
 
 func TestReplayNeedsOneScenario(t *testing.T) {
-	_, err := replay(t, parse(t, replayed, "job.ranks=2"), parse(t, replayed, "job.ranks=2", "job.size=8"))
+	_, err := replayAll(t, parse(t, replayed, "job.ranks=2"), parse(t, replayed, "job.ranks=2", "job.size=8"))
 	if err == nil || !strings.Contains(err.Error(), "rank 1 has another scenario") {
 		t.Errorf("the error is %v", err)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/builtin"
+	"github.com/fabricsim/fabricsim/scenarios/internal/builtin"
 )
 
 func oneSwitch(hosts int, job string) string {

@@ -3,12 +3,15 @@ package scenarios
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/check"
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
+	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
 	"github.com/fabricsim/fabricsim/topology/memory"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -18,28 +21,28 @@ type Built struct {
 	Job       *algos.Job
 	Algorithm string
 	Schedule  schedule.Schedule
-	Sweep     Swept
+	Sweep     spec.Swept
 	Trial     int
 }
 
 // Schedules builds the schedule of each case, and simulates nothing.
-func Schedules(ctx context.Context, d *Document, options Options) (Answer[Built], error) {
-	return eachSchedule(ctx, d, options, func(_ context.Context, b Built) (Built, error) { return b, nil })
+func Schedules(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Built], error) {
+	return eachSchedule(ctx, d, options, func(_ context.Context, _ *study.Point, b Built) (Built, error) { return b, nil })
 }
 
-func eachSchedule[R any](ctx context.Context, d *Document, options Options, use func(context.Context, Built) (R, error)) (Answer[R], error) {
-	return ask(ctx, d, options, func(s *study, p *point) (question[R], error) {
-		r, err := s.runsAt(p)
+func eachSchedule[R any](ctx context.Context, d *spec.Document, options study.Options, use func(context.Context, *study.Point, Built) (R, error)) (study.Answer[R], error) {
+	return study.Ask(ctx, d, options, func(p *study.Point) (study.Question[R], error) {
+		l, err := workload.LineUp(p)
 		if err != nil {
-			return question[R]{}, err
+			return study.Question[R]{}, err
 		}
-		return question[R]{cases: len(r.cases), answer: func(ctx context.Context, site *Site, index int) (none R, err error) {
-			w := &r.cases[index]
-			config, jobs, err := r.configure(ctx, site, w)
+		return study.Question[R]{Cases: len(l.Cases), Answer: func(ctx context.Context, site *sites.Site, index int) (none R, err error) {
+			w := &l.Cases[index]
+			config, jobs, err := l.Configure(ctx, site, w)
 			if err != nil {
 				return none, err
 			}
-			return use(ctx, Built{jobs[0].call, w.algorithm.Name, config.Job.Schedule, p.swept, site.Number})
+			return use(ctx, p, Built{jobs[0].Call, w.Algorithm.Name, config.Job.Schedule, p.Swept, site.Number})
 		}}, nil
 	})
 }
@@ -55,13 +58,16 @@ type Verdict struct {
 	Size      units.Bytes `json:"size_bytes"`
 	Correct   bool        `json:"correct"`
 	Fault     string      `json:"fault,omitempty"`
-	Sweep     Swept       `json:"sweep,omitempty"`
+	Sweep     spec.Swept  `json:"sweep,omitempty"`
 	Trial     int         `json:"trial"`
 }
 
 // Check answers whether each case's schedule leaves every rank with the right data. See [check.Verify].
-func Check(ctx context.Context, d *Document, options Options) (Answer[Verdict], error) {
-	answer, err := eachSchedule(ctx, d, options, func(ctx context.Context, b Built) (Verdict, error) {
+func Check(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Verdict], error) {
+	return eachSchedule(ctx, d, options, func(ctx context.Context, p *study.Point, b Built) (Verdict, error) {
+		if b.Job.Operation.Opaque {
+			p.Note("the GOAL file does not say which collective it implements, so only its ending is proved")
+		}
 		v := Verdict{Operation: b.Job.Operation.Name, Algorithm: b.Algorithm, Ranks: b.Job.Ranks, Size: b.Job.Size, Correct: true, Sweep: b.Sweep, Trial: b.Trial}
 		if v.Ranks > MaxCheckedRanks {
 			return v, settings.Errorf("job.ranks", "%d is over the checker's limit of %d", v.Ranks, MaxCheckedRanks)
@@ -77,8 +83,4 @@ func Check(ctx context.Context, d *Document, options Options) (Answer[Verdict], 
 		}
 		return v, ctx.Err()
 	})
-	if slices.ContainsFunc(answer.Results, func(v Verdict) bool { return v.Operation == goalAlgorithm }) {
-		answer.Notes = append(answer.Notes, "the GOAL file does not say which collective it implements, so only its ending is proved")
-	}
-	return answer, err
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/multicast"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -51,7 +52,7 @@ func TestAWatchedPlanIsThePlanThatWasReported(t *testing.T) {
 	document := builtIn(t, "multicast-example")
 	answer, _ := scenarios.PlanMulticasts(t.Context(), document, scenarios.Options{})
 	for _, result := range answer.Results {
-		w, err := scenarios.WatchPlan(t.Context(), document, scenarios.Options{}, &result)
+		w, err := multicast.Watch(t.Context(), document, scenarios.Options{}, &result)
 		if err != nil || w.Planner != result.Planner || len(w.Routes) != result.Steps || len(slices.Concat(w.Routes...)) != result.Runs {
 			t.Errorf("%s: got %+v, %v", result.Planner, w, err)
 		}

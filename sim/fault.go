@@ -55,15 +55,15 @@ var Frozen = faults.Frozen
 // may return. The `key` tags name the fields in scenario files.
 type Response struct {
 	// Detection is the time until a change is noticed, by the subnet manager and by the job.
-	Detection units.Time `key:"detection"`
+	Detection units.Time `key:"detection" range:"0..day"`
 	// Recompute and Install are what new tables then take.
-	Recompute units.Time `key:"recompute"`
-	Install   units.Time `key:"install"`
+	Recompute units.Time `key:"recompute" range:"0..day"`
+	Install   units.Time `key:"install" range:"0..day"`
 	// Failover is the time until hosts stop using a rail whose path is dead, or use it again.
-	Failover units.Time `key:"failover"`
+	Failover units.Time `key:"failover" range:"0..day"`
 	// A stalled transfer tries again after each Timeout, and gives up when Retries of them have failed.
 	Timeout units.Time `key:"timeout"`
-	Retries int        `key:"retries"`
+	Retries int        `key:"retries" range:"0..1000"`
 }
 
 // Rerouting is the time from a change until the routes reflect it.

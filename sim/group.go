@@ -59,7 +59,7 @@ func (j *job) beginGroup(group *schedule.Group, parts []progress.Part) {
 
 func (s *simulation) launchGroup(id network.ID) {
 	m, t, group := &s.messages.Items[id], &s.transfer, s.groups.inFlight[id].group
-	if s.faults != nil && !s.mayLaunchGroup(id) || group.Exclusive && !s.groups.acquire(id, group.Channels) {
+	if s.faults != nil && !s.mayLaunchGroup(id) || s.takesTurns(group) && !s.groups.acquire(id, group.Channels) {
 		return
 	}
 	t.Channels, t.Size = append(t.Channels[:0], group.Channels...), s.Link.WireSize(m.unsent())
@@ -123,7 +123,7 @@ func (s *simulation) groupDelivered(id network.ID) {
 }
 
 func (s *simulation) releaseGroup(group *schedule.Group) {
-	if group.Exclusive {
+	if s.takesTurns(group) {
 		for _, next := range s.groups.release(group.Channels) {
 			s.launchGroup(next)
 		}
@@ -149,4 +149,9 @@ func (s *simulation) finishGroup(id network.ID) {
 	if m.whole != 0 {
 		s.stageDelivered(m.whole)
 	}
+}
+
+func (s *simulation) takesTurns(group *schedule.Group) bool {
+	turns := s.setting.Needs.Turns
+	return turns == network.Always || turns == network.AsPlanned && group.Exclusive
 }

@@ -29,6 +29,8 @@ type Result struct {
 	Events []Event
 	// Waited is set if a transfer of the job had to wait for the fabric to respond to a fault.
 	Waited bool
+	// Lossy is set if the engine could lose packets.
+	Lossy bool
 	// Laps is nil unless Config.Laps is set.
 	Laps *Laps
 	// Effort counts the events that were simulated, and the engine's own steps.
@@ -77,7 +79,7 @@ func (r Result) Bottleneck() string {
 func (s *simulation) result() Result {
 	j := s.jobs[0]
 	end := j.end
-	r := Result{Time: end.at, Messages: j.messages, Traffic: j.traffic.sorted(), Packets: s.packets(), Effort: s.fired}
+	r := Result{Time: end.at, Messages: j.messages, Traffic: j.traffic.sorted(), Packets: s.packets(), Effort: s.fired, Lossy: s.setting.Needs.Lossy}
 	if engine, toils := s.network.(network.Toiler); toils {
 		r.Effort += engine.Effort()
 	}

@@ -169,6 +169,7 @@ func newSimulation(c Config, d demand) (*simulation, error) {
 	s.prepareNICs()
 	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: d.sends, Delivered: s.delivered}
 	s.setting.Health = c.Health
+	s.setting.Needs = new(network.Needs)
 	if c.Health != nil && c.Faults != nil {
 		s.setting.Health = c.Health.Clone()
 	}

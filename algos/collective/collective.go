@@ -46,7 +46,7 @@ var families = []family{barriers, bcasts, reduces, allreduces, reduceScatters, g
 
 // The libraries' own choices, which every operation has.
 var (
-	ompi  = recipe{0, "ompi", ompiChoice, 0, "Open MPI's own choice for the rank count and size"}
+	ompi  = recipe{0, "ompi", ompiChoice, algos.UsesRules, "Open MPI's own choice for the rank count and size"}
 	mpich = recipe{0, "mpich", mpichChoice, 0, "MPICH's classic choice for the rank count and size"}
 )
 

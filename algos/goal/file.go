@@ -70,7 +70,7 @@ func (f *File) trace() *algos.Operation {
 		total, busiest = total+sent, max(busiest, sent)
 	}
 	return &algos.Operation{
-		Name: "goal", Summary: "Whatever a GOAL file says",
+		Name: "goal", Summary: "Whatever a GOAL file says", Opaque: true,
 		Contract: func(*algos.Job) algos.Contract { return algos.Contract{} },
 		Volume:   func(*algos.Job) (algorithm, bus float64) { return total, busiest },
 	}
@@ -80,7 +80,7 @@ func (f *File) trace() *algos.Operation {
 func (f *File) Algorithm() algos.Algorithm {
 	own := f.Job
 	return algos.Algorithm{
-		Operation: own.Operation, Name: "goal", Summary: "The schedule in a GOAL file",
+		Operation: own.Operation, Name: "goal", Summary: "The schedule in a GOAL file", Uses: algos.UsesGoal,
 		Build: func(job *algos.Job) (s schedule.Schedule, err error) {
 			switch uses := own.Operation.Uses; {
 			case job.Ranks != own.Ranks:

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fabricsim/fabricsim/algos/keys"
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
 	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
@@ -50,6 +51,7 @@ type Network struct {
 	TableSize int
 	// Budget limits an exact planner's search nodes. Zero means DefaultBudget.
 	Budget int64
+	Keys   keys.Values
 	// Context, if not nil, can cancel planning.
 	Context context.Context
 
@@ -73,7 +75,7 @@ func (n *Network) PlanRanges(source topology.HostID, members []topology.HostID) 
 	}
 	problem, err := ranges.NewProblem(ranges.Request{
 		Tree: n.Tree, Health: n.Health, BroadcastTree: n.Rule == BroadcastTree, Rail: n.Rail,
-		Source: source, Members: members, Budget: n.Budget, Batch: n.batch,
+		Source: source, Members: members, Budget: n.Budget, Batch: n.batch, Keys: n.Keys,
 	})
 	if err != nil {
 		return nil, ranges.Plan{}, err
@@ -87,7 +89,7 @@ func (n *Network) PlanTables(groups ...[]topology.HostID) (tables.Plan, error) {
 	if n.Health == nil {
 		return tables.Plan{}, errors.New("table multicast needs a fabric")
 	}
-	request := tables.Request{Health: n.Health, Groups: make([][]topology.NodeID, len(groups)), TableSize: n.TableSize, Budget: n.Budget}
+	request := tables.Request{Health: n.Health, Groups: make([][]topology.NodeID, len(groups)), TableSize: n.TableSize, Budget: n.Budget, Keys: n.Keys}
 	f := n.Fabric()
 	for g, hosts := range groups {
 		for _, host := range hosts {
@@ -102,6 +104,18 @@ func (n *Network) PlanTables(groups ...[]topology.HostID) (tables.Plan, error) {
 		return tables.Plan{}, err
 	}
 	return planAndCheck(n.Context, cmp.Or[tables.Planner](n.TablePlanner, tables.Greedy{}), problem, tables.Check)
+}
+
+// Heuristic is a planner that does not search, and so reads no budget.
+type Heuristic interface {
+	Heuristic()
+}
+
+// Manager follows the groups of table multicast as members come and go.
+func (n *Network) Manager() *tables.Manager {
+	manager := tables.NewManager(n.Health, n.TablePlanner, n.TableSize)
+	manager.Keys = n.Keys
+	return manager
 }
 
 type planner[Problem, Plan any] interface {

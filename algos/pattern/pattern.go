@@ -119,5 +119,5 @@ func allAtOnce(name, summary string, uses algos.Settings, flowsOf func(*algos.Jo
 }
 
 func direct(operation *algos.Operation, build func(*algos.Job) (schedule.Schedule, error)) algos.Algorithm {
-	return algos.Algorithm{Operation: operation, Name: "direct", Summary: operation.Summary, Build: build}
+	return algos.Algorithm{Operation: operation, Name: "direct", Summary: operation.Summary, Sole: true, Build: build}
 }

@@ -1,24 +1,50 @@
 package main
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
 )
+
+// schema is a JSON Schema, as far as it names keys.
+type schema struct {
+	Properties map[string]*schema
+	AnyOf      []*schema
+}
+
+// keys lists the dotted keys of all plain values. A list's entries are at position 0.
+func (s *schema) keys(outer string) (keys []string) {
+	if s.AnyOf != nil && s.AnyOf[0].Properties != nil {
+		return s.AnyOf[0].keys(outer + ".0")
+	}
+	if s.Properties == nil {
+		return []string{outer[1:]}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
+		keys = append(keys, s.Properties[key].keys(outer+"."+key)...)
+	}
+	return keys
+}
 
 // scenarioKeys leaves out those of background jobs, which are the job's own.
 func scenarioKeys() []string {
-	return slices.DeleteFunc(settings.Keys(reflect.TypeFor[scenarios.Scenario]()), func(key string) bool { return strings.HasPrefix(key, "background.") })
+	var text bytes.Buffer
+	var all schema
+	execute(context.Background(), []string{"schema"}, &text, os.Stderr)
+	if err := json.Unmarshal(text.Bytes(), &all); err != nil {
+		panic(err)
+	}
+	delete(all.Properties, "background")
+	return all.keys("")
 }
 
 var positionPattern = regexp.MustCompile(`\.\d+\.`)
@@ -39,7 +65,7 @@ func TestEveryKeyChangesSomething(t *testing.T) {
 	t.Chdir("testdata/keys")
 	var trials []struct {
 		Command                string
-		Scenario, Vary, Refuse map[string]settings.Value
+		Scenario, Vary, Refuse map[string]any
 	}
 	text, err := os.ReadFile("keys.yaml")
 	if err == nil {
@@ -52,17 +78,17 @@ func TestEveryKeyChangesSomething(t *testing.T) {
 	for _, trial := range trials {
 		var base []string
 		for _, key := range slices.Sorted(maps.Keys(trial.Scenario)) {
-			base = append(base, key+"="+settings.Inline(trial.Scenario[key]))
+			base = append(base, key+"="+inline(t, trial.Scenario[key]))
 		}
 		before := csvOf(t, answered, trial.Command, base...)
 		for key, value := range trial.Vary {
-			if varied[positionPattern.ReplaceAllString(key, ".0.")] = true; csvOf(t, answered, trial.Command, append(base, key+"="+settings.Inline(value))...) == before {
+			if varied[positionPattern.ReplaceAllString(key, ".0.")] = true; csvOf(t, answered, trial.Command, append(base, key+"="+inline(t, value))...) == before {
 				t.Errorf("%s changes nothing", key)
 			}
 		}
 		for key, value := range trial.Refuse {
 			varied[key] = true
-			csvOf(t, badInput, trial.Command, append(base, key+"="+settings.Inline(value))...)
+			csvOf(t, badInput, trial.Command, append(base, key+"="+inline(t, value))...)
 		}
 	}
 	for _, key := range scenarioKeys() {
@@ -86,4 +112,12 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 			t.Errorf("no page names %s", key)
 		}
 	}
+}
+
+func inline(t *testing.T, value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +12,9 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/fabricsim/fabricsim/cmd/cli"
+	"github.com/fabricsim/fabricsim/scenarios"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"fabricsim": main}) }
@@ -74,4 +79,15 @@ func consoleScript(block string) (script string) {
 		}
 	}
 	return script
+}
+
+// Exit statuses.
+const (
+	answered = iota
+	notDone
+	badInput
+)
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	return cli.Run(ctx, scenarios.StandardCatalog(), args, stdout, stderr)
 }

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
 )
 
 // released holds the files that users stored with format 1. Every later release must open them.
@@ -41,17 +40,17 @@ func TestReleasedScenariosRun(t *testing.T) {
 }
 
 // lacks names the first value of old that is not in current, if there is one.
-func lacks(path string, current, old settings.Value) string {
+func lacks(path string, current, old any) string {
 	switch old := old.(type) {
-	case map[string]settings.Value:
-		table, _ := current.(map[string]settings.Value)
+	case map[string]any:
+		table, _ := current.(map[string]any)
 		for key, value := range old {
 			if missing := lacks(path+"."+key, table[key], value); missing != "" {
 				return missing
 			}
 		}
-	case []settings.Value:
-		list, _ := current.([]settings.Value)
+	case []any:
+		list, _ := current.([]any)
 		if len(list) != len(old) {
 			return path
 		}
@@ -72,7 +71,7 @@ func TestReleasedShardsMergeToEveryValueThatTheyHeld(t *testing.T) {
 	for _, command := range []string{"run", "multicast"} {
 		stored, err := os.ReadFile(released + command + "-merged.json")
 		merged := printed(t, "merge", released+command+"-1.shard", released+command+"-2.shard", "--format=json")
-		var current, old settings.Value
+		var current, old any
 		if err := errors.Join(err, json.Unmarshal(stored, &old), json.Unmarshal([]byte(merged), &current)); err != nil {
 			t.Fatal(err)
 		}

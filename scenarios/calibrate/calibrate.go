@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/measure"
 )
 
@@ -46,26 +47,26 @@ type Cost struct {
 // Calibrate fits the costs of a scenario's fabric to measurements. The scenario's own are the priors.
 // The answer does not depend on the number of workers.
 func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, options scenarios.Options) (Calibration, error) {
-	rig, all, err := prepare(d, log, options)
+	bed, all, err := prepare(d, log, options)
 	if err != nil {
 		return Calibration{}, err
 	}
-	before, err := all.simulate(ctx, nil, rig)
+	before, err := all.simulate(ctx, nil, bed)
 	if err != nil {
 		return Calibration{}, err
 	}
-	sample, notes, err := all.sample(rig, before[0])
+	sample, notes, err := all.sample(bed, before[0])
 	if err != nil {
 		return Calibration{}, err
 	}
-	f, g := bestFit(fit{ctx: ctx, suite: sample, rig: rig, meter: &meter{progress: options.Progress}})
+	f, g := bestFit(fit{ctx: ctx, suite: sample, bed: bed, meter: &meter{progress: options.Progress}})
 	f.meter.allowed = max(budget, f.meter.spent+budget/8)
 	g, determined := f.determine(g)
 	if f.err != nil {
 		return Calibration{}, f.err
 	}
 	changes := f.settings(g.values)
-	fitted, err := rig.With(changes)
+	fitted, err := bed.With(changes)
 	if err != nil {
 		return Calibration{}, err
 	}
@@ -76,7 +77,7 @@ func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, opti
 	if len(f.base) > 0 {
 		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+f.base.String())
 	}
-	c := Calibration{Validation: all.compare(after[0], slices.Concat(log.Notes, all.notes, rig.Notes(), notes)), Before: all.compare(before[0], nil).Errors, Undetermined: []string{}}
+	c := Calibration{Validation: all.compare(after[0], slices.Concat(log.Notes, all.notes, bed.Notes(), notes)), Before: all.compare(before[0], nil).Errors, Undetermined: []string{}}
 	for i, cost := range f.costs {
 		deviation, known := determined[i]
 		c.Costs = append(c.Costs, Cost{cost.key, cost.text(cost.value), cost.text(g.values[i]), known, math.Expm1(min(deviation, cost.spread))})
@@ -89,7 +90,7 @@ func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, opti
 }
 
 // sample picks the points to fit to.
-func (s *suite) sample(rig *scenarios.Rig, outcomes []outcome) (_ *suite, notes []string, err error) {
+func (s *suite) sample(bed *testbed, outcomes []outcome) (_ *suite, notes []string, err error) {
 	usable := *s
 	usable.subjects = slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.Library == measure.Management })
 	if len(usable.subjects) == 0 {
@@ -99,7 +100,7 @@ func (s *suite) sample(rig *scenarios.Rig, outcomes []outcome) (_ *suite, notes 
 	if len(points) < len(usable.subjects) {
 		notes = append(notes, fmt.Sprintf("to save time, the fit used %d of the %d points; the errors are over all", len(points), len(usable.subjects)))
 	}
-	sample, err := newSuite(rig, points, s.workers)
+	sample, err := newSuite(bed, points, s.workers)
 	return sample, notes, err
 }
 
@@ -129,24 +130,24 @@ func bestFit(blank fit) (winner *fit, won guess) {
 
 // start lays settings over the scenario, and takes as priors the costs that some run may depend on.
 func (f *fit) start(base scenarios.Swept) {
-	rig, err := f.rig.With(base)
+	bed, err := f.bed.With(base)
 	if f.err = cmp.Or(f.err, err); f.err != nil {
 		return
 	}
 	f.base = base
-	spec := rig.Fabric.Spec
-	spec.Link.Rate = rig.Machine().FastestRate()
+	spec := bed.Fabric.Spec
+	spec.Link.Rate = bed.Site.FastestRate()
 	f.costs = slices.DeleteFunc(costsOf(&spec), func(c cost) bool { return !f.reaches(c.scope) })
 }
 
 func (f *fit) reaches(in scope) bool {
-	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return scopeOf(&r.job, &f.rig.Fabric)&in == in })
+	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return scopeOf(&r.job, &f.bed.Fabric)&in == in })
 }
 
 func fittedDocument(d *scenarios.Document, changes scenarios.Swept) (*scenarios.Document, error) {
 	fitted, err := d.Standalone()
 	if !d.NamesOperation() {
-		changes = append(changes, scenarios.Setting{Key: "job.operation", Value: "pingpong"})
+		changes = append(changes, spec.Setting{Key: "job.operation", Value: "pingpong"})
 	}
 	for i := 0; i < len(changes) && err == nil; i++ {
 		err = fitted.Set(changes[i].Key, changes[i].Text())

@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -47,9 +47,9 @@ const (
 	uniformLinks
 )
 
-func scopeOf(job *scenarios.Job, fabric *scenarios.Fabric) scope {
+func scopeOf(job *spec.Job, fabric *spec.Fabric) scope {
 	s := onHost
-	if job.Buffers == scenarios.OnGPU {
+	if job.Buffers == spec.OnGPU {
 		s = onGPU
 	}
 	if hostsOf(job) > 1 {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 )
 
 // A fit minimises, over the logarithms of the costs,
@@ -35,8 +36,8 @@ const (
 type fit struct {
 	ctx   context.Context
 	suite *suite
-	rig   *scenarios.Rig
-	// base is laid over the rig's document, to give the priors.
+	bed   *testbed
+	// base is laid over the bed's document, to give the priors.
 	base  scenarios.Swept
 	costs []cost
 	meter *meter
@@ -74,12 +75,12 @@ func (m *meter) spend(outcomes []outcome) {
 
 func (f *fit) mayGoOn() bool { return f.err == nil && f.meter.spent < f.meter.allowed }
 
-// settings are those that turn the rig's document into a guess.
+// settings are those that turn the bed's document into a guess.
 func (f *fit) settings(values []float64) scenarios.Swept {
 	changes := slices.Clone(f.base)
 	for i, c := range f.costs {
 		if values[i] != c.value {
-			changes = append(changes, scenarios.Setting{Key: c.key, Value: c.text(values[i])})
+			changes = append(changes, spec.Setting{Key: c.key, Value: c.text(values[i])})
 		}
 	}
 	return changes
@@ -94,16 +95,16 @@ func (f *fit) priors() []float64 {
 }
 
 func (f *fit) evaluate(candidates ...[]float64) []guess {
-	guesses, rigs := make([]guess, len(candidates)), make([]*scenarios.Rig, len(candidates))
+	guesses, beds := make([]guess, len(candidates)), make([]*testbed, len(candidates))
 	for i, values := range candidates {
 		guesses[i] = guess{values: values, residuals: make([]float64, len(f.suite.subjects)), scale: 1, objective: math.Inf(1)}
 		if f.err == nil {
-			rigs[i], f.err = f.rig.With(f.settings(values))
+			beds[i], f.err = f.bed.With(f.settings(values))
 		}
 	}
 	var outcomes [][]outcome
 	if f.err == nil {
-		outcomes, f.err = f.suite.simulate(f.ctx, nil, rigs...)
+		outcomes, f.err = f.suite.simulate(f.ctx, nil, beds...)
 	}
 	for i := 0; i < len(guesses) && f.err == nil; i++ {
 		f.meter.spend(outcomes[i])

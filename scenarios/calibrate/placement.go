@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/measure"
 )
 
@@ -16,13 +16,13 @@ import (
 type placer struct {
 	measure.Layout
 	library measure.Library
-	rig     *scenarios.Rig
-	job     *scenarios.Job
+	bed     *testbed
+	job     *spec.Job
 	notes   []string
 }
 
-func place(rig *scenarios.Rig, job *scenarios.Job, point *measure.Point) (notes []string, err error) {
-	p := placer{Layout: point.Layout, library: point.Library, rig: rig, job: job}
+func place(bed *testbed, job *spec.Job, point *measure.Point) (notes []string, err error) {
+	p := placer{Layout: point.Layout, library: point.Library, bed: bed, job: job}
 	if p.Split == measure.NotSplit {
 		job.Group = nil
 	}
@@ -46,7 +46,7 @@ func (p *placer) setRanks() (err error) {
 	case len(p.job.Ranks) == 1:
 		p.Ranks = p.job.Ranks[0]
 	case len(p.job.Ranks) == 0 && p.job.Hosts != nil:
-		p.Ranks, err = p.rig.Room(p.job)
+		p.Ranks, err = p.bed.Room(p.job)
 	default:
 		return errors.New("the file does not say how many ranks ran; set job.ranks to that one number and job.ranks_per_host " +
 			"to those on each host, as in --set job.ranks=64 --set job.ranks_per_host=32")
@@ -58,14 +58,14 @@ func (p *placer) setRanks() (err error) {
 func (p *placer) setGroup() error {
 	switch {
 	case p.Group != measure.Group{}:
-		p.job.Group = &scenarios.Group{Size: p.Group.Size, Stride: p.Group.Stride}
+		p.job.Group = &spec.Group{Size: p.Group.Size, Stride: p.Group.Stride}
 	case p.Split == measure.IsSplit && p.job.Group == nil:
 		return errors.New("the ranks were split into groups, but the file does not list them all; " +
 			"set job.group, as in --set job.group.stride=8 for one GPU of each host")
 	case p.Paired && p.Ranks%2 != 0:
 		return fmt.Errorf("the test runs pairs, so job.ranks must be even, not %d", p.Ranks)
 	case p.Paired && p.Ranks > 2 && p.job.Operation[0] == "pingpong":
-		p.job.Group = &scenarios.Group{Size: 2, Stride: p.Ranks / 2}
+		p.job.Group = &spec.Group{Size: 2, Stride: p.Ranks / 2}
 	}
 	size := groupOf(p.job).Size
 	if implied := p.Communicator; implied.Most > 0 && !implied.Holds(size) {
@@ -98,7 +98,7 @@ func (p *placer) setHosts() error {
 	}
 	switch {
 	case p.Launch != nil:
-		within, err := p.Within(max(p.job.RanksPerHost, 1), p.job.Placement == scenarios.Cyclic)
+		within, err := p.Within(max(p.job.RanksPerHost, 1), p.job.Placement == spec.Cyclic)
 		p.adopt(within)
 		return err
 	case p.Paired && p.job.RanksPerHost > p.Ranks/2 && !p.scenarioIsOfThisRun():
@@ -113,14 +113,14 @@ func (p *placer) adopt(l measure.Layout) {
 	p.job.RanksPerHost = l.RanksPerHost
 	switch {
 	case l.Cyclic:
-		p.job.Placement = scenarios.Cyclic
-	case p.job.Placement == scenarios.Cyclic && p.library != measure.Unstated: // A table gives only the count.
-		p.job.Placement = scenarios.Block
+		p.job.Placement = spec.Cyclic
+	case p.job.Placement == spec.Cyclic && p.library != measure.Unstated: // A table gives only the count.
+		p.job.Placement = spec.Block
 	}
 }
 
 // scenarioIsOfThisRun is false for a scenario that may serve runs of several sizes.
-func (p *placer) scenarioIsOfThisRun() bool { return slices.Equal(p.rig.Job.Ranks, []int{p.Ranks}) }
+func (p *placer) scenarioIsOfThisRun() bool { return slices.Equal(p.bed.Job.Ranks, []int{p.Ranks}) }
 
 // placeLonePair follows the custom of tests between two ranks, which is to time the network.
 func (p *placer) placeLonePair() {
@@ -137,10 +137,10 @@ func (p *placer) placeLonePair() {
 func (p *placer) checkRanksPerHost() error {
 	perHost := p.job.RanksPerHost
 	// A job that the scenario describes has one rank a host by default, as under `run`.
-	described := p.library == measure.MPI && !p.Paired && (len(p.rig.Job.Ranks) == 1 || p.job.Hosts != nil)
+	described := p.library == measure.MPI && !p.Paired && (len(p.bed.Job.Ranks) == 1 || p.job.Hosts != nil)
 	switch {
 	case perHost > 0:
-		if p.PerHostChoices != nil && p.job.Placement != scenarios.Cyclic && !slices.Contains(p.PerHostChoices, perHost) {
+		if p.PerHostChoices != nil && p.job.Placement != spec.Cyclic && !slices.Contains(p.PerHostChoices, perHost) {
 			return fmt.Errorf("job.ranks_per_host is %d, which does not give the ranks that the file lists their hosts", perHost)
 		}
 	case p.Ranks == 1:
@@ -154,22 +154,22 @@ func (p *placer) checkRanksPerHost() error {
 }
 
 // groupOf is the shape of a placed job's groups. One that has none is a single group.
-func groupOf(job *scenarios.Job) scenarios.Group {
-	var asked scenarios.Group
+func groupOf(job *spec.Job) spec.Group {
+	var asked spec.Group
 	if job.Group != nil {
 		asked = *job.Group
 	}
 	stride := max(asked.Stride, 1)
-	return scenarios.Group{Size: cmp.Or(asked.Size, max(job.Ranks[0]/stride, 1)), Stride: stride}
+	return spec.Group{Size: cmp.Or(asked.Size, max(job.Ranks[0]/stride, 1)), Stride: stride}
 }
 
-func hostsOf(job *scenarios.Job) int {
+func hostsOf(job *spec.Job) int {
 	perHost := max(job.RanksPerHost, 1)
 	return (job.Ranks[0] + perHost - 1) / perHost
 }
 
 // hostsOfGroup counts the hosts of a job's first group.
-func hostsOfGroup(job *scenarios.Job) int {
+func hostsOfGroup(job *spec.Job) int {
 	if job.Group == nil {
 		return hostsOf(job)
 	}
@@ -177,7 +177,7 @@ func hostsOfGroup(job *scenarios.Job) int {
 	hosts := map[int]bool{}
 	for member := range group.Size {
 		rank := member * group.Stride
-		if job.Placement == scenarios.Cyclic {
+		if job.Placement == spec.Cyclic {
 			hosts[rank%hostsOf(job)] = true
 		} else {
 			hosts[rank/max(job.RanksPerHost, 1)] = true

@@ -10,9 +10,10 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
 	"github.com/fabricsim/fabricsim/scenarios/measure"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
-	"github.com/fabricsim/fabricsim/scenarios/sweep"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -36,7 +37,7 @@ type subject struct {
 
 // estimate is the time of a job: that of one run, or a point on the line through two.
 type estimate struct {
-	job         scenarios.Job
+	job         spec.Job
 	first, last int
 	// reach is 0 at the first run, and 1 at the last.
 	reach float64
@@ -44,7 +45,7 @@ type estimate struct {
 
 // run is a job, with the first point that needs it.
 type run struct {
-	job   scenarios.Job
+	job   spec.Job
 	point *measure.Point
 }
 
@@ -54,10 +55,10 @@ type outcome struct {
 	work          int64
 }
 
-func newSuite(rig *scenarios.Rig, points []*measure.Point, workers int) (*suite, error) {
+func newSuite(bed *testbed, points []*measure.Point, workers int) (*suite, error) {
 	s := &suite{known: map[string]int{}, workers: workers}
 	for _, p := range points {
-		jobs, notes, err := jobsOf(rig, p)
+		jobs, notes, err := jobsOf(bed, p)
 		if err != nil {
 			return nil, blame(p, err)
 		}
@@ -81,7 +82,7 @@ func blame(p *measure.Point, err error) error {
 }
 
 // estimateOf spares NCCL's longest pipelines. Once one is full, its time is linear in its size.
-func (s *suite) estimateOf(p *measure.Point, job scenarios.Job) estimate {
+func (s *suite) estimateOf(p *measure.Point, job spec.Job) estimate {
 	full, size := 32*units.MiB, job.Size[0].First // A chunk on each of 16 channels.
 	if !slices.Contains([]string{"allgather", "reduce_scatter"}, job.Operation[0]) {
 		full *= units.Bytes(groupOf(&job).Size)
@@ -96,7 +97,7 @@ func (s *suite) estimateOf(p *measure.Point, job scenarios.Job) estimate {
 	return estimate{job, s.runOf(p, first), s.runOf(p, last), float64(size-full) / float64(full)}
 }
 
-func (s *suite) runOf(p *measure.Point, job scenarios.Job) int {
+func (s *suite) runOf(p *measure.Point, job spec.Job) int {
 	key := fmt.Sprint(p.Library, job.Operation, job.Algorithm, job.Ranks, job.RanksPerHost, job.Placement, groupOf(&job), job.Size, job.Fanout, job.Iterations, job.Buffers)
 	if _, known := s.known[key]; !known {
 		s.known[key] = len(s.runs)
@@ -105,16 +106,16 @@ func (s *suite) runOf(p *measure.Point, job scenarios.Job) int {
 	return s.known[key]
 }
 
-// simulate does every run on each rig. Progress may be nil.
-func (s *suite) simulate(ctx context.Context, progress func(), rigs ...*scenarios.Rig) ([][]outcome, error) {
-	all, err := sweep.Map(ctx, len(rigs)*len(s.runs), sweep.Options{Workers: s.workers, Progress: progress}, func(ctx context.Context, i int) (outcome, error) {
-		return s.runs[i%len(s.runs)].simulate(ctx, rigs[i/len(s.runs)])
+// simulate does every run on each bed. Progress may be nil.
+func (s *suite) simulate(ctx context.Context, progress func(), beds ...*testbed) ([][]outcome, error) {
+	all, err := sweep.Map(ctx, len(beds)*len(s.runs), sweep.Options{Workers: s.workers, Progress: progress}, func(ctx context.Context, i int) (outcome, error) {
+		return s.runs[i%len(s.runs)].simulate(ctx, beds[i/len(s.runs)])
 	})
 	return slices.Collect(slices.Chunk(all, len(s.runs))), err
 }
 
-func (r *run) simulate(ctx context.Context, rig *scenarios.Rig) (outcome, error) {
-	config, operation, err := rig.Configure(ctx, r.job)
+func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
+	config, operation, err := bed.Configure(ctx, r.job)
 	if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
 		return outcome{}, blame(r.point, err)
 	} else if err != nil {

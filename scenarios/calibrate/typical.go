@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -14,7 +15,7 @@ func (f *fit) typicalPreset() string {
 	switch {
 	case f.reaches(onGPU):
 		return "h100"
-	case f.rig.Machine().FastestRate() > 100*units.Gbps:
+	case f.bed.Site.FastestRate() > 100*units.Gbps:
 		return "ndr"
 	}
 	return "edr"
@@ -28,21 +29,21 @@ func (f *fit) bases() []scenarios.Swept {
 		{"fabric.host.send_overhead", "fabric.host.recv_overhead", "fabric.host.reduce_rate", "fabric.host.copy_rate"},
 	} {
 		keys = append(keys, more...)
-		bases = append(bases, slices.DeleteFunc(slices.Clone(all), func(s scenarios.Setting) bool { return !slices.Contains(keys, s.Key) }))
+		bases = append(bases, slices.DeleteFunc(slices.Clone(all), func(s spec.Setting) bool { return !slices.Contains(keys, s.Key) }))
 	}
 	return slices.CompactFunc(append(bases, all), func(a, b scenarios.Swept) bool { return len(a) == len(b) })
 }
 
 // typicalSettings turn on what the scenario lacks and a real machine has.
 func (f *fit) typicalSettings() (changes scenarios.Swept) {
-	typical, err := scenarios.Preset(f.typicalPreset())
+	typical, err := spec.Preset(f.typicalPreset())
 	f.err = cmp.Or(f.err, err)
 	set := func(lacking bool, key string, value settings.Value) {
 		if lacking {
-			changes = append(changes, scenarios.Setting{Key: key, Value: value})
+			changes = append(changes, spec.Setting{Key: key, Value: value})
 		}
 	}
-	own := &f.rig.Fabric
+	own := &f.bed.Fabric
 	ownCosts := costsOf(&own.Spec)
 	for i, c := range costsOf(&typical.Spec) {
 		isCeiling := c.trials != nil && c.unit != threshold
@@ -62,7 +63,7 @@ func (f *fit) typicalSettings() (changes scenarios.Swept) {
 			gpus = max(gpus, min(r.job.RanksPerHost, typical.Rails))
 		}
 	}
-	if m := f.rig.Machine(); gpus > 1 && own.Rails == 0 && m.Tree != nil && m.NICs() == m.Hosts() {
+	if m := f.bed.Site; gpus > 1 && own.Rails == 0 && m.Tree != nil && m.NICs() == m.Hosts() {
 		set(true, "fabric.rails", gpus)
 		set(own.RailPolicy == "", "fabric.rail_policy", string(typical.RailPolicy))
 	}

@@ -70,7 +70,7 @@ type Comparison struct {
 // Validate simulates each measured point on a scenario's fabric, as its benchmark measures it. An error in
 // the scenario or in a point is a [*scenarios.InputError].
 func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, options scenarios.Options) (Validation, error) {
-	rig, s, err := prepare(d, log, options)
+	bed, s, err := prepare(d, log, options)
 	if err != nil {
 		return Validation{}, err
 	}
@@ -79,18 +79,18 @@ func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, optio
 		options.Progress(0, len(s.runs))
 		progress = func() { options.Progress(1, len(s.runs)) }
 	}
-	outcomes, err := s.simulate(ctx, progress, rig)
+	outcomes, err := s.simulate(ctx, progress, bed)
 	if err != nil {
 		return Validation{}, err
 	}
-	return s.compare(outcomes[0], slices.Concat(log.Notes, s.notes, rig.Notes())), nil
+	return s.compare(outcomes[0], slices.Concat(log.Notes, s.notes, bed.Notes())), nil
 }
 
-func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*scenarios.Rig, *suite, error) {
+func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*testbed, *suite, error) {
 	if len(log.Points) == 0 {
 		return nil, nil, &scenarios.InputError{Err: errors.New("there are no measurements")}
 	}
-	rig, err := scenarios.NewRig(d, options)
+	bed, err := newTestbed(d, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -98,8 +98,8 @@ func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) 
 	for i := range points {
 		points[i] = &log.Points[i]
 	}
-	s, err := newSuite(rig, points, options.Workers)
-	return rig, s, err
+	s, err := newSuite(bed, points, options.Workers)
+	return bed, s, err
 }
 
 func (s *suite) compare(outcomes []outcome, notes []string) Validation {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/topology/textfile"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -99,7 +100,7 @@ func parseHeader(text string) (h Header, rest string, err error) {
 	switch {
 	case h.Format > Format:
 		return h, "", fmt.Errorf("this release reads shards of format %d; format %d needs a newer one", Format, h.Format)
-	case err != nil || h.Format != Format || h.Cases < 0 || h.Cases > scenarios.MaxCases:
+	case err != nil || h.Format != Format || h.Cases < 0 || h.Cases > spec.MaxCases:
 		return h, "", errors.New("it is not a shard; --shard writes those")
 	}
 	return h, rest, nil

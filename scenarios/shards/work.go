@@ -29,12 +29,9 @@ type Work struct {
 	Earlier string
 }
 
-// Question is [scenarios.Run] or [scenarios.PlanMulticasts].
-type Question[R any] = func(context.Context, *scenarios.Document, scenarios.Options) (scenarios.Answer[R], error)
-
 // Do answers the cases of a shard that are still to do. Both the answer and the file hold all of the
 // shard's cases that have finished, now or before. Work on a whole sweep needs no file, and may get none.
-func Do[R any](ctx context.Context, d *scenarios.Document, options scenarios.Options, work Work, ask Question[R]) (scenarios.Answer[R], *File, error) {
+func Do[R any](ctx context.Context, d *scenarios.Document, options scenarios.Options, work Work, ask scenarios.Question[R]) (scenarios.Answer[R], *File, error) {
 	scenario, err := d.YAML()
 	if err != nil {
 		return scenarios.Answer[R]{}, nil, err
@@ -183,7 +180,7 @@ func (l *ledger) close() error {
 }
 
 // Count checks a scenario, and counts its cases over all points and trials.
-func Count[R any](ctx context.Context, d *scenarios.Document, options scenarios.Options, ask Question[R]) (cases int, notes []string, err error) {
+func Count[R any](ctx context.Context, d *scenarios.Document, options scenarios.Options, ask scenarios.Question[R]) (cases int, notes []string, err error) {
 	options.Ledger = counter{&cases}
 	answer, err := ask(ctx, d, options)
 	return cases, answer.Notes, err

@@ -6,7 +6,8 @@ import (
 	"errors"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/topology/dot"
 	"github.com/fabricsim/fabricsim/topology/ibdiag"
 	"github.com/fabricsim/fabricsim/topology/slurm"
@@ -22,12 +23,13 @@ func Export(ctx context.Context, d *scenarios.Document, options scenarios.Option
 		return scenarios.Answer[[]byte]{}, &scenarios.InputError{Err: err}
 	}
 	format = Exports()[index]
-	return scenarios.Inspect(ctx, d, options, func(_ context.Context, v scenarios.Visit) ([]byte, error) {
-		if !v.Lone {
+	return study.Inspect(ctx, d, options, func(_ context.Context, p *study.Point, site *scenarios.Site) ([]byte, error) {
+		v := visit{site, p}
+		if !p.IsLone() {
 			return nil, &settings.KeyError{Err: errors.New("an export holds one fabric, and the sweep and trials give several; pick one with --set and --trial")}
 		}
-		if format != "dot" && v.Scenario.Failures != nil {
-			v.Note(format + " cannot show failures, so it holds the failed parts too")
+		if format != "dot" && v.point.Failures != nil {
+			p.Note("%s cannot show failures, so it holds the failed parts too", format)
 		}
 		var text bytes.Buffer
 		var err error

@@ -1,8 +1,7 @@
 package survey
 
 import (
-	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
 )
@@ -37,7 +36,7 @@ const (
 	MaxListedLinks = 1 << 17
 )
 
-func countLoads(v scenarios.Visit) (*Loads, error) {
+func countLoads(v visit) (*Loads, error) {
 	router, err := v.Router()
 	if err != nil {
 		return nil, err
@@ -60,7 +59,7 @@ func countLoads(v scenarios.Visit) (*Loads, error) {
 	}
 	loop, err := routing.CreditLoop(v.Health, router)
 	if err != nil {
-		v.Note("credit loops were not looked for: " + err.Error())
+		v.point.Note("credit loops were not looked for: %v", err)
 		return l, nil
 	}
 	l.CreditLoop = []string{}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
@@ -38,7 +38,7 @@ type Hop struct {
 	RoundTrip scenarios.Seconds `json:"round_trip_s"`
 }
 
-func probeAll(ctx context.Context, v scenarios.Visit, key string, pairs []string, trace bool) (probes []Probe, err error) {
+func probeAll(ctx context.Context, v visit, key string, pairs []string, trace bool) (probes []Probe, err error) {
 	for _, pair := range pairs {
 		ends, err := v.Ends([]string{pair})
 		if err != nil {
@@ -47,8 +47,8 @@ func probeAll(ctx context.Context, v scenarios.Visit, key string, pairs []string
 		if ends[0] == ends[1] {
 			return nil, settings.Errorf(key, "both ends are %s", v.NodeName(ends[0]))
 		}
-		if f := v.Scenario.Fabric; f.Link.Latency+f.Switch.Latency+f.NIC.Latency == 0 {
-			v.Note("the fabric has no latencies, so a round trip is only the time to send its bytes; a fabric.preset such as edr has them")
+		if f := v.point.Fabric; f.Link.Latency+f.Switch.Latency+f.NIC.Latency == 0 {
+			v.point.Note("the fabric has no latencies, so a round trip is only the time to send its bytes; a fabric.preset such as edr has them")
 		}
 		p, err := probe(ctx, v, ends[0], ends[1], trace)
 		if err != nil {
@@ -59,7 +59,7 @@ func probeAll(ctx context.Context, v scenarios.Visit, key string, pairs []string
 	return probes, nil
 }
 
-func probe(ctx context.Context, v scenarios.Visit, from, to topology.NodeID, trace bool) (Probe, error) {
+func probe(ctx context.Context, v visit, from, to topology.NodeID, trace bool) (Probe, error) {
 	inv := v.Inventory()
 	p := Probe{From: describeNode(inv, from), To: describeNode(inv, to)}
 	router, err := v.Router()
@@ -121,7 +121,7 @@ func retraced(path []topology.Channel) (back []topology.Channel) {
 
 // roundTrip times a ping-pong between two hosts that stand in for the ends, joined by copies of the
 // cables on the two paths.
-func roundTrip(ctx context.Context, v scenarios.Visit, out, back []topology.Channel) (scenarios.Seconds, error) {
+func roundTrip(ctx context.Context, v visit, out, back []topology.Channel) (scenarios.Seconds, error) {
 	catalog := scenarios.StandardCatalog()
 	pingpong, err := catalog.Operation("pingpong")
 	if err != nil {
@@ -133,7 +133,7 @@ func roundTrip(ctx context.Context, v scenarios.Visit, out, back []topology.Chan
 	}
 	fabric, router := standIn(v.Fabric, out, back)
 	result, err := sim.Run(ctx, sim.Config{
-		Fabric: fabric, Router: router, Hardware: v.Scenario.Fabric.Spec, Job: sim.Job{Schedule: plan, Hosts: []topology.HostID{0, 1}},
+		Fabric: fabric, Router: router, Hardware: v.point.Fabric.Spec, Job: sim.Job{Schedule: plan, Hosts: []topology.HostID{0, 1}},
 	})
 	return scenarios.Seconds(result.Time.Seconds()), err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/inventory"
 )
@@ -21,7 +22,7 @@ type Request struct {
 
 // Report is one fabric in one trial.
 type Report struct {
-	scenarios.Description
+	Description
 	// Cables counts those of an imported or edited fabric by kind, such as 4xEDR.
 	Cables map[string]int `json:"cables,omitempty"`
 	Findings
@@ -49,15 +50,16 @@ func Take(ctx context.Context, d *scenarios.Document, options scenarios.Options,
 	if len(request.Ping)+len(request.Trace) > 0 {
 		reads = []string{"fabric.link", "fabric.switch.latency", "fabric.nic", "fabric.host"}
 	}
-	return scenarios.Inspect(ctx, d, options, func(ctx context.Context, v scenarios.Visit) (r Report, err error) {
-		r = Report{Description: v.Describe(), Findings: examine(v.Site)}
+	return study.Inspect(ctx, d, options, func(ctx context.Context, p *study.Point, site *scenarios.Site) (r Report, err error) {
+		v := visit{site, p}
+		r = Report{Description: describeSite(site, p.Swept), Findings: examine(v.Site)}
 		if v.Tree == nil {
 			r.Cables = countCables(v.Inventory())
 		}
 		if request.Nodes {
 			r.Nodes = listNodes(v.Inventory())
 		}
-		if request.Loads || v.Scenario.Fabric.Tables != "" {
+		if request.Loads || v.point.Fabric.Tables != "" {
 			if r.Loads, err = countLoads(v); err != nil {
 				return r, err
 			}
@@ -101,4 +103,10 @@ func listNodes(inv *inventory.Inventory) (nodes []Node) {
 		}
 	}
 	return nodes
+}
+
+// visit is a site at a point of the sweep.
+type visit struct {
+	*scenarios.Site
+	point *study.Point
 }

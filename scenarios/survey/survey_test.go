@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/scenarios/survey"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/textfile"
@@ -91,7 +92,7 @@ func TestALostPingSaysWhy(t *testing.T) {
 func TestUnreachablePairsAreThoseThatASearchMisses(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := fmt.Sprintf("{fabric: {tree: {down: [3, 3], up: [1, 1]}, rails: 2}, seed: %d, failures: [{random_hosts: 1}, {random_links: 3}, {random_links: 6, level: 0}]}", rapid.Uint32().Draw(t, "seed"))
-		want, err := scenarios.Inspect(context.Background(), parse(t, text), scenarios.Options{}, func(_ context.Context, v scenarios.Visit) (apart int64, _ error) {
+		want, err := study.Inspect(context.Background(), parse(t, text), scenarios.Options{}, func(_ context.Context, _ *study.Point, v *scenarios.Site) (apart int64, _ error) {
 			for pair := range topology.HostID(9 * 9) {
 				a, b := pair/9, pair%9
 				joined := func(rail int) bool { return v.Health.Distances(v.NIC(a, rail))[v.NIC(b, rail)] >= 0 }

@@ -10,7 +10,8 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -65,7 +66,7 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 	if err != nil {
 		return s, err
 	}
-	s.Target, s.Format, s.Percentile = wish.Target, scenarios.Format, float64(*cmp.Or(wish.Percentile, new(scenarios.Share)))
+	s.Target, s.Format, s.Percentile = wish.Target, scenarios.Format, float64(*cmp.Or(wish.Percentile, new(spec.Share)))
 	s.Results, err = runAll(ctx, len(candidates), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
 		return s.try(ctx, candidates[i], options)
 	})
@@ -84,8 +85,8 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 	return s, err
 }
 
-func checkSearch(d *scenarios.Document, p scenarios.Planning) error {
-	wish, sweep := p.Capacity, asList(d.Get("sweep"))
+func checkSearch(d *scenarios.Document, p spec.Planning) error {
+	wish, sweep := p.Capacity, settings.AsList(d.Get("sweep"))
 	designs := 1
 	for _, length := range []int{len(wish.Radix), len(wish.Oversubscription), len(wish.Rails), len(wish.Rate)} {
 		designs = min(designs*max(length, 1), MaxDesigns+1)
@@ -107,7 +108,7 @@ func checkSearch(d *scenarios.Document, p scenarios.Planning) error {
 	return nil
 }
 
-func combine(base *scenarios.Document, wish scenarios.Capacity) []*candidate {
+func combine(base *scenarios.Document, wish spec.Capacity) []*candidate {
 	all := across([]*candidate{{document: base}}, "fabric.fat_tree.radix", wish.Radix)
 	all = across(all, "fabric.fat_tree.oversubscription", wish.Oversubscription)
 	all = across(all, "fabric.rails", wish.Rails)
@@ -123,12 +124,12 @@ func combine(base *scenarios.Document, wish scenarios.Capacity) []*candidate {
 // withGeneration gives a design the NIC and the bus that come with its links, where the scenario does
 // not set them. The hosts stay those of its preset.
 func withGeneration(d *scenarios.Document, rate units.Rate) *scenarios.Document {
-	own, unknown := scenarios.Preset(fmt.Sprint(d.Get("fabric.preset")))
-	generation := scenarios.Generation(rate)
-	if unknown != nil || own.NIC.PCIRate == 0 || scenarios.Generation(own.Link.Rate) == generation {
+	own, unknown := spec.Preset(fmt.Sprint(d.Get("fabric.preset")))
+	generation := spec.Generation(rate)
+	if unknown != nil || own.NIC.PCIRate == 0 || spec.Generation(own.Link.Rate) == generation {
 		return d
 	}
-	f, _ := scenarios.Preset(generation) // It is built in.
+	f, _ := spec.Preset(generation) // It is built in.
 	given := map[string]settings.Value{
 		"nic.latency": f.NIC.Latency, "nic.message_rate": f.NIC.MessageRate, "nic.concurrency": f.NIC.Concurrency,
 		"nic.pci_rate": hardware.Limit(f.NIC.PCIRate), "nic.pci_duplex_rate": hardware.Limit(f.NIC.PCIDuplexRate),
@@ -210,8 +211,7 @@ func (s *Search) statistic(sorted []float64) float64 {
 	if s.Percentile == 0 {
 		return mean(sorted)
 	}
-	const rounding = 1e-9 // 7% of 100 trials is 7, and not a little over
-	return sorted[max(1, int(math.Ceil(s.Percentile*float64(len(sorted))-rounding)))-1]
+	return units.Quantile(s.Percentile, sorted, nil)
 }
 
 func (s *Search) rank() {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 )
 
 // Baseline is the name of the scenario itself among its variants.
@@ -92,7 +94,7 @@ func readVariants(ctx context.Context, d *scenarios.Document, options scenarios.
 	}
 	for _, v := range variants {
 		v.stock, err = takeStock(ctx, v.document, options, prices)
-		if errors.Is(err, scenarios.ErrTablesDoNotFit) && v.name != Baseline && sameIn(baseline, v.document, "fabric.tables") {
+		if errors.Is(err, cluster.ErrTablesDoNotFit) && v.name != Baseline && sameIn(baseline, v.document, "fabric.tables") {
 			// A subnet manager would route the new cabling afresh.
 			if v.document, err = v.document.Overlaid("fabric.tables", nil); err == nil {
 				v.stock, err = takeStock(ctx, v.document, options, prices)
@@ -105,7 +107,7 @@ func readVariants(ctx context.Context, d *scenarios.Document, options scenarios.
 	return variants, nil
 }
 
-func vary(baseline *scenarios.Document, v scenarios.Variant) (d *scenarios.Document, err error) {
+func vary(baseline *scenarios.Document, v spec.Variant) (d *scenarios.Document, err error) {
 	set, isTable := v.Set.(map[string]settings.Value)
 	switch {
 	case v.Set == nil && v.Edits == nil:
@@ -119,7 +121,7 @@ func vary(baseline *scenarios.Document, v scenarios.Variant) (d *scenarios.Docum
 		}
 	}
 	if d, err = baseline.Overlaid("", set); err == nil && v.Edits != nil {
-		d, err = d.Overlaid("fabric.edits", slices.Concat(asList(d.Get("fabric.edits")), asList(v.Edits)))
+		d, err = d.Overlaid("fabric.edits", slices.Concat(settings.AsList(d.Get("fabric.edits")), settings.AsList(v.Edits)))
 	}
 	// The baseline's tables fit only its own cabling, so a subnet manager would route the variant afresh.
 	if err == nil && baseline.Get("fabric.tables") != nil && sameIn(baseline, d, "fabric.tables") && !sameIn(baseline, d, "fabric.file") {
@@ -173,13 +175,6 @@ func (v *variant) forcedChoices(baseline *variant) (forced [2]string) {
 
 func sameIn(a, b *scenarios.Document, key string) bool {
 	return settings.Inline(a.Get(key)) == settings.Inline(b.Get(key))
-}
-
-func asList(value settings.Value) []settings.Value {
-	if list, isList := value.([]settings.Value); isList || value == nil {
-		return list
-	}
-	return []settings.Value{value}
 }
 
 func (v *variant) locate(err error) error {

@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/topology/inventory"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -23,9 +25,9 @@ type Hardware struct {
 }
 
 // priceList is in order of rate, with the entry for any rate last.
-type priceList []scenarios.Prices
+type priceList []spec.Prices
 
-func newPriceList(entries []scenarios.Prices) (priceList, error) {
+func newPriceList(entries []spec.Prices) (priceList, error) {
 	list := slices.Clone(entries)
 	for i := range list {
 		p, key := &list[i], fmt.Sprintf("prices[%d]", i)
@@ -33,22 +35,22 @@ func newPriceList(entries []scenarios.Prices) (priceList, error) {
 		if min(p.Switch, p.Port, p.Cable, p.NIC, p.Host) < 0 || max(p.Switch, p.Port, p.Cable, p.NIC, p.Host) > 1e18 {
 			return nil, settings.Errorf(key, "a price runs from 0 to 1e18")
 		}
-		if slices.ContainsFunc(list[:i], func(earlier scenarios.Prices) bool { return earlier.Rate == p.Rate }) {
+		if slices.ContainsFunc(list[:i], func(earlier spec.Prices) bool { return earlier.Rate == p.Rate }) {
 			return nil, settings.Errorf(key, "an earlier entry is for the same rate")
 		}
 	}
-	slices.SortFunc(list, func(a, b scenarios.Prices) int { return cmp.Compare(a.Rate, b.Rate) })
+	slices.SortFunc(list, func(a, b spec.Prices) int { return cmp.Compare(a.Rate, b.Rate) })
 	return list, nil
 }
 
 // at gives the prices of the slowest parts that can run at a rate.
-func (l priceList) at(rate units.Rate) (scenarios.Prices, error) {
+func (l priceList) at(rate units.Rate) (spec.Prices, error) {
 	for _, prices := range l {
 		if rate <= prices.Rate {
 			return prices, nil
 		}
 	}
-	return scenarios.Prices{}, settings.Errorf("prices", "no entry covers parts that run at %v; add one, or one with no rate", rate)
+	return spec.Prices{}, settings.Errorf("prices", "no entry covers parts that run at %v; add one, or one with no rate", rate)
 }
 
 // cost prices each device by its fastest cable. A switch has the ports that it is known to have, or the
@@ -100,16 +102,16 @@ type stock struct {
 // takeStock also finds the faults of a scenario's fabric, before time is spent on running any.
 func takeStock(ctx context.Context, d *scenarios.Document, options scenarios.Options, prices priceList) ([]stock, error) {
 	options.Progress, options.Trial = nil, cmp.Or(options.Trial, new(0))
-	answer, err := scenarios.Inspect(ctx, d, options, func(_ context.Context, v scenarios.Visit) (stock, error) {
+	answer, err := study.Inspect(ctx, d, options, func(_ context.Context, p *study.Point, v *scenarios.Site) (stock, error) {
 		counts := v.Counts()
 		s := stock{
 			Hardware: Hardware{Hosts: counts.Hosts, NICs: counts.NICs, Switches: counts.Switches, Links: counts.Links},
-			scenario: v.Scenario, routing: v.Routing(), isTree: v.Tree != nil, sweep: v.Sweep, levels: v.TopLevel(), rails: counts.NICs / max(counts.Hosts, 1), rate: v.FastestRate(),
+			scenario: p.Scenario, routing: v.Routing.Name, isTree: v.Tree != nil, sweep: p.Swept, levels: v.TopLevel(), rails: counts.NICs / max(counts.Hosts, 1), rate: v.FastestRate(),
 		}
 		if len(prices) == 0 {
 			return s, nil
 		}
-		cost, err := prices.cost(v.Inventory(), cmp.Or(v.Scenario.Fabric.FatTree, new(scenarios.FatTree)).Radix)
+		cost, err := prices.cost(v.Inventory(), cmp.Or(p.Fabric.FatTree, new(spec.FatTree)).Radix)
 		s.Cost = &cost
 		return s, err
 	})

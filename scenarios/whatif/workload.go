@@ -11,7 +11,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/scenarios/internal/run"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -48,8 +49,8 @@ type trials struct {
 // weigh folds the results of one point of a sweep.
 func weigh(results []scenarios.Result) (t trials) {
 	weights, heaviest := map[int]float64{}, -1.0
-	for _, rivals := range scenarios.Rivals(scenarios.SummariseRuns(results)) {
-		s := slices.MinFunc(rivals, (*scenarios.RunSummary).Compare)
+	for _, rivals := range run.Rivals(scenarios.SummariseRuns(results)) {
+		s := run.Best(rivals)
 		r := s.Typical
 		call := Call{r.Operation, cmp.Or(r.Ran, r.Algorithm), r.Size, cmp.Or(r.Weight, 1), scenarios.Seconds(s.Time.Value)}
 		t.Calls, weights[s.Case] = append(t.Calls, call), call.Weight

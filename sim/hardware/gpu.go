@@ -5,7 +5,7 @@ import "github.com/fabricsim/fabricsim/topology/units"
 // GPU applies to jobs whose buffers are in GPU memory. The n-th rank of a host uses its n-th GPU.
 type GPU struct {
 	// Count is the number of GPUs in a host. Zero means one for every rank.
-	Count int `key:"count"`
+	Count int `key:"count" range:"0..1024"`
 	// Launch is paid by each rank at the start of a call, to start its kernel.
 	Launch units.Time `key:"launch"`
 	Memory `key:",squash"`

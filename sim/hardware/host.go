@@ -10,7 +10,7 @@ type Host struct {
 	// A message smaller than EagerLimit is sent at once. Any other waits for its receive.
 	EagerLimit units.Bytes `key:"eager_limit"`
 	// Handshakes is the number of one-way trips before such a message moves: 2 for a rendezvous.
-	Handshakes   int `key:"handshakes"`
+	Handshakes   int `key:"handshakes" range:"0..16"`
 	Protocol     `key:",squash"`
 	Memory       `key:",squash"`
 	Scratch      Scratch      `key:"scratch"`

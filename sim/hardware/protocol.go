@@ -9,7 +9,7 @@ import (
 // Protocol is the finer steps of an RDMA library such as UCX. They apply to buffers in host memory.
 type Protocol struct {
 	// A message above InlineLimit does not fit its work request, so the NIC takes FetchLatency to read it.
-	InlineLimit  units.Bytes `key:"inline_limit"`
+	InlineLimit  units.Bytes `key:"inline_limit" range:"0..1GiB"`
 	FetchLatency units.Time  `key:"fetch_latency"`
 	// FetchRate is how fast its first fragment is stored and forwarded on the way. The rest follow on its heels.
 	FetchRate units.Rate `key:"fetch_rate"`
@@ -19,10 +19,10 @@ type Protocol struct {
 	UnexpectedRate units.Rate `key:"unexpected_rate"`
 	// Fragment is the piece in which an eager message arrives. A receiver that is idle copies one out
 	// while the next is on its way. Zero means the whole message.
-	Fragment units.Bytes `key:"fragment"`
+	Fragment units.Bytes `key:"fragment" range:"0..1GiB"`
 	// From ZeroCopyLimit on, an eager message is sent from where it lies, which holds its sender until it
 	// has arrived. Zero means never.
-	ZeroCopyLimit units.Bytes `key:"zero_copy_limit"`
+	ZeroCopyLimit units.Bytes `key:"zero_copy_limit" range:"0..1TiB"`
 	// Registration is the processor time to make a buffer known to the NIC, at each end that does not copy.
 	Registration units.Time `key:"registration"`
 	// Acknowledged holds a sender that did not copy for one more trip, until word of the arrival is back.
@@ -51,12 +51,12 @@ type Scratch struct {
 	// FaultRate is how fast a rank takes fresh pages into use. Zero means that none are fresh.
 	FaultRate units.Rate `key:"fault_rate"`
 	// The first HugePage bytes of a buffer lie in small pages, which go at SmallPageRate instead.
-	HugePage      units.Bytes `key:"huge_page"`
+	HugePage      units.Bytes `key:"huge_page" range:"0..1TiB"`
 	SmallPageRate units.Rate  `key:"small_page_rate"`
 	// MapLimit is the size from which a buffer is always fresh.
-	MapLimit units.Bytes `key:"map_limit"`
+	MapLimit units.Bytes `key:"map_limit" range:"0..1TiB"`
 	// TrimLimit is the size from which buffers are fresh if they add up to twice the largest, as in glibc.
-	TrimLimit units.Bytes `key:"trim_limit"`
+	TrimLimit units.Bytes `key:"trim_limit" range:"0..1TiB"`
 }
 
 // Fresh reports whether one of a rank's buffers is fresh, given the largest and the sum of all.

@@ -16,7 +16,7 @@ type Spec struct {
 	// RailPolicy picks among a host's NICs.
 	RailPolicy RailPolicy `key:"rail_policy"`
 	// RailWindow is the piece in which Stripe deals a message out, and the size above which Hybrid reserves.
-	RailWindow units.Bytes `key:"rail_window"`
+	RailWindow units.Bytes `key:"rail_window" range:"1..bytes"`
 	// WindowOverhead is the time that a rail idles between two windows of a striped message.
 	WindowOverhead units.Time `key:"window_overhead"`
 }
@@ -26,9 +26,9 @@ type Spec struct {
 type Link struct {
 	Rate    units.Rate  `key:"rate"`
 	Latency units.Time  `key:"latency"`
-	MTU     units.Bytes `key:"mtu"`
+	MTU     units.Bytes `key:"mtu" range:"1..1GiB"`
 	// Header is what each packet carries besides its payload.
-	Header units.Bytes `key:"header"`
+	Header units.Bytes `key:"header" range:"0..4096"`
 }
 
 // WireSize is a payload with the headers of its packets. An empty message is one packet.
@@ -43,7 +43,7 @@ func (l *Link) WireSize(payload units.Bytes) units.Bytes {
 type Switch struct {
 	Latency units.Time `key:"latency"`
 	// MulticastGroups is the size of the multicast table. Zero means no limit.
-	MulticastGroups int `key:"multicast_groups"`
+	MulticastGroups int `key:"multicast_groups" range:"0..int32"`
 }
 
 // NIC is a network adapter and its bus.
@@ -51,9 +51,9 @@ type NIC struct {
 	// Latency is paid in the sending NIC, and again in the receiving one.
 	Latency units.Time `key:"latency"`
 	// MessageRate is the most messages that the NIC starts per second. Zero means no limit.
-	MessageRate float64 `key:"message_rate"`
+	MessageRate float64 `key:"message_rate" range:"0..1000000000000"`
 	// Concurrency is the most messages of several packets that it sends at once. Zero means no limit.
-	Concurrency int `key:"concurrency"`
+	Concurrency int `key:"concurrency" range:"0..int32"`
 	// PCIRate limits each direction of the bus, and PCIDuplexRate their sum.
 	PCIRate       units.Rate `key:"pci_rate"`
 	PCIDuplexRate units.Rate `key:"pci_duplex_rate"`

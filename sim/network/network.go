@@ -3,6 +3,8 @@
 package network
 
 import (
+	"errors"
+
 	"github.com/fabricsim/fabricsim/sim/event"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology"
@@ -59,6 +61,8 @@ type Setting struct {
 	// Own is nil unless there are background jobs. An engine then adds to it, by channel, that part of
 	// Carried which is not theirs.
 	Own []units.Bytes
+	// Needs is to be filled in by the engine as it is made.
+	Needs *Needs
 	// Transfers is a guess at how many will be under way at once.
 	Transfers int
 	// Delivered is to be called when a transfer's last byte arrives.
@@ -72,6 +76,34 @@ type Setting struct {
 	Lanes int
 	Owner func(id ID) Owner
 }
+
+// Needs is what an engine, as it has been set up, asks of a run.
+type Needs struct {
+	Turns Turns
+	// Lossy is set if packets may be lost, so that no two iterations are alike.
+	Lossy bool
+}
+
+// Turns says which multicasts take turns on the links that they share.
+type Turns uint8
+
+// The ways to take turns.
+const (
+	AsPlanned Turns = iota
+	Always
+	Never
+)
+
+// Abilities is what an engine can do beyond carrying transfers over fixed routes.
+type Abilities struct {
+	// Lanes is set if it keeps virtual lanes apart, and Adaptive if its switches can pick a way for each packet.
+	Lanes, Adaptive bool
+	// Packets is set if its Network is a [PacketCounter].
+	Packets bool
+}
+
+// ErrGaveUp is wrapped by an error that is an outcome of the job, and no fault of the run.
+var ErrGaveUp = errors.New("a transfer gave up")
 
 // Owner is what an engine may want to know of a transfer's job.
 type Owner struct {

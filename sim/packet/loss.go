@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -33,6 +34,9 @@ type RetryError struct {
 func (e *RetryError) Error() string {
 	return fmt.Sprintf("a packet was still lost after %d retries, last on %s; its sender gave up at %v", e.Retries, e.Link, e.At)
 }
+
+// Unwrap gives [network.ErrGaveUp].
+func (e *RetryError) Unwrap() error { return network.ErrGaveUp }
 
 // sequence is what a packet carries for the sake of recovery.
 type sequence struct {

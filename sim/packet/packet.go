@@ -31,13 +31,15 @@ type Config struct {
 	Buffer units.Bytes `key:"buffer"`
 	// HoldLinks has a packet keep every link that it takes until its acknowledgement has returned.
 	HoldLinks bool `key:"hold_links"`
+	// UnplannedMulticasts lets range multicasts that share a link start together, and not take turns.
+	UnplannedMulticasts bool `key:"unplanned_multicasts"`
 	// CombineLatency is what a switch adds where branches meet: in a reduction, and for the
 	// acknowledgements of a multicast.
 	CombineLatency units.Time `key:"combine_latency"`
 	// Recovery is how a unicast makes up for loss. Adaptive routing always uses SelectiveRepeat.
 	Recovery Recovery `key:"recovery"`
 	// Retries is how often one packet may be sent again.
-	Retries int `key:"retries"`
+	Retries int `key:"retries" range:"0..1000"`
 	// Timeout is how long a loss that no later packet reveals goes unnoticed. It is at least a round trip.
 	Timeout units.Time `key:"timeout"`
 
@@ -103,6 +105,19 @@ func Engine(c Config) network.Engine {
 		e.latencies = histogram{}
 		e.layOutLinks()
 		e.layOutBuses()
+		if setting.Needs != nil {
+			*setting.Needs = network.Needs{Turns: c.turns(), Lossy: c.LossOn != nil}
+		}
 		return e
 	}
+}
+
+func (c *Config) turns() network.Turns {
+	switch {
+	case c.UnplannedMulticasts:
+		return network.Never
+	case c.HoldLinks: // Multicasts could deadlock otherwise.
+		return network.Always
+	}
+	return network.AsPlanned
 }

@@ -37,20 +37,16 @@ func (h histogram) add(t units.Time) {
 
 // percentiles are by nearest rank, rounded up to the longest time in the same bin.
 func (h histogram) percentiles() network.Percentiles {
-	keys, total := slices.Sorted(maps.Keys(h)), int64(0)
-	for _, b := range h {
-		total += b.count
+	if len(h) == 0 {
+		return network.Percentiles{}
 	}
-	at := func(percent int64) units.Time {
-		seen := int64(0)
-		for _, key := range keys {
-			if seen += h[key].count; 100*seen >= percent*total {
-				return h[key].longest
-			}
-		}
-		return 0
+	var times, counts []float64
+	for _, key := range slices.Sorted(maps.Keys(h)) {
+		times = append(times, float64(h[key].longest))
+		counts = append(counts, float64(h[key].count))
 	}
-	return network.Percentiles{P50: at(50), P90: at(90), P99: at(99), Max: at(100)}
+	at := func(share float64) units.Time { return units.Time(units.Quantile(share, times, counts)) }
+	return network.Percentiles{P50: at(0.5), P90: at(0.9), P99: at(0.99), Max: at(1)}
 }
 
 func (e *engine) Carried(c topology.Channel) (carried units.Bytes) {

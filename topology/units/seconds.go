@@ -69,3 +69,6 @@ func (s *Seconds) UnmarshalText(text []byte) (err error) {
 
 // UnmarshalJSON reads the plain number that results hold.
 func (s *Seconds) UnmarshalJSON(number []byte) error { return json.Unmarshal(number, (*float64)(s)) }
+
+// SecondsOf puts a time on the long clock.
+func SecondsOf(t Time) Seconds { return Seconds(t.Seconds()) }

@@ -12,6 +12,9 @@ type LargestFirst struct{}
 // Name implements [Planner].
 func (LargestFirst) Name() string { return "largest_first" }
 
+// Heuristic says that it reads no budget.
+func (LargestFirst) Heuristic() {}
+
 // Plan implements [Planner].
 func (LargestFirst) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	r := newRouter(p)

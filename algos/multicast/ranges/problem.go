@@ -7,6 +7,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/fabricsim/fabricsim/algos/keys"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/fattree"
 )
@@ -26,6 +27,8 @@ type Request struct {
 	Budget int64
 	// Batch, if not zero, is the number of problems that share the budget, and Greedy's look-ahead.
 	Batch int
+	// Keys has the section of a planner that is a [keys.Owner].
+	Keys keys.Values
 }
 
 // Problem is a Request prepared for planning. It is safe for concurrent use, and must not be changed.

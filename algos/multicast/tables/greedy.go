@@ -24,6 +24,9 @@ type Greedy struct{}
 // Name implements [Planner].
 func (Greedy) Name() string { return "greedy" }
 
+// Heuristic says that it reads no budget.
+func (Greedy) Heuristic() {}
+
 // Plan implements [Planner].
 func (Greedy) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	meter := effort.Unlimited(ctx)

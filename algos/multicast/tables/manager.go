@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos/keys"
 	"github.com/fabricsim/fabricsim/topology"
 )
 
@@ -16,6 +17,8 @@ type GroupID int
 // Manager keeps the switches' tables as members come and go, like a subnet manager. After each
 // change it plans that group's tree afresh, and leaves the others alone.
 type Manager struct {
+	// Keys is as in Request.
+	Keys      keys.Values
 	health    *topology.Health
 	planner   Planner
 	tableSize int
@@ -76,7 +79,7 @@ func (m *Manager) Leave(ctx context.Context, id GroupID, nic topology.NodeID) er
 }
 
 func (m *Manager) plan(ctx context.Context, id GroupID, members []topology.NodeID) (Plan, error) {
-	r := Request{Health: m.health, Groups: [][]topology.NodeID{members}, TableSize: m.tableSize}
+	r := Request{Health: m.health, Groups: [][]topology.NodeID{members}, TableSize: m.tableSize, Keys: m.Keys}
 	for _, other := range m.Groups() {
 		if other != id {
 			r.Installed = append(r.Installed, m.groups[other].tree)

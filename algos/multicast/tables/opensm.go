@@ -17,6 +17,9 @@ type OpenSM struct{}
 // Name implements [Planner].
 func (OpenSM) Name() string { return "opensm" }
 
+// Heuristic says that it reads no budget.
+func (OpenSM) Heuristic() {}
+
 // Plan implements [Planner].
 func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	meter, used := effort.Unlimited(ctx), p.installed.clone()

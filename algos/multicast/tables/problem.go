@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fabricsim/fabricsim/algos/keys"
 	"github.com/fabricsim/fabricsim/topology"
 )
 
@@ -25,6 +26,8 @@ type Request struct {
 	TableSize int
 	// Budget limits an exact planner's search nodes. Zero means a few seconds' worth.
 	Budget int64
+	// Keys has the section of a planner that is a [keys.Owner].
+	Keys keys.Values
 }
 
 // Problem is a Request prepared for planning. It is safe for concurrent use, and must not be changed.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
-	"github.com/fabricsim/fabricsim/scenarios/sweep"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
 )
 
 var (

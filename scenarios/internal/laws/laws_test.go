@@ -11,7 +11,8 @@ import (
 	"strconv"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/run"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
@@ -270,7 +271,7 @@ func accounts(_ scenario, r *scenarios.Result) error {
 	if r.LowerBound < 0 || r.LowerBound > r.Time*(1+rounding) {
 		return fmt.Errorf("the bound on %v is %v", r.Time, r.LowerBound)
 	}
-	shares := []float64{*cmp.Or(r.CommunicationShare, new(0.0)), cmp.Or(r.Busiest, new(scenarios.LinkLoad)).Utilisation}
+	shares := []float64{*cmp.Or(r.CommunicationShare, new(0.0)), cmp.Or(r.Busiest, new(run.LinkLoad)).Utilisation}
 	if r.Disturbance != nil {
 		shares = append(shares, r.Goodput, 1/r.Slowdown)
 	}

@@ -13,7 +13,9 @@ import (
 	"time"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/sim/packet"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -131,16 +133,16 @@ func (s scenario) run() (*scenarios.Result, error) {
 }
 
 // machine is the fabric, built.
-func (s scenario) machine() (*scenarios.Machine, error) {
+func (s scenario) machine() (*cluster.Cluster, error) {
 	document, err := s.document()
 	if err != nil {
 		return nil, errNoAnswer
 	}
-	site, err := scenarios.SiteAt(document, scenarios.Options{}, nil, 0)
+	site, err := study.SiteAt(document, scenarios.Options{}, nil, 0)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
-	return site.Machine, nil
+	return site.Cluster, nil
 }
 
 func exactRate(rate units.Rate) string {

@@ -35,8 +35,6 @@ type Run struct {
 	sim.Result
 }
 
-func seconds(t units.Time) units.Seconds { return units.Seconds(t.Seconds()) }
-
 // IsExtended reports whether some iterations were not simulated.
 func (c *Curve) IsExtended() bool { return c.Longer.Iterations < c.Iterations }
 
@@ -48,7 +46,7 @@ func (r *Run) holds() bool { return !r.Waited && r.Loss.SparesSurvivors() }
 // Period is what one more iteration costs.
 func (c *Curve) Period() units.Seconds {
 	if c.IsExtended() {
-		return (c.Time - seconds(c.Longer.Time)) / units.Seconds(c.Iterations-c.Longer.Iterations)
+		return (c.Time - units.SecondsOf(c.Longer.Time)) / units.Seconds(c.Iterations-c.Longer.Iterations)
 	}
 	return (c.Time + c.job.skippedCompute()) / units.Seconds(c.Iterations)
 }
@@ -62,11 +60,11 @@ func (c *Curve) At(iterations int) units.Seconds {
 	case iterations == c.Iterations:
 		return c.Time
 	case iterations <= len(ends):
-		return seconds(ends[iterations-1])
+		return units.SecondsOf(ends[iterations-1])
 	case iterations < simulated: // Dead ranks leave no laps.
-		return seconds(c.Longer.Time) - units.Seconds(simulated-iterations)*c.Period()
+		return units.SecondsOf(c.Longer.Time) - units.Seconds(simulated-iterations)*c.Period()
 	}
-	return seconds(c.Longer.Time) + units.Seconds(iterations-simulated)*c.Period()
+	return units.SecondsOf(c.Longer.Time) + units.Seconds(iterations-simulated)*c.Period()
 }
 
 // Span is how long a count of iterations takes after so many.
@@ -102,13 +100,13 @@ func (c *Curve) EffortOf(iterations int) float64 {
 
 // Slack bounds the error of ending a simulation between two iterations, and starting the next afresh.
 func (c *Curve) Slack() units.Seconds {
-	if c.job.Lossy { // A fresh start would repeat the losses of the first.
+	if c.Longer.Lossy { // A fresh start would repeat the losses of the first.
 		return c.Time
 	}
 	run := &c.Longer
-	slack := seconds(run.Spread()) + c.drift()*units.Seconds(c.Iterations-run.Iterations)
+	slack := units.SecondsOf(run.Spread()) + c.drift()*units.Seconds(c.Iterations-run.Iterations)
 	slack = max(slack, units.Seconds(math.Abs(float64(c.At(1)+c.job.skippedCompute()-c.Period()))))
-	communication := c.Period() - seconds(c.job.Compute)
+	communication := c.Period() - units.SecondsOf(c.job.Compute)
 	if rounds := run.Laps.BackgroundRounds; rounds >= 0 {
 		return max(slack, communication*units.Seconds(max(1, run.Iterations/max(rounds, 1))))
 	}
@@ -155,5 +153,5 @@ func (c *Curve) drift() units.Seconds {
 	if short.Iterations > 0 {
 		growth -= short.Spread()
 	}
-	return max(0, min(seconds(growth)/units.Seconds(long.Iterations-short.Iterations), seconds(long.unevenness())))
+	return max(0, min(units.SecondsOf(growth)/units.Seconds(long.Iterations-short.Iterations), units.SecondsOf(long.unevenness())))
 }

@@ -16,8 +16,8 @@ type Job struct {
 	Compute units.Time
 	Resumed bool
 	// Remembers is set if more than the ranks' clocks carries over from one iteration to the next, such as
-	// a turn among rails. Lossy is set if packets may be lost.
-	Remembers, Lossy bool
+	// a turn among rails.
+	Remembers bool
 	// TimeOnly is set if only the time matters, and not the share of it that is communication.
 	TimeOnly bool
 	// Plain has every iteration simulated.
@@ -31,7 +31,7 @@ func (j *Job) skippedCompute() units.Seconds {
 	if j.Resumed {
 		return 0
 	}
-	return seconds(j.Compute)
+	return units.SecondsOf(j.Compute)
 }
 
 // The effort of a simulation is counted in events, of which a core does about ten million a second.
@@ -78,7 +78,7 @@ func Find(ctx context.Context, job Job) (*Curve, error) {
 
 func (s *search) firstCount() int {
 	const fewest = 2
-	most := max(1, int(min(LongestRun/seconds(s.job.Compute), math.MaxInt32)))
+	most := max(1, int(min(LongestRun/units.SecondsOf(s.job.Compute), math.MaxInt32)))
 	switch {
 	case s.job.Plain:
 		return s.Iterations
@@ -105,7 +105,7 @@ func (s *search) nextCount() int {
 		return 0
 	case fitsClock && 4*run.Iterations >= s.Iterations:
 		return s.Iterations
-	case seconds(run.Time) > LongestRun, run.Effort > MaxEffort/2 && run.Iterations >= enoughIterations:
+	case units.SecondsOf(run.Time) > LongestRun, run.Effort > MaxEffort/2 && run.Iterations >= enoughIterations:
 		s.Doubt = s.doubt()
 		return 0
 	}
@@ -116,7 +116,7 @@ func (s *search) nextCount() int {
 func (s *search) estimate() units.Seconds {
 	long, short := &s.Longer, &s.Shorter
 	left := units.Seconds(s.Iterations - long.Iterations)
-	time := seconds(long.Time)
+	time := units.SecondsOf(long.Time)
 	if left == 0 {
 		return time
 	}
@@ -127,13 +127,13 @@ func (s *search) estimate() units.Seconds {
 		var period units.Seconds
 		switch {
 		case short.Iterations > 0:
-			period = seconds(rank.Latest[0]-short.Laps.Ranks[i].Latest[0]) / units.Seconds(long.Iterations-short.Iterations)
+			period = units.SecondsOf(rank.Latest[0]-short.Laps.Ranks[i].Latest[0]) / units.Seconds(long.Iterations-short.Iterations)
 		case long.Iterations > 1:
-			period = seconds(rank.Latest[0] - rank.Latest[1])
+			period = units.SecondsOf(rank.Latest[0] - rank.Latest[1])
 		default:
-			period = seconds(rank.Latest[0]) + s.job.skippedCompute()
+			period = units.SecondsOf(rank.Latest[0]) + s.job.skippedCompute()
 		}
-		time = max(time, seconds(rank.Latest[0])+left*period)
+		time = max(time, units.SecondsOf(rank.Latest[0])+left*period)
 	}
 	return time
 }
@@ -149,7 +149,7 @@ func (s *search) measure() units.Seconds {
 }
 
 func (s *search) communication() units.Seconds {
-	return max(0, s.Time+s.job.skippedCompute()-units.Seconds(s.Iterations)*seconds(s.job.Compute))
+	return max(0, s.Time+s.job.skippedCompute()-units.Seconds(s.Iterations)*units.SecondsOf(s.job.Compute))
 }
 
 // agree reports whether the last so many estimates lie within a share of each other.
@@ -176,13 +176,13 @@ func (s *search) isSteady() bool {
 		return false
 	}
 	// No change in so little communication could show in the time.
-	if s.communication() <= alike*s.measure() && !s.job.Lossy {
+	if s.communication() <= alike*s.measure() && !s.Longer.Lossy {
 		return true
 	}
 	if !s.hasSeenEnough() {
 		return false
 	}
-	memoryless := !s.job.Remembers && !s.job.Lossy && run.Laps.BackgroundRounds < 0
+	memoryless := !s.job.Remembers && !s.Longer.Lossy && run.Laps.BackgroundRounds < 0
 	if memoryless && s.repeatsItself() {
 		return true
 	}
@@ -196,7 +196,7 @@ func (s *search) outlastsJitter() bool {
 	if s.Effort > finickyEffort || s.job.TimeOnly && s.Effort > CheapEffort {
 		return true
 	}
-	blur := seconds(s.Longer.unevenness()) / units.Seconds(s.Longer.Iterations-s.Shorter.Iterations)
+	blur := units.SecondsOf(s.Longer.unevenness()) / units.Seconds(s.Longer.Iterations-s.Shorter.Iterations)
 	return blur*units.Seconds(s.Iterations) <= 2*alike*s.measure()
 }
 
@@ -216,7 +216,7 @@ func (s *search) repeatsItself() bool {
 	if len(ends) < 2 {
 		return true
 	}
-	last := seconds(ends[len(ends)-1] - ends[len(ends)-2])
+	last := units.SecondsOf(ends[len(ends)-1] - ends[len(ends)-2])
 	return math.Abs(float64(s.Period()-last)) <= tolerance.Seconds()
 }
 
@@ -227,7 +227,7 @@ func (s *search) hasSeenEnough() bool {
 	switch background := run.Laps.BackgroundRounds; {
 	case background >= 0 && background < rounds:
 		return false
-	case s.job.Lossy && (run.Packets == nil || run.Packets.Lost < losses):
+	case s.Longer.Lossy && (run.Packets == nil || run.Packets.Lost < losses):
 		return false
 	}
 	return !s.job.Remembers || run.Iterations >= turns

@@ -1,0 +1,90 @@
+package calibrate
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
+	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
+	"github.com/fabricsim/fabricsim/sim"
+)
+
+// testbed is a scenario's fabric as one trial finds it, ready for the jobs that were measured.
+type testbed struct {
+	*study.Point
+	Site *sites.Site
+	// takesNotes is set on the testbed of the document as it was written.
+	takesNotes bool
+}
+
+// newTestbed builds the fabric of a document, which may sweep nothing but its job.
+func newTestbed(d *spec.Document, options study.Options) (*testbed, error) {
+	g, err := d.Axes()
+	if err != nil {
+		return nil, err
+	}
+	for _, axis := range g {
+		if !settings.Within(axis.Key, "job") {
+			return nil, d.Blame(settings.Errorf("sweep", "measurements are of one fabric, so %s needs one value; give it with --set", axis.Key))
+		}
+	}
+	p, site, err := study.Revisit(d.WithoutSweepOf("job"), options, nil, *cmp.Or(options.Trial, new(0)))
+	if err != nil {
+		return nil, d.Blame(err)
+	}
+	if len(g) > 0 {
+		p.Note("sweep is left aside: the measurements give the cases")
+	}
+	if site.Drawn.AnyTimed() || p.Trials > 1 {
+		p.Note("the fabric is taken as trial %d finds it at the start, with no later failures", site.Number)
+	}
+	p.IgnoresTimedFailures()
+	p.IgnoresPlanning()
+	p.Require(false, "the run command", "recovery", "job.size", "job.mix")
+	p.Job.Mix = nil
+	return &testbed{Point: p, Site: site, takesNotes: true}, nil
+}
+
+// Notes name the flaws of the fabric, and the settings that had no effect on the jobs configured so far.
+func (r *testbed) Notes() []string { return r.Study.Notes.List() }
+
+// With is the testbed's document with other settings. Unlike its other methods, it must not be called concurrently.
+func (r *testbed) With(changes spec.Swept) (*testbed, error) {
+	p, err := r.Study.PointWith(changes)
+	if err != nil {
+		return nil, r.Study.Blame(err)
+	}
+	site, err := p.FirstSite()
+	return &testbed{Point: p, Site: site}, r.Study.Blame(err)
+}
+
+// Room is the number of ranks that a job has if it names none.
+func (r *testbed) Room(job *spec.Job) (int, error) {
+	hosts, err := r.Site.Place("job", job, 0, nil)
+	return len(hosts), err
+}
+
+// Configure sets up the run of a job that has one case, beside the scenario's background jobs.
+func (r *testbed) Configure(ctx context.Context, job spec.Job) (sim.Config, *algos.Operation, error) {
+	scenario := *r.Scenario
+	scenario.Job = job
+	l := &workload.Lineup{Point: r.Point}
+	if err := l.Expand(&scenario); err != nil {
+		return sim.Config{}, nil, err
+	}
+	w := &l.Cases[0]
+	if len(l.Cases) > 1 || w.Optional {
+		return sim.Config{}, nil, settings.Errorf("job", "name one algorithm and one planner")
+	}
+	if r.takesNotes {
+		if err := l.Review(); err != nil {
+			return sim.Config{}, nil, err
+		}
+	}
+	config, _, err := l.Configure(ctx, r.Site, w)
+	return config, w.Algorithm.Operation, err
+}

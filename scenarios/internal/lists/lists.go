@@ -1,0 +1,51 @@
+// Package lists has the helpers for lists that the other packages share.
+package lists
+
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+func Matching[ID ~int32](end int, holds func(ID) bool) (ids []ID) {
+	for id := range ID(end) {
+		if holds(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func Set[ID ~int32](ids []ID) []ID {
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func Hosts(first, end int) []topology.HostID {
+	hosts := make([]topology.HostID, end-first)
+	for i := range hosts {
+		hosts[i] = topology.HostID(first + i)
+	}
+	return hosts
+}
+
+func OrElse[T any](list []T, fallback T) []T {
+	if len(list) == 0 {
+		return []T{fallback}
+	}
+	return list
+}
+
+// GroupBy keeps the order in which keys first appear.
+func GroupBy[T any, K comparable](items []T, key func(*T) K) (groups [][]*T) {
+	positions := map[K]int{}
+	for i := range items {
+		k := key(&items[i])
+		position, seen := positions[k]
+		if !seen {
+			position, positions[k], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[position] = append(groups[position], &items[i])
+	}
+	return groups
+}

@@ -1,0 +1,48 @@
+package recovery
+
+import (
+	"math"
+
+	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Transfers that contend may have more than one steady state. A Pace is that of ranks that start together,
+// but a fault can leave them out of step for good, at another pace.
+
+// strayLaps is how many iterations are timed after a window, once as many have gone by.
+const strayLaps = 8
+
+// checkPace tries, once for each calm, whether the job takes up a pace after the last window. If it does not,
+// the job is marked as having strayed or, if it is too long to simulate whole, as doubtful.
+func (c *course) checkPace(pace Pace, state calm, room int) error {
+	w, key := c.latest, c.keyOf(state)
+	c.latest = nil
+	if w == nil || room <= 2*strayLaps || c.checked[key] || !pace.isContended() {
+		return nil
+	}
+	c.checked[key] = true
+	w.IsProbe = true
+	w.Iterations += 2*strayLaps + 1 // The very last has the fabric to itself.
+	attempt, err := c.Simulate(c.ctx, w.Round)
+	if err != nil || len(attempt.Laps.Ends) < w.Iterations {
+		return err
+	}
+	ends := attempt.Laps.Ends[w.Iterations-strayLaps-2:]
+	took, expected := units.SecondsOf(ends[strayLaps]-ends[0]), strayLaps*pace.Period()
+	gap := units.Seconds(math.Abs(float64(took - expected)))
+	if gap <= pace.Slack()+allowedError*expected {
+		return nil
+	}
+	c.strayed = pace.EffortOf(c.Steady.Iterations) <= steady.MaxEffort/4
+	c.Doubt = max(c.Doubt, float64(gap/expected*pace.Span(c.position(), room)/max(c.now, pace.Time)))
+	return nil
+}
+
+// isContended reports whether ranks could lose enough time to each other for it to show.
+func (p Pace) isContended() bool {
+	const little = 0.005
+	run := &p.Longer
+	communication := run.Time - run.Parts.Host
+	return communication.Seconds() > little*run.Time.Seconds() && run.Parts.Contention > 0
+}

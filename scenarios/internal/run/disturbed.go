@@ -1,0 +1,180 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/offload"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
+)
+
+// disturbed is one case in a trial in which things fail during the run.
+type disturbed struct {
+	*Runner
+	site *sites.Site
+	jobs []workload.Staged
+	// intact is the run with nothing failing.
+	intact sim.Config
+}
+
+func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []workload.Staged, config sim.Config, result *Result) error {
+	d := &disturbed{Runner: r, site: site, jobs: jobs, intact: config}
+	undisturbed, err := d.undisturbedPace(ctx, result.Case)
+	if err != nil {
+		return err
+	}
+	call := jobs[0].Call
+	job := recovery.Job{
+		Hosts: call.Hosts, Steady: r.steadyJob(config), Undisturbed: undisturbed,
+		Health: site.Health, Faults: site.Drawn.FaultSources(site.Number), Policy: r.Point.Recovery, Simulate: d.simulate,
+	}
+	for _, neighbour := range jobs[1:] {
+		job.Neighbours = append(job.Neighbours, neighbour.Call.Hosts...)
+	}
+	if jobs[0].Uses(algos.UsesRoot) {
+		job.Roots, job.RootsHoldData = call.Roots(), call.Operation.FromRoot
+	}
+	if job.Policy.Mode.Recovers() {
+		job.Spares = site.Spares(job.Hosts, job.Neighbours)
+	}
+	outcome, err := recovery.Follow(ctx, job)
+	if errors.Is(err, recovery.ErrTooManyFaults) {
+		return &settings.KeyError{Key: "failures", Err: err}
+	}
+	if err == nil {
+		d.record(result, undisturbed.Curve, &outcome)
+	}
+	return err
+}
+
+// undisturbedPace is the case with nothing failing, which all trials of an exhaustive study share.
+func (d *disturbed) undisturbedPace(ctx context.Context, index int) (recovery.Pace, error) {
+	find := func() (pace recovery.Pace, err error) {
+		pace.Used = new(bitset.BitSet)
+		pace.Curve, err = d.findCurve(ctx, d.marking(d.intact, pace.Used))
+		return pace, err
+	}
+	if !d.Point.Exhaustive {
+		return find()
+	}
+	once, _ := d.undisturbed.LoadOrStore(index, sync.OnceValues(find))
+	return once.(func() (recovery.Pace, error))()
+}
+
+func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt recovery.Attempt, err error) {
+	config, jobs := d.intact, d.jobs
+	site := d.asRouted(round)
+	if site != d.site || !slices.Equal(round.Hosts, d.intact.Job.Hosts) {
+		if config, jobs, err = d.restage(ctx, site, round); err != nil {
+			return unbuildable(round, err), ctx.Err()
+		}
+	}
+	job := &config.Job
+	job.Iterations, job.Compute, job.Resumed, job.GoesOn = round.Iterations, round.Compute, round.Resumed, round.GoesOn
+	job.Loners = round.Loners
+	policy := &d.Point.Recovery
+	if round.Logged {
+		job.LogRate = policy.LogRate
+	}
+	// Only a broadcast can do without its dead, so only its trees are worth rebuilding for the survivors.
+	replans := policy.Mode == recovery.None && policy.Multicast != recovery.Repair && len(job.Schedule.Groups) > 0 && jobs[0].Call.Operation == algos.Bcast
+	if round.Faults == nil {
+		config = d.marking(config, round.Used)
+	} else {
+		config.Faults = d.faults(round, jobs)
+		config.Faults.Persevere = policy.Mode == recovery.None && !replans
+	}
+	if round.IsProbe {
+		config.Laps = true
+		attempt.Result, err = sim.Run(ctx, config)
+		return attempt, err
+	}
+	attempt.Result, err = d.simulateOnce(ctx, config)
+	attempt.Replan = replans && attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
+	return attempt, err
+}
+
+// faults adds the fabric's response to a round's faults.
+func (d *disturbed) faults(round recovery.Round, jobs []workload.Staged) *sim.Faults {
+	faults := *round.Faults
+	faults.Response = d.Point.Recovery.Response
+	faults.Reroute = func(health *topology.Health) (routing.Router, error) {
+		return d.around(health, round.Used).Router()
+	}
+	if d.Point.Recovery.Multicast == recovery.Repair {
+		faults.Repair = func(job int, broken *schedule.Group, health *topology.Health) (schedule.Detour, error) {
+			return offload.Repair(jobs[job].Call, broken, health)
+		}
+	}
+	return &faults
+}
+
+// around is the site in another state of health. Routes and trees stay as they are until a link that
+// is in use is cut.
+func (d *disturbed) around(health *topology.Health, used *bitset.BitSet) *sites.Site {
+	for link := range health.LinksDown {
+		if d.site.Health.LinkUp(link) && (used == nil || used.Test(uint(link))) {
+			return d.site.In(health)
+		}
+	}
+	return d.site
+}
+
+// asRouted is the site on which multicast trees are planned: the one that the routes know of.
+func (d *disturbed) asRouted(round recovery.Round) *sites.Site {
+	if round.Faults == nil || !d.Multicasts() {
+		return d.site
+	}
+	known, health := -d.Point.Recovery.Rerouting(), d.site.Health.Clone()
+	for _, fault := range round.Faults.List {
+		if fault.CutsLinks() && fault.At <= known && fault.Until > known {
+			fault.Apply(health)
+		}
+	}
+	return d.around(health, round.Used)
+}
+
+// restage builds the schedules again, for the round's ranks.
+func (d *disturbed) restage(ctx context.Context, site *sites.Site, round recovery.Round) (config sim.Config, jobs []workload.Staged, err error) {
+	jobs = slices.Clone(d.jobs)
+	for i := range jobs {
+		jobs[i].Call = new(*jobs[i].Call)
+	}
+	jobs[0].Case = new(*jobs[0].Case)
+	jobs[0].Optional = false
+	if jobs[0].Call, err = jobs[0].Call.Among(round.Members, round.Hosts); err != nil {
+		return config, nil, err
+	}
+	if config, err = d.Assemble(ctx, site, jobs); err != nil {
+		return config, nil, err
+	}
+	config.Health = d.site.Health
+	config.Router, err = d.site.Router()
+	return config, jobs, err
+}
+
+// unbuildable is the round of a job whose algorithm cannot work with what failures have left.
+func unbuildable(round recovery.Round, err error) (attempt recovery.Attempt) {
+	attempt.Unfit = !errors.Is(err, sites.ErrNoRoom)
+	attempt.Laps = new(sim.Laps)
+	attempt.Loss = &sim.Loss{Fates: slices.Repeat([]sim.Fate{sim.Aborted}, len(round.Hosts)), Symptom: err.Error(), BrokenTree: !attempt.Unfit}
+	if round.Faults == nil {
+		return attempt
+	}
+	for i := range round.Faults.List {
+		attempt.Loss.Culprits = append(attempt.Loss.Culprits, i)
+	}
+	return attempt
+}

@@ -1,0 +1,41 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
+	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+)
+
+// steadyJob says what may keep a run's iterations from being alike.
+func (r *Runner) steadyJob(config sim.Config) steady.Job {
+	p := r.Point
+	return steady.Job{
+		Iterations: max(config.Job.Iterations, 1), Compute: config.Job.Compute, Plain: p.Study.EveryIteration,
+		Remembers: p.Routing.Adaptive || p.Rails > 1 && p.Fabric.RailPolicy == hardware.RoundRobin,
+		// A study of failures at random times has many trials, and asks for their times.
+		TimeOnly: slices.ContainsFunc(p.Failures, func(f spec.Failure) bool { return f.MTBF > 0 }),
+	}
+}
+
+// findCurve times all the iterations of a run in which nothing fails.
+func (r *Runner) findCurve(ctx context.Context, config sim.Config) (*steady.Curve, error) {
+	job := r.steadyJob(config)
+	job.Simulate = func(ctx context.Context, iterations int) (sim.Result, error) {
+		config.Job.Iterations = iterations
+		return r.simulateOnce(ctx, config)
+	}
+	return steady.Find(ctx, job)
+}
+
+// noteDoubt owns up to a time that is less certain than the manual says.
+func (r *Runner) noteDoubt(job workload.Staged, doubt float64) {
+	const promised = 0.001
+	if doubt > promised {
+		r.Point.Note("the iterations of %s found no steady state within the limit of effort, so its time may be off by %.2g%%", job.Label(), 100*doubt)
+	}
+}

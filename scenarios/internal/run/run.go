@@ -1,0 +1,80 @@
+// Package run times the cases of a scenario, with their iterations and failures.
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
+	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/network"
+)
+
+// Run answers how long each case of a scenario takes, and why. An error in the scenario is an
+// [*InputError]. With any other error, the answer holds the cases that were finished.
+func Run(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Result], error) {
+	return study.Ask(ctx, d, options, func(p *study.Point) (study.Question[Result], error) {
+		l, err := workload.LineUp(p)
+		r := &Runner{Lineup: l}
+		return study.Question[Result]{Cases: len(l.Cases), Answer: r.Answer}, err
+	})
+}
+
+// Runner times the cases of one point.
+type Runner struct {
+	*workload.Lineup
+	// undisturbed holds, by case, what the trials of an exhaustive study share.
+	undisturbed sync.Map
+	// watched, if not nil, takes the recording of the run.
+	watched *Watched
+}
+
+func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Result, error) {
+	w := &r.Cases[index]
+	result := Result{
+		Operation: w.Algorithm.Operation.Name, Algorithm: w.Algorithm.Name, Planner: w.Planner, Ranks: w.Ranks, Size: w.Size, Weight: w.Weight,
+		Trial: site.Trial, Sweep: r.Point.Swept, Case: index, contest: r.ContestOf(w),
+	}
+	config, jobs, err := r.Configure(ctx, site, w)
+	switch {
+	case r.Point.Killed(err):
+		result.Status, result.Reason = study.Failed, err.Error()
+		result.Ranks = cmp.Or(w.Ranks, site.Room(w.Job))
+		return result, nil
+	case err != nil:
+		return result, err
+	}
+	job := jobs[0]
+	result.describe(job, config)
+	result.Forgone = site.Forgone(w.Job, w.Ranks)
+	if r.Point.IsDisturbed() {
+		err = r.followFailures(ctx, site, jobs, config, &result)
+	} else {
+		err = r.runUndisturbed(ctx, site, job, config, &result)
+	}
+	if errors.Is(err, network.ErrGaveUp) {
+		result.Status, result.Reason = study.Failed, err.Error()
+		return result, nil
+	}
+	if err != nil {
+		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.Call.Ranks, err)
+	}
+	return result, nil
+}
+
+func (r *Runner) runUndisturbed(ctx context.Context, site *sites.Site, job workload.Staged, config sim.Config, result *Result) error {
+	curve, err := r.findCurve(ctx, config)
+	if err != nil {
+		return err
+	}
+	r.noteDoubt(job, curve.Doubt)
+	result.record(job, config, timingOfAll(curve, job.Compute))
+	result.Packets = r.packetsOf(site, curve, curve.Time)
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package sites joins a cluster, the failures of a trial and a routing, and places ranks on what is left.
+package sites
+
+import (
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
+	"github.com/fabricsim/fabricsim/scenarios/internal/failure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
+)
+
+// Site is a cluster as one trial finds it.
+type Site struct {
+	*cluster.Cluster
+	Health *topology.Health
+	Trial
+	Drawn   *failure.Drawn
+	Routing Routing
+	// Keys has the routing's section, if it has one.
+	Keys keys.Values
+	seed uint64
+	// usable tells, by host, whether it runs and can be reached.
+	usable []bool
+	// cutOffHosts run, and failures keep them from the others.
+	cutOffHosts []topology.HostID
+	// draw is the trial whose random numbers it uses: its own, unless trials enumerate failures.
+	draw    int
+	routers func() (func() routing.Router, error)
+}
+
+// Trial says which draw of a scenario a result belongs to.
+type Trial struct {
+	// Number counts from zero.
+	Number int `json:"trial"`
+	// Failures are those listed and those drawn.
+	Failures failure.Damage `json:"failures,omitzero"`
+	// Unreachable lists the running hosts that the failures cut off. Jobs are placed around them.
+	Unreachable string `json:"unreachable,omitempty"`
+}
+
+// Random is the trial's stream of random numbers for a purpose.
+func (s *Site) Random(purpose string) *rand.Rand { return sweep.Random(s.seed, s.draw, purpose) }
+
+// New draws a trial's failures.
+func New(m *cluster.Cluster, scenario *spec.Scenario, r Routing, trial int) (s *Site, err error) {
+	s = &Site{Cluster: m, Routing: r, Keys: r.OwnKeys(scenario.Keys), seed: scenario.Seed, draw: trial}
+	if s.Drawn, err = failure.Draw(m, scenario.Failures, s.Random); err != nil {
+		return nil, err
+	}
+	health := s.Drawn.Health
+	unreachable := health.Unreachable()
+	s.Trial = Trial{Number: trial, Failures: s.Drawn.Damage, Unreachable: m.ListHosts(unreachable)}
+	if !health.AllLinksUp() {
+		s.cutOffHosts = slices.DeleteFunc(slices.Clone(unreachable), m.IsUncabled)
+	}
+	s.usable = make([]bool, m.Hosts())
+	for host := range s.usable {
+		s.usable[host] = health.HostUp(topology.HostID(host))
+	}
+	for _, host := range slices.Concat(unreachable, s.Drawn.HostsOutAtStart()) {
+		s.usable[host] = false
+	}
+	return s.In(health), nil
+}
+
+// IsUsable reports whether a host runs and can be reached.
+func (s *Site) IsUsable(host topology.HostID) bool { return s.usable[host] }
+
+// In is the site in another state of health, with routes to match.
+func (s *Site) In(health *topology.Health) *Site {
+	other := *s
+	other.Health = health
+	other.routers = sync.OnceValues(func() (func() routing.Router, error) { return s.Routing.Prepare(&other) })
+	return &other
+}
+
+// Router makes a router for one goroutine.
+func (s *Site) Router() (routing.Router, error) {
+	newRouter, err := s.routers()
+	if err != nil {
+		return nil, &settings.KeyError{Key: "fabric.routing", Err: err}
+	}
+	return newRouter(), nil
+}

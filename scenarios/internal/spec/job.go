@@ -1,0 +1,110 @@
+package spec
+
+import (
+	"cmp"
+	"reflect"
+	"sync"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Job is the workload. Each combination of its lists is a case. A key with a `uses` tag is read only
+// by the algorithms that say so.
+type Job struct {
+	Operation    []string      `key:"operation"`
+	Algorithm    []string      `key:"algorithm"`
+	Size         []SizeRange   `key:"size" uses:"size"`
+	Ranks        []int         `key:"ranks" range:"1..ranks"`
+	RanksPerHost int           `key:"ranks_per_host" range:"1..ranks"`
+	Hosts        HostList      `key:"hosts"`
+	Placement    Placement     `key:"placement"`
+	Root         schedule.Rank `key:"root" range:"0..last rank" uses:"root"`
+	Element      units.Bytes   `key:"element" range:"1..bytes" uses:"element"`
+	Segment      units.Bytes   `key:"segment" uses:"segment"`
+	Fanout       int           `key:"fanout" range:"0..ranks" uses:"fanout"`
+	Offset       *int          `key:"offset" uses:"offset"`
+	Flows        []Flow        `key:"flows" uses:"flows"`
+	Iterations   int           `key:"iterations" range:"1..int32"`
+	Compute      units.Time    `key:"compute"`
+	Buffers      Buffers       `key:"buffers"`
+	// Lane is the virtual lane of its packets.
+	Lane int `key:"lane" range:"0..last lane"`
+	// Rules and Goal name files, relative to the scenario's.
+	Rules string `key:"rules" names:"file" uses:"rules"`
+	Goal  string `key:"goal" names:"file"`
+	IO    IO     `key:"io" uses:"io"`
+	// Mix makes the workload a weighted list of calls.
+	Mix []Ingredient `key:"mix"`
+	// Group divides the ranks into groups, which all make the call at once.
+	Group *Group `key:"group"`
+}
+
+// Flow is one transfer of the flows pattern, between ranks.
+type Flow struct {
+	From *schedule.Rank `key:"from"`
+	To   *schedule.Rank `key:"to"`
+	Size *units.Bytes   `key:"size"`
+}
+
+// IO picks the hosts that the io pattern writes to.
+type IO struct {
+	Hosts     int         `key:"hosts" range:"1..hosts"`
+	Placement IOPlacement `key:"placement"`
+	// Shared lets I/O hosts run the ranks of jobs too.
+	Shared bool `key:"shared"`
+}
+
+// Ingredient is one call in a job's mix. What it leaves out, it takes from the job.
+type Ingredient struct {
+	Operation []string    `key:"operation"`
+	Algorithm []string    `key:"algorithm"`
+	Size      []SizeRange `key:"size"`
+	Ranks     []int       `key:"ranks"`
+	// Weight is how often the workload makes the call. The default is once.
+	Weight *float64 `key:"weight"`
+}
+
+// Group is the shape of the groups that a job's ranks are divided into.
+type Group struct {
+	// Size is the number of ranks in each. Zero means as many as fit.
+	Size int `key:"size" range:"1..ranks"`
+	// Stride is the distance between two ranks of one group. Zero means 1.
+	Stride int `key:"stride" range:"1..ranks"`
+}
+
+// Block is the least number of ranks that makes whole groups.
+func (g *Group) Block() int {
+	if g == nil {
+		return 1
+	}
+	return max(g.Size, 1) * max(g.Stride, 1)
+}
+
+// Among is the shape with its defaults filled in, for so many ranks.
+func (g *Group) Among(ranks int) Group {
+	stride := max(g.Stride, 1)
+	return Group{Size: cmp.Or(g.Size, ranks/stride), Stride: stride}
+}
+
+// KeyUse is a key of a job, with what an algorithm must use for it to apply.
+type KeyUse struct {
+	Key     string
+	Setting algos.Settings
+}
+
+// KeyUses lists the keys of a job that only some algorithms read.
+var KeyUses = sync.OnceValue(func() (uses []KeyUse) {
+	named := map[string]algos.Settings{
+		"size": algos.UsesSize, "element": algos.UsesElement, "root": algos.UsesRoot, "segment": algos.UsesSegment, "fanout": algos.UsesFanout,
+		"offset": algos.UsesOffset, "flows": algos.UsesFlows, "io": algos.UsesServers, "rules": algos.UsesRules,
+	}
+	for _, field := range settings.Fields(reflect.TypeFor[Job]()) {
+		if setting, tagged := named[field.Tag.Get("uses")]; tagged {
+			uses = append(uses, KeyUse{field.Key, setting})
+		}
+	}
+	return uses
+})

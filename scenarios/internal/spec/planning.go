@@ -1,0 +1,59 @@
+package spec
+
+import (
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Planning is the part of a scenario that only package whatif reads.
+type Planning struct {
+	Variants []Variant `key:"variants"`
+	Prices   []Prices  `key:"prices"`
+	Capacity Capacity  `key:"capacity"`
+}
+
+var PlanningKeys = []string{"variants", "prices", "capacity"}
+
+// Variant is a named change to a scenario.
+type Variant struct {
+	Name string `key:"name"`
+	// Edits follow those of the scenario. Set holds any keys, and is laid over the scenario.
+	Edits settings.Value `key:"edits"`
+	Set   settings.Value `key:"set"`
+}
+
+// Prices are those of parts that run at up to Rate, or at any if that is zero.
+type Prices struct {
+	Rate   units.Rate `key:"rate"`
+	Switch float64    `key:"switch"`
+	// Port is added for each port of a switch, cabled or not.
+	Port  float64 `key:"port"`
+	Cable float64 `key:"cable"`
+	NIC   float64 `key:"nic"`
+	Host  float64 `key:"host"`
+}
+
+// Capacity is a search for the cheapest fat tree. An empty list leaves the scenario's own value.
+type Capacity struct {
+	Target units.Seconds `key:"target"`
+	// Percentile is the share of trials that must meet the target. Without it, their mean must.
+	Percentile       *Share       `key:"percentile"`
+	Radix            []int        `key:"radix"`
+	Oversubscription []Ratio      `key:"oversubscription"`
+	Rails            []int        `key:"rails"`
+	Rate             []units.Rate `key:"rate"`
+}
+
+// Planning splits a document into its planning keys and the rest.
+func (d *Document) Planning() (planning Planning, rest *Document, err error) {
+	var own settings.Tree
+	rest = new(*d)
+	for _, key := range PlanningKeys {
+		if d.Sweeps(key) {
+			return planning, nil, d.Blame(settings.Errorf("sweep", "it cannot change %s", key))
+		}
+		own, _ = own.With(key, d.tree.Get(key))
+		rest.tree, _ = rest.tree.With(key, nil)
+	}
+	return planning, rest, d.Blame(own.Decode(&planning))
+}

@@ -1,0 +1,53 @@
+package study
+
+import (
+	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
+)
+
+// Options say how to answer a question. The zero value uses the standard catalog on all cores.
+type Options struct {
+	Catalog *catalog.Catalog
+	// Workers is the number of cases run at once. It never changes a result.
+	Workers int
+	// Trial, if not nil, runs that one trial alone.
+	Trial *int
+	// Traffic adds who sent how much to whom to each result.
+	Traffic bool
+	// Links has each result of the packet engine list all links that were used, and not only the worst.
+	Links bool
+	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
+	Plans, PlansOfLoneTrial bool
+	// EveryIteration simulates them all, where a steady state would be extended. It serves to check that.
+	EveryIteration bool
+	// Ledger, if not nil, chooses the cases to answer, and is given each result.
+	Ledger Ledger
+	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.
+	Warn func(text string)
+	// Progress, if not nil, is told at the start, and from any goroutine as more cases have finished.
+	Progress func(more, total int)
+}
+
+// Answer holds one result for each case and trial, in order.
+type Answer[R any] struct {
+	Format int `json:"format"`
+	// Notes name the settings that had no effect, and the flaws of imported files.
+	Notes []string `json:"notes,omitempty"`
+	// Incomplete is set if an error or an interruption left cases out.
+	Incomplete bool `json:"incomplete,omitempty"`
+	Results    []R  `json:"results,omitzero"`
+}
+
+// Status says whether a job finished.
+type Status string
+
+// The statuses.
+const (
+	OK     Status = "ok"
+	Failed Status = "failed"
+)
+
+// CaseKey is the same for all trials of a case.
+type CaseKey struct {
+	Sweep string
+	Case  int
+}

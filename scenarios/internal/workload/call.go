@@ -1,0 +1,85 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// root is zero for an operation that has none.
+func (w *Case) root() schedule.Rank {
+	if !w.Uses(algos.UsesRoot) {
+		return 0
+	}
+	return w.Root
+}
+
+// call fills in what an algorithm is told, for ranks on the given hosts.
+func (w *Case) call(site *sites.Site, hosts []topology.HostID) (call *algos.Job, err error) {
+	call = &algos.Job{
+		Operation: w.Algorithm.Operation, Ranks: len(hosts), Size: w.Size, Root: w.root(), Segment: w.Segment, Fanout: w.Fanout, Offset: 1,
+		Element: cmp.Or(w.Element, min(defaultElement, w.Size&-w.Size), defaultElement),
+		Hosts:   hosts, Rails: site.MostRails, Seed: site.Random(w.Key + ".pattern").Uint64(),
+	}
+	if w.Offset != nil {
+		call.Offset = *w.Offset % call.Ranks
+	}
+	if w.Uses(algos.UsesServers) {
+		call.Servers = max(w.IO.Hosts, 1)
+	}
+	if call.Teams, err = w.teams(call.Ranks); err != nil {
+		return nil, err
+	}
+	teamSize := call.OfTeam(0).Ranks
+	if err := sites.CheckRank(w.Key+".root", call.Root, teamSize); err != nil {
+		return nil, err
+	}
+	switch {
+	case w.Uses(algos.UsesElement) && call.Size%call.Element != 0:
+		return nil, settings.Errorf(w.Key+".size", "%v is not a whole number of elements of %v", call.Size, call.Element)
+	case call.Size > maxVolume/units.Bytes(call.Ranks):
+		return nil, settings.Errorf(w.Key+".size", "%v times %d ranks is over the limit of %v", call.Size, call.Ranks, units.Bytes(maxVolume))
+	case w.Uses(algos.UsesFlows):
+		return call, w.addFlows(call, teamSize)
+	}
+	return call, nil
+}
+
+func (w *Case) addFlows(call *algos.Job, ranks int) error {
+	if len(w.Flows) == 0 {
+		return settings.Errorf(w.Key+".flows", "list the transfers, such as [{from: 0, to: 4, size: 125MB}]")
+	}
+	for i, flow := range w.Flows {
+		key := fmt.Sprintf("%s.flows[%d]", w.Key, i)
+		if flow.From == nil || flow.To == nil || flow.Size == nil {
+			return settings.Errorf(key, "a flow needs from, to and size")
+		}
+		if err := cmp.Or(sites.CheckRank(key+".from", *flow.From, ranks), sites.CheckRank(key+".to", *flow.To, ranks)); err != nil {
+			return err
+		}
+		call.Flows = append(call.Flows, algos.Flow{From: *flow.From, To: *flow.To, Size: *flow.Size})
+	}
+	return nil
+}
+
+// teams divides a job's ranks. It gives nil for a job that has no groups.
+func (w *Case) teams(ranks int) ([]algos.Team, error) {
+	if w.Group == nil {
+		return nil, nil
+	}
+	key := w.Key + ".group"
+	if w.Uses(algos.UsesServers) {
+		return nil, settings.Errorf(key, "the ranks of io all write to the same hosts, so it has no groups")
+	}
+	if ranks%w.Group.Block() != 0 {
+		return nil, settings.Errorf(key, "%d ranks do not make whole groups; they must be a multiple of size times stride, which is %d", ranks, w.Group.Block())
+	}
+	shape := w.Group.Among(ranks)
+	return algos.StridedTeams(ranks, shape.Size, shape.Stride, w.root()), nil
+}

@@ -1,0 +1,64 @@
+package workload
+
+import (
+	"context"
+
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/sim"
+)
+
+// Configure sets up the run of a case. The first of the jobs is the case's own.
+func (l *Lineup) Configure(ctx context.Context, site *sites.Site, w *Case) (sim.Config, []Staged, error) {
+	jobs, err := stage(site, w, l.background)
+	if err != nil {
+		return sim.Config{}, nil, err
+	}
+	config, err := l.Assemble(ctx, site, jobs)
+	return config, jobs, err
+}
+
+// Assemble builds the schedules of jobs that have been placed.
+func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) (config sim.Config, err error) {
+	p := l.Point
+	config = sim.Config{Fabric: site.Fabric, Hardware: p.Fabric.Spec, Health: site.Health, Traffic: p.Study.Traffic}
+	if config.Engine, err = l.engine.Prepare(p.Scenario, site); err != nil {
+		return config, err
+	}
+	seat(site, jobs)
+	built := make([]sim.Job, len(jobs))
+	for i, job := range jobs {
+		if built[i], err = l.build(ctx, site, job); err != nil {
+			return config, err
+		}
+	}
+	config.Job = built[0]
+	config.Background = built[1:]
+	config.Router, err = site.Router()
+	return config, err
+}
+
+func (l *Lineup) build(ctx context.Context, site *sites.Site, job Staged) (_ sim.Job, err error) {
+	job.Call.Keys = l.Point.Keys
+	if job.Planner != "" {
+		if job.Call.Multicast, err = l.Point.MulticastNetwork(ctx, site, job.Planner); err != nil {
+			return sim.Job{}, err
+		}
+	}
+	built, err := job.Algorithm.Schedule(job.Call)
+	switch {
+	case ctx.Err() != nil:
+		return sim.Job{}, ctx.Err()
+	case err != nil && job.Optional:
+		return sim.Job{}, l.LeaveOut(job.Label())
+	case err != nil && job.Planner != "" && !site.Health.AllLinksUp():
+		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%w: %w", sites.ErrNoRoom, err)
+	case err != nil:
+		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%s cannot do this job: %w", job.Algorithm.Name, err)
+	}
+	return sim.Job{
+		Schedule: built, Hosts: job.Call.Hosts, Seats: job.Call.Seats, WorkingSet: job.workingSet(),
+		Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == spec.OnGPU, Lane: uint8(job.Lane),
+	}, nil
+}

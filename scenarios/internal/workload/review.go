@@ -1,0 +1,129 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
+	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/network"
+)
+
+// noteJobKeys names the keys of a job that do not apply to some of its cases.
+func (l *Lineup) noteJobKeys(cases []Case) {
+	p, job, key := l.Point, cases[0].Job, cases[0].Key
+	for _, use := range spec.KeyUses() {
+		if !l.Surveys || use.Setting != algos.UsesSize {
+			l.noteUnaffected(cases, use.Key, func(w *Case) bool { return w.Uses(use.Setting) })
+		}
+	}
+	l.noteUnaffected(cases, "algorithm", func(w *Case) bool {
+		return !w.Algorithm.Sole || w.Optional || slices.Contains(job.Algorithm, w.Algorithm.Name)
+	})
+	p.Require(slices.ContainsFunc(cases, func(w Case) bool { return w.Uses(algos.UsesGoal) }), "goal among the algorithms", key+".goal")
+	p.Require(job.Iterations > 1 || key != "job", "several iterations to go between", key+".compute")
+	if job.Placement == spec.Cyclic {
+		p.Require(job.RanksPerHost > 1, "several ranks_per_host to deal out", key+".placement")
+	}
+}
+
+func (l *Lineup) noteUnaffected(cases []Case, name string, applies func(*Case) bool) {
+	key := cases[0].Key + "." + name
+	if !l.Point.Given.Has(key) {
+		return
+	}
+	var labels []string
+	for i := range cases {
+		if w := &cases[i]; !applies(w) && !slices.Contains(labels, w.Label()) {
+			labels = append(labels, w.Label())
+		}
+	}
+	if labels != nil {
+		l.Point.Note("%s does not apply to %s", key, strings.Join(labels, ", "))
+	}
+}
+
+// Review refuses what the engine cannot do, and names the keys outside the jobs that a run does not read.
+func (l *Lineup) Review() error {
+	l.Point.IgnoresPlanning()
+	l.noteHardwareKeys()
+	l.noteSections()
+	return l.checkEngine()
+}
+
+func (l *Lineup) noteHardwareKeys() {
+	p, f := l.Point, &l.Point.Fabric
+	onGPU := l.anyJob(func(w *Case) bool { return w.Buffers == spec.OnGPU })
+	sharesHosts := l.anyJob(func(w *Case) bool { return w.RanksPerHost > 1 || w.IO.Shared })
+	rails, policy := p.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
+	p.Require(onGPU, "buffers: gpu in a job", "fabric.gpu")
+	p.Require(sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
+	p.Require(l.Multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
+	p.Require(false, "the multicast command", "multicast.groups", "multicast.group_size", "multicast.changes")
+	p.Require(rails, "several rails", "fabric.rail_policy", "fabric.rail_layout")
+	p.Require(rails && (policy == hardware.Stripe || policy == hardware.Hybrid), "several rails and the policy stripe or hybrid", "fabric.rail_window")
+	p.Require(rails && policy == hardware.Stripe, "several rails and the policy stripe", "fabric.window_overhead")
+	p.Require(f.Host.Transport == hardware.IPoIB, "transport: ipoib", "fabric.host.ipoib")
+	p.Require(f.Host.ConnectTime > 0, "a connect_time", "fabric.host.connections")
+	p.Require(f.Host.EagerLimit > 0, "an eager_limit", "fabric.host.eager_rate", "fabric.host.unexpected_rate", "fabric.host.zero_copy_limit")
+	p.Require(f.Host.Scratch.FaultRate > 0, "a fault_rate", "fabric.host.scratch")
+	p.Require(f.Host.Cache > 0, "a cache", "fabric.host.cache_rate")
+	p.Require(f.LevelRates == nil, "removing fabric.level_rates, which replaces it", "fabric.link.rate")
+}
+
+func (l *Lineup) noteSections() {
+	read := []keys.Declared{l.engine.Keys}
+	if l.Multicasts() {
+		read = append(read, l.Point.PlannerKeys()...)
+	}
+	for _, w := range l.Cases {
+		read = append(read, w.Algorithm.Keys)
+	}
+	for _, w := range l.background {
+		read = append(read, w.Algorithm.Keys)
+	}
+	l.Point.ReadsSections(read...)
+}
+
+func (l *Lineup) checkEngine() error {
+	p, known, can := l.Point, l.Point.Study.Catalog, l.engine.Can
+	for key := range p.Jobs {
+		p.Require(can.Lanes, known.EngineThat(func(can network.Abilities) bool { return can.Lanes }), key+".lane")
+	}
+	if p.Routing.Adaptive && !can.Adaptive {
+		return settings.Errorf("fabric.routing", "%s routing picks a way for each packet, so it needs %s",
+			p.Routing.Name, known.EngineThat(func(can network.Abilities) bool { return can.Adaptive }))
+	}
+	if p.Study.Links && !can.Packets {
+		p.Note("the list of all links needs %s", known.EngineThat(func(can network.Abilities) bool { return can.Packets }))
+	}
+	site, err := p.FirstSite()
+	if err != nil || l.engine.Check == nil {
+		return err
+	}
+	return l.engine.Check(catalog.Review{Scenario: p.Scenario, Site: site, Multicasts: l.Multicasts(), Rule: p.Rule, Require: p.Require})
+}
+
+// checkRecovery refuses a policy that lacks a setting, and notes the settings that it does not read.
+func (l *Lineup) checkRecovery() error {
+	p, mode := l.Point, l.Point.Recovery.Mode
+	if mode == recovery.Checkpoint && p.Recovery.Interval == 0 {
+		return settings.Errorf("recovery.interval", "give the time between checkpoints, such as 1h")
+	}
+	timed := slices.ContainsFunc(p.Failures, func(f spec.Failure) bool { return f.IsTimed() })
+	p.Require(timed || mode.Checkpoints(), "a failure that has a time, an mtbf or each", "recovery")
+	p.Require(mode.Checkpoints(), "the mode checkpoint or logging", "recovery.interval", "recovery.restart")
+	p.Require(mode.Checkpoints() && p.Recovery.Interval > 0, "checkpoints at an interval", "recovery.checkpoint")
+	p.Require(mode == recovery.Logging, "the mode logging", "recovery.log_rate")
+	p.Require(mode == recovery.Respawn, "the mode respawn", "recovery.respawn")
+	p.Require(mode.Recovers() && !mode.Checkpoints(), "the mode blank, shrink or respawn", "recovery.notify")
+	p.Require(p.Recovery.Timeout > 0, "a timeout", "recovery.retries")
+	p.Require(l.Multicasts(), "an algorithm that multicasts", "recovery.multicast")
+	return nil
+}

@@ -1,0 +1,101 @@
+package workload
+
+import (
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Staged is a workload placed on a site.
+type Staged struct {
+	*Case
+	Call *algos.Job
+}
+
+// stage places the measured job and then the background jobs. One that lists no hosts takes those
+// that the jobs before it leave free or, if they leave none, all.
+func stage(site *sites.Site, measured *Case, background []*Case) ([]Staged, error) {
+	workloads := append([]*Case{measured}, background...)
+	var reserved []topology.HostID
+	servers := make([][]topology.HostID, len(workloads))
+	for i, w := range workloads {
+		var err error
+		if servers[i], err = w.ioHosts(site); err != nil {
+			return nil, err
+		}
+		if !w.IO.Shared {
+			reserved = append(reserved, servers[i]...)
+		}
+	}
+	reserved = lists.Set(reserved)
+	taken := reserved
+	jobs := make([]Staged, len(workloads))
+	for i, w := range workloads {
+		avoided := reserved
+		if w.Hosts == nil && site.HasHostsBesides(taken) {
+			avoided = taken
+		}
+		hosts, err := site.Place(w.Key, w.Job, w.Ranks, avoided)
+		if err != nil {
+			return nil, err
+		}
+		if i+1 < len(workloads) {
+			taken = lists.Set(slices.Concat(taken, hosts))
+		}
+		jobs[i].Case = w
+		if jobs[i].Call, err = w.call(site, append(hosts, servers[i]...)); err != nil {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}
+
+// seat gives the ranks of all jobs their places within hosts. Jobs with GPU buffers and those with
+// host buffers count apart, since they do not compete for GPUs.
+func seat(site *sites.Site, jobs []Staged) {
+	seatings := map[bool]algos.Seating{}
+	for _, job := range jobs {
+		onGPU := job.Buffers == spec.OnGPU
+		if !onGPU && site.MostRails == 1 {
+			continue
+		}
+		if seatings[onGPU] == nil {
+			seatings[onGPU] = make(algos.Seating, site.Hosts())
+		}
+		job.Call.Seats = seatings[onGPU].Take(job.Call.Hosts)
+	}
+}
+
+// workingSet is a collective's whole vector. A pattern copies and reduces nothing.
+func (job Staged) workingSet() units.Bytes {
+	if !job.Uses(algos.UsesElement) {
+		return 0
+	}
+	vector, _ := job.Call.Operation.Volume(job.Call.OfTeam(0))
+	return units.Bytes(vector)
+}
+
+// ioHosts picks the hosts that an io pattern writes to.
+func (w *Case) ioHosts(site *sites.Site) ([]topology.HostID, error) {
+	if !w.Uses(algos.UsesServers) {
+		return nil, nil
+	}
+	usable, count := slices.DeleteFunc(lists.Hosts(0, site.Hosts()), func(h topology.HostID) bool { return !site.IsUsable(h) }), max(w.IO.Hosts, 1)
+	if count > len(usable) {
+		return nil, settings.Errorf(w.Key+".io.hosts", "%w: %d hosts are usable", sites.ErrNoRoom, len(usable))
+	}
+	if w.IO.Placement != spec.Spread {
+		return usable[len(usable)-count:], nil
+	}
+	servers := make([]topology.HostID, count)
+	for i := range servers {
+		servers[i] = usable[(i+1)*len(usable)/count-1]
+	}
+	return servers, nil
+}

@@ -1,0 +1,118 @@
+package multicast
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/multicast/tables"
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
+	"github.com/fabricsim/fabricsim/topology"
+)
+
+func (p *planning) planTables(site *sites.Site, network *multicast.Network, members []topology.HostID, result *Planned) error {
+	size := cmp.Or(p.Multicast.GroupSize, len(members))
+	if size > len(members) {
+		return settings.Errorf("multicast.group_size", "%w: it has %d hosts", sites.ErrNoRoom, len(members))
+	}
+	groups, random := make([][]topology.HostID, max(p.Multicast.Groups, 1)), site.Random("multicast.groups")
+	for i := range groups {
+		groups[i] = slices.Sorted(slices.Values(sweep.Draw(random, members, size)))
+	}
+	plan, err := network.PlanTables(groups...)
+	if err != nil {
+		return fmt.Errorf("planner %s: %w", result.Planner, err)
+	}
+	p.recordTrees(site, groups, plan, result)
+	return nil
+}
+
+// followChanges joins and leaves groups in order, as a subnet manager would, and reports on those that remain.
+func (p *planning) followChanges(site *sites.Site, network *multicast.Network, result *Planned) error {
+	manager := network.Manager()
+	var refused []string
+	for i, change := range p.Multicast.Changes {
+		err := applyChange(network.Context, &change, site, manager)
+		if errors.Is(err, tables.ErrTableFull) {
+			refused = append(refused, fmt.Sprintf("changes[%d]: %v", i, err))
+		} else if err != nil {
+			return cmp.Or(network.Context.Err(), settings.Errorf(fmt.Sprintf("multicast.changes[%d]", i), "%w", err))
+		}
+	}
+	request := tables.Request{Health: site.Health}
+	var trees []tables.Tree
+	var groups [][]topology.HostID
+	for _, id := range manager.Groups() {
+		var hosts []topology.HostID
+		for _, nic := range manager.Members(id) {
+			hosts = append(hosts, site.HostOf(nic))
+		}
+		request.Groups, trees, groups = append(request.Groups, manager.Members(id)), append(trees, manager.Tree(id)), append(groups, hosts)
+	}
+	plan := tables.Plan{Optimal: true}
+	if groups != nil {
+		problem, err := tables.NewProblem(request)
+		if err != nil {
+			return err
+		}
+		plan = problem.NewPlan(trees, 0)
+	}
+	p.recordTrees(site, groups, plan, result)
+	result.Refused, result.Members = refused, len(lists.Set(slices.Concat(groups...)))
+	return nil
+}
+
+// applyChange passes over hosts that are down or cut off, as a job does.
+func applyChange(ctx context.Context, c *spec.Change, site *sites.Site, manager *tables.Manager) error {
+	if (c.Join == nil) == (c.Leave == nil) {
+		return errors.New("each entry needs exactly one of join, leave")
+	}
+	hosts, err := site.ResolveHosts(slices.Concat(c.Join, c.Leave))
+	var nics []topology.NodeID
+	for _, host := range hosts {
+		if site.IsUsable(host) {
+			nics = append(nics, site.NIC(host, 0))
+		}
+	}
+	if c.Join != nil && nics != nil {
+		return manager.Join(ctx, c.Group, nics...)
+	}
+	for i := 0; err == nil && i < len(nics); i++ {
+		err = manager.Leave(ctx, c.Group, nics[i])
+	}
+	return err
+}
+
+func (p *planning) recordTrees(site *sites.Site, groups [][]topology.HostID, plan tables.Plan, result *Planned) {
+	bound, steps := plan.LowerBound, 0
+	if slices.ContainsFunc(groups, func(hosts []topology.HostID) bool { return len(hosts) > 1 }) {
+		steps = 1
+	}
+	result.TableCost = &TableCost{len(groups), plan.Load, plan.Depth, plan.Links, [3]int{bound.Load, bound.Depth, bound.Links}, nil}
+	result.Steps, result.LowerBound, result.Optimal, result.Nodes = steps, steps, plan.Optimal, plan.Nodes
+	if p.keepsRoutes {
+		result.routes = treeRoutes(plan)
+	}
+	var unserved []topology.HostID
+	for _, nic := range slices.Concat(plan.Unreachable...) {
+		unserved = append(unserved, site.HostOf(nic))
+	}
+	result.Unserved = site.ListHosts(lists.Set(unserved))
+	if !p.keepsPlans {
+		return
+	}
+	for i := range groups {
+		tree := SpanningTree{Members: site.ListHosts(groups[i]), Links: []string{}}
+		for _, c := range plan.Trees[i].Channels {
+			tree.Root, tree.Links = site.NodeName(plan.Trees[i].Root), append(tree.Links, site.ChannelName(c))
+		}
+		result.Trees = append(result.Trees, tree)
+	}
+}

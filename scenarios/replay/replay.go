@@ -1,0 +1,144 @@
+// Package replay answers what RDMA devices do with a scenario.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fabricsim/fabricsim/scenarios/internal/run"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/scenarios/internal/study"
+	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/verbs"
+	"github.com/fabricsim/fabricsim/sim/verbs/team"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Replayer replays scenarios on RDMA devices. Every process of a job does so with the same settings.
+type Replayer struct {
+	// Warmup runs of each case come before the Timed ones.
+	Warmup, Timed int
+	// Assemble is called once the scenario is known to be sound, with the most that any case needs.
+	// It brings the job's processes together, and says which one this is.
+	Assemble func(ctx context.Context, ranks, rails int) (*verbs.Process, error)
+}
+
+// Replayed is one case as it ran on hardware. Its time, messages, bandwidths and traffic are
+// measured, and the time is the median of the runs. Its bound, bottleneck and parts are simulated.
+type Replayed struct {
+	run.Result
+	RanksPerHost int `json:"ranks_per_host,omitempty"`
+	// Verified is set if every rank ended with the right data. Otherwise Fault says which did not.
+	Verified  bool          `json:"verified"`
+	Fault     string        `json:"fault,omitempty"`
+	Simulated units.Seconds `json:"simulated_s"`
+	Runs      int           `json:"runs"`
+	Fastest   units.Seconds `json:"min_s"`
+	P10       units.Seconds `json:"p10_s"`
+	P90       units.Seconds `json:"p90_s"`
+	P99       units.Seconds `json:"p99_s"`
+	Slowest   units.Seconds `json:"max_s"`
+	// The rest is explained at [verbs.Result].
+	QueuePairs int         `json:"queue_pairs"`
+	Multicast  units.Bytes `json:"multicast_bytes,omitempty"`
+	Repaired   units.Bytes `json:"repaired_bytes,omitempty"`
+}
+
+// Replay answers what real hardware does with each case of a scenario. Only rank 0 gets the answer.
+func (r Replayer) Replay(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Replayed], error) {
+	report := options.Progress
+	options.Progress = nil
+	plan, err := study.Ask(ctx, d, options, poseReplay)
+	if err != nil {
+		return study.Answer[Replayed]{}, err
+	}
+	ranks, rails := 1, 1
+	for _, c := range plan.Results {
+		if c.job.Call != nil {
+			ranks, rails = max(ranks, c.job.Call.Ranks), max(rails, c.job.Call.Rails)
+		}
+	}
+	process, err := r.Assemble(ctx, ranks, rails)
+	if err != nil {
+		return study.Answer[Replayed]{}, err
+	}
+	answer := study.Answer[Replayed]{Format: spec.Format, Notes: plan.Notes, Results: []Replayed{}}
+	if idle := process.Team.Size - ranks; idle > 0 {
+		answer.Notes = append(answer.Notes, fmt.Sprintf("the job has %d ranks, so the last %d of the %d processes stay idle", ranks, idle, process.Team.Size))
+	}
+	err = r.checkAgreement(process.Team, d, options)
+	for i := 0; i < len(plan.Results) && err == nil; i++ {
+		var result Replayed
+		if result, err = r.replay(process, &plan.Results[i], options.Traffic); err == nil {
+			answer.Results = append(answer.Results, result)
+		}
+		if report != nil {
+			report(1, len(plan.Results))
+		}
+	}
+	if err == nil {
+		err = team.Meet(process.Team)
+	}
+	if err != nil {
+		err = cmp.Or(ctx.Err(), process.Team.Err(), err)
+	}
+	if process.Team.Leave(err); process.Team.Rank != team.Leader {
+		return study.Answer[Replayed]{}, err
+	}
+	answer.Incomplete = err != nil
+	return answer, err
+}
+
+// checkAgreement catches a process that has read another scenario, such as a stale copy on its host.
+func (r Replayer) checkAgreement(t *team.Team, d *spec.Document, options study.Options) error {
+	text, err := d.YAML()
+	if err != nil {
+		return err
+	}
+	digests, err := team.Gather(t, sha256.Sum256(fmt.Append(nil, text, r.Warmup, r.Timed, *cmp.Or(options.Trial, new(-1)))))
+	if other := slices.IndexFunc(digests, func(digest [sha256.Size]byte) bool { return digest != digests[0] }); other >= 0 {
+		return fmt.Errorf("rank %d has another scenario or other flags than rank 0", other)
+	}
+	return err
+}
+
+func (r Replayer) replay(process *verbs.Process, c *replayCase, traffic bool) (result Replayed, err error) {
+	leads := process.Team.Rank == team.Leader
+	if leads { // The simulation comes first, since it names a deadlock at once.
+		if result.Result, err = c.simulate(process.Team.Context()); err != nil {
+			return result, err
+		}
+	}
+	if c.job.Call == nil {
+		return result, nil
+	}
+	measured, err := process.Replay(verbs.Case{Call: c.job.Call, Job: c.config.Job, Hardware: c.config.Hardware, Warmup: r.Warmup, Timed: r.Timed})
+	if err == nil && leads {
+		result.measure(c, measured, traffic)
+	}
+	return result, err
+}
+
+func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
+	r.Simulated, r.Runs, r.Verified, r.Fault = r.Time, len(measured.Times), measured.Fault == "", measured.Fault
+	r.RanksPerHost, r.QueuePairs, r.Multicast, r.Repaired = c.job.RanksPerHost, measured.QueuePairs, measured.Multicast, measured.Repaired
+	sorted := make([]float64, len(measured.Times))
+	for i, elapsed := range slices.Sorted(slices.Values(measured.Times)) {
+		sorted[i] = float64(elapsed / time.Nanosecond)
+	}
+	at := func(share float64, traffic []sim.Traffic) run.Result {
+		elapsed := units.Time(units.Quantile(share, sorted, nil)) * units.Nanosecond
+		return run.ResultOf(c.job, c.config, &sim.Result{Time: elapsed, Traffic: traffic})
+	}
+	r.Fastest, r.P10, r.P90, r.P99, r.Slowest = at(0, nil).Time, at(0.1, nil).Time, at(0.9, nil).Time, at(0.99, nil).Time, at(1, nil).Time
+	median := at(0.5, append([]sim.Traffic{}, measured.Traffic...))
+	r.Status, r.Reason, r.Time, r.Messages, r.Packets = study.OK, "", median.Time, measured.Messages, nil
+	r.AlgorithmBandwidth, r.BusBandwidth, r.CommunicationShare = median.AlgorithmBandwidth, median.BusBandwidth, median.CommunicationShare
+	if traffic {
+		r.Traffic = median.Traffic
+	}
+}

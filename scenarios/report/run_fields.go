@@ -1,0 +1,132 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/run"
+)
+
+// field is a figure of a run that finished, in each form that it has. A new one needs only an entry in runFields.
+type field struct {
+	// label names its line for a lone result, and heading its column among several.
+	label, heading string
+	rounded        func(*result) string
+	// record names its column in CSV.
+	record string
+	exact  func(*result) string
+}
+
+var runFields = []field{
+	{label: "  of which", rounded: func(r *result) string { return causes(r.Parts) }},
+	{record: "latency_s", exact: func(r *result) string { return exact(r.Parts.Latency) }},
+	{record: "transfer_s", exact: func(r *result) string { return exact(r.Parts.Transfer) }},
+	{record: "contention_s", exact: func(r *result) string { return exact(r.Parts.Contention) }},
+	{record: "host_s", exact: func(r *result) string { return exact(r.Parts.Host) }},
+	{
+		label: "communication", heading: "communication", rounded: communicationShare,
+		record: "communication_share", exact: func(r *result) string { return exact(*cmp.Or(r.CommunicationShare, new(1.0))) },
+	},
+	{
+		label: "lower bound", heading: "bound", rounded: func(r *result) string { return r.LowerBound.String() },
+		record: "lower_bound_s", exact: func(r *result) string { return exact(r.LowerBound) },
+	},
+	{label: "bottleneck", rounded: bottleneck, record: "bottleneck", exact: bottleneck},
+	{label: "busiest link", rounded: func(r *result) string { return busiest(r.Busiest) }},
+	{
+		label: "algorithm bandwidth", heading: "algbw", rounded: func(r *result) string { return bandwidth(r.AlgorithmBandwidth) },
+		record: "algorithm_bandwidth_bytes_per_s", exact: func(r *result) string { return exact(r.AlgorithmBandwidth) },
+	},
+	{
+		label: "bus bandwidth", heading: "busbw", rounded: func(r *result) string { return bandwidth(r.BusBandwidth) },
+		record: "bus_bandwidth_bytes_per_s", exact: func(r *result) string { return exact(r.BusBandwidth) },
+	},
+	{label: "messages", heading: "messages", rounded: func(r *result) string { return whole(r.Messages) }},
+	{heading: "bottleneck", rounded: bottleneck},
+	{
+		label: "connecting before", rounded: func(r *result) string { return positive(r.Startup) },
+		record: "startup_s", exact: func(r *result) string { return exact(r.Startup) },
+	},
+}
+
+// firstRecords keep the places that they had in format 1. Any other follows them.
+var firstRecords = []string{
+	"algorithm_bandwidth_bytes_per_s", "bus_bandwidth_bytes_per_s", "lower_bound_s", "bottleneck",
+	"latency_s", "transfer_s", "contention_s", "host_s", "startup_s", "communication_share",
+}
+
+func bottleneck(r *result) string { return r.Bottleneck }
+
+// ifFinished leaves blank a figure that a failed job does not have.
+func ifFinished(cell func(*result) string) func(*result) string {
+	return func(r *result) string { return onlyIf(r.Status == scenarios.OK, cell(r)) }
+}
+
+func fieldFacts(r *result) (facts []string) {
+	for _, f := range runFields {
+		if f.label != "" {
+			facts = append(facts, f.label, f.rounded(r))
+		}
+	}
+	return facts
+}
+
+func fieldColumns() (columns []column[summary]) {
+	for _, f := range runFields {
+		if f.heading != "" {
+			columns = append(columns, column[summary]{f.heading, func(s *summary) string { return ifFinished(f.rounded)(s.Typical) }})
+		}
+	}
+	return columns
+}
+
+// fieldRecords gives the columns of format 1, and those that came later.
+func fieldRecords() (first, later []column[result]) {
+	first = make([]column[result], len(firstRecords))
+	for _, f := range runFields {
+		c := column[result]{f.record, ifFinished(f.exact)}
+		if place := slices.Index(firstRecords, f.record); place >= 0 {
+			first[place] = c
+		} else if f.record != "" {
+			later = append(later, c)
+		}
+	}
+	return first, later
+}
+
+func bandwidth(bytesPerSecond float64) string {
+	switch {
+	case bytesPerSecond == 0:
+		return ""
+	case bytesPerSecond < 1e8:
+		return fmt.Sprintf("%.3gMB/s", bytesPerSecond/1e6)
+	}
+	return fmt.Sprintf("%.2fGB/s", bytesPerSecond/1e9)
+}
+
+func communicationShare(r *result) string {
+	if r.CommunicationShare == nil || *r.CommunicationShare == 1 {
+		return ""
+	}
+	return percent(*r.CommunicationShare)
+}
+
+func causes(p scenarios.Parts) string {
+	var named []string
+	for _, row := range facts("latency", positive(p.Latency), "transfer", positive(p.Transfer), "contention", positive(p.Contention), "host", positive(p.Host), "failures", positive(p.Failures)).Rows {
+		named = append(named, strings.Join(row, " "))
+	}
+	return strings.Join(named, ", ")
+}
+
+func positive(s scenarios.Seconds) string { return onlyIf(s > 0, s.String()) }
+
+func busiest(load *run.LinkLoad) string {
+	if load == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s, busy %s of the time", load.Link, percent(load.Utilisation))
+}
