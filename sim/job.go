@@ -8,23 +8,22 @@ import (
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
-	"github.com/fabricsim/fabricsim/sim/internal/faults"
+	"github.com/fabricsim/fabricsim/sim/internal/hosts"
+	"github.com/fabricsim/fabricsim/sim/internal/record"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// job is a running Job. It is the [progress.Executor] of its ranks.
+// job is a running Job. It is the [progress.Executor] of its ranks. All jobs are alike, but that the run
+// does not wait for one that repeats.
 type job struct {
 	Job
-	sim      *simulation
-	index    uint16
-	machine  *progress.Machine
-	matcher  *progress.Matcher
-	gatherer *progress.Gatherer
-	memory   *hardware.Memory
-	protocol hardware.Protocol
-	sockets  bool // the transport is IPoIB
-	plain    bool // a message costs a processor nothing but the overheads
-	footprint
+	sim       *simulation
+	index     uint16
+	machine   *progress.Machine
+	matcher   *progress.Matcher
+	gatherer  *progress.Gatherer
+	costs     hosts.Costs
+	footprint hosts.Footprint
 	// clocks says until when each rank's processor is busy. A rank issues all that it can at one
 	// instant, each operation stamped with its clock, so host costs need no events.
 	clocks      []moment
@@ -32,29 +31,28 @@ type job struct {
 	connected   map[[2]schedule.Rank]units.Time
 	// inFlight counts what will yet cause an event. At zero, the job has ended or is stuck.
 	inFlight int
-	began    units.Time
-	resting  bool
 	end      moment
 	finishes float64 // the sum of the ranks' ends
-	messages int64
-	traffic  trafficTable
-	deaths
-	// stragglers is nil unless things fail during the run.
-	stragglers *faults.Stragglers
-	// laps is nil unless Config.Laps is set.
-	laps *lapTimer
-	// rounds counts the times that a background job has finished.
+	repetition
+	harm
+
+	sent record.Tally
+	// These are nil unless they are asked for.
+	laps     *record.LapTimer
+	recorder *record.Recorder
+}
+
+// repetition is the state of a job that starts again whenever it has finished.
+type repetition struct {
+	repeats bool
+	began   units.Time
+	resting bool
+	// rounds counts the times that it has finished.
 	rounds int
-	// recorder is nil unless the job is recorded.
-	recorder *recorder
 }
 
-type processor struct {
-	rank schedule.Rank
-	cpu  uint8
-}
-
-func newJob(s *simulation, spec Job, index int) (*job, error) {
+func newJob(s *simulation, spec Job) (*job, error) {
+	index := len(s.jobs)
 	if ranks := spec.Schedule.Ranks; ranks < 1 || ranks > schedule.MaxRanks || len(spec.Hosts) != ranks {
 		return nil, fmt.Errorf("a job has %d ranks and hosts for %d; it needs from 1 to %d of both", ranks, len(spec.Hosts), schedule.MaxRanks)
 	}
@@ -67,16 +65,10 @@ func newJob(s *simulation, spec Job, index int) (*job, error) {
 		}
 	}
 	j := &job{
-		Job: spec, sim: s, index: uint16(index), memory: &s.Host.Memory, sockets: s.Host.Transport == hardware.IPoIB,
+		Job: spec, sim: s, index: uint16(index), costs: hosts.NewCosts(&s.Spec, spec.OnGPU, spec.WorkingSet),
 		matcher: progress.NewMatcher(spec.Schedule), gatherer: progress.NewGatherer(spec.Schedule),
 		clocks: make([]moment, spec.Schedule.Ranks), otherClocks: map[processor]*moment{},
 	}
-	if spec.OnGPU {
-		j.memory = &s.GPU.Memory
-	} else if !j.sockets {
-		j.protocol = s.Host.Protocol
-	}
-	j.plain = s.Host.EagerLimit == 0 && j.protocol.Registration == 0 && !j.sockets
 	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 {
 		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Compute(launch) })}, j.Schedule.Phases...)
 	}
@@ -91,7 +83,8 @@ func newJob(s *simulation, spec Job, index int) (*job, error) {
 }
 
 func (j *job) begin() {
-	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.memory.Free(), Between: j.expectPageFaults(), Lap: j.lap}
+	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.Memory.Free(), Lap: j.lap}
+	options.Between = j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU)
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
 	}
@@ -104,9 +97,9 @@ func (j *job) beginAgain() {
 	}
 }
 
-// advance lets the ranks go on, and has a background job that is over begin again.
+// advance lets the ranks go on, and has a job that repeats begin again once it is over.
 func (j *job) advance() error {
-	if err := j.machine.Advance(); err != nil || j.index == 0 || j.inFlight > 0 || j.resting {
+	if err := j.machine.Advance(); err != nil || !j.repeats || j.inFlight > 0 || j.resting {
 		return err
 	}
 	if err := j.diagnose(); err != nil {
@@ -123,35 +116,25 @@ func (j *job) advance() error {
 	return nil
 }
 
+// goesOn reports whether a job that repeats is running, or will run again.
+func (j *job) goesOn() bool {
+	return j.noticeAt == nil && (!j.resting || j.rounds > 0 && j.machine.Running() == 0)
+}
+
 func (j *job) diagnose() error {
-	if f := j.sim.faults; f != nil && (f.loss != nil || j.index > 0) {
+	if j.loss != nil {
 		return nil
 	}
 	return j.machine.Diagnose(j.matcher.Unmatched(), j.gatherer.Unmatched())
 }
 
-// clock is a rank's processor, brought up to the present.
-func (j *job) clock(rank schedule.Rank, cpu uint8) *moment {
-	clock := &j.clocks[rank]
-	if cpu != 0 {
-		clock = j.otherClock(processor{rank, cpu})
-	}
-	clock.at = max(clock.at, j.sim.kernel.Now())
-	return clock
-}
-
-func (j *job) otherClock(p processor) *moment {
-	if j.otherClocks[p] == nil {
-		j.otherClocks[p] = new(moment)
-	}
-	return j.otherClocks[p]
-}
-
 // Start implements [progress.Executor].
 func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
-	j.touch(rank, op)
+	if j.footprint.MayFault(op) {
+		j.faultIn(rank, op)
+	}
 	if j.laps != nil && op.Kind != schedule.Compute {
-		j.laps.ranks[rank].Talks = true
+		j.laps.Talks(rank)
 	}
 	switch op.Kind {
 	case schedule.Send:
@@ -168,8 +151,10 @@ func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 
 // Perform implements [progress.Executor].
 func (j *job) Perform(rank schedule.Rank, op *schedule.Op) {
-	j.touch(rank, op)
-	j.work(rank, j.clock(rank, op.CPU), j.localWork(op))
+	if j.footprint.MayFault(op) {
+		j.faultIn(rank, op)
+	}
+	j.work(rank, j.clock(rank, op.CPU), j.costs.OfLocalWork(op))
 }
 
 // Finish implements [progress.Executor].
@@ -179,57 +164,4 @@ func (j *job) Finish(rank schedule.Rank) {
 	j.end.catchUp(clock)
 	j.finishes += float64(clock.at)
 	j.lap(rank)
-}
-
-// work adds processor time to one of a rank's clocks.
-func (j *job) work(rank schedule.Rank, clock *moment, duration units.Time) {
-	if j.stragglers != nil {
-		duration = j.stragglers.Stretch(j.Hosts[rank], j.sim.kernel.Now(), clock.at, duration)
-	}
-	if j.recorder != nil {
-		j.recorder.worked(rank, clock.at, duration)
-	}
-	clock.work(duration)
-}
-
-// waiter is an operation that a rank waits for.
-type waiter struct {
-	ticket progress.Ticket
-	rank   schedule.Rank
-	job    uint16
-	cpu    uint8
-}
-
-func (j *job) waiter(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) waiter {
-	return waiter{ticket: ticket, rank: rank, job: j.index, cpu: op.CPU}
-}
-
-// complete ends an operation at a moment that is not in the future, at a cost to its processor.
-func (j *job) complete(w waiter, when *moment, cost units.Time) {
-	clock := j.clock(w.rank, w.cpu)
-	if clock.catchUp(when); cost > 0 {
-		j.work(w.rank, clock, cost)
-		if len(j.otherClocks) > 0 {
-			// What follows may run on another processor, whose clock knows nothing of this cost.
-			j.completeWhenIdle(w)
-			return
-		}
-	}
-	j.machine.Complete(w.ticket)
-}
-
-// completeWhenIdle ends an operation once its processor has done all that it was given.
-func (j *job) completeWhenIdle(w waiter) {
-	id := j.newPost(w)
-	j.inFlight++
-	j.sim.kernel.Schedule(j.sim.posts.Items[id].posted.at, j.sim.on.computed, int32(id))
-}
-
-func (s *simulation) computed(id postID) {
-	p := &s.posts.Items[id]
-	j := s.jobs[p.job]
-	j.inFlight--
-	j.clock(p.rank, 0).catchUp(&p.posted)
-	j.machine.Complete(p.ticket)
-	s.posts.Give(id)
 }

@@ -69,27 +69,26 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	m.size, m.tag, m.rail, m.kind = op.Size(), op.Tag, op.Rail, unicast
 	m.eager, m.matched, m.arrived, m.streaming = m.size < s.Host.EagerLimit, false, false, false
 	m.kept = 0
-	m.copied = m.eager && j.protocol.Copies(m.size)
-	j.count(rank, op.Peer, m.size)
+	m.copied = m.eager && j.costs.Copies(m.size)
+	j.sent.Count(rank, op.Peer, m.size)
 
 	clock := j.clock(rank, op.CPU)
 	cost := j.sendOverhead(m.size)
-	if !j.plain {
-		cost = cost.Plus(j.sendCost(m, op))
+	if !j.costs.Plain {
+		cost = cost.Plus(j.costs.OfSending(op, m.copied)).Plus(j.costs.OfSockets(j.endsOf(m)))
 	}
 	if cost > 0 || j.stragglers != nil {
 		j.work(rank, clock, cost)
 	}
-	if m.when = *clock; j.recorder != nil {
-		j.recorder.posted(id, m, rank, clock)
-	}
+	m.when = *clock
+	j.recordPost(id, m, rank, clock)
 	if j.connected != nil {
 		j.connect(m)
 	}
 	if !m.eager && s.Host.Handshakes > 0 {
 		m.handshake = j.controlLatency(m)
 		m.when.travel(m.handshake)
-	} else if !m.copied && j.protocol.Acknowledged {
+	} else if !m.copied && j.costs.Acknowledged {
 		m.handshake = j.controlLatency(m)
 	}
 	eager := m.eager
@@ -124,31 +123,6 @@ func (s *simulation) announced(id int32) {
 func (s *simulation) message(id network.ID) (*job, *message) {
 	m := &s.messages.Items[id]
 	return s.jobs[m.sender.job], m
-}
-
-func (j *job) sendOverhead(size units.Bytes) units.Time {
-	if j.LogRate == 0 {
-		return j.sim.Host.SendOverhead
-	}
-	return j.loggedOverhead(size)
-}
-
-func (j *job) loggedOverhead(size units.Bytes) units.Time {
-	return j.sim.Host.SendOverhead.Plus(j.LogRate.TimeFor(size))
-}
-
-// connect holds a message back until its two ranks are connected, which the first message asks for.
-func (j *job) connect(m *message) {
-	pair := [2]schedule.Rank{min(m.sender.rank, m.receiver.rank), max(m.sender.rank, m.receiver.rank)}
-	if j.Hosts[pair[0]] == j.Hosts[pair[1]] {
-		return
-	}
-	ready, asked := j.connected[pair]
-	if !asked {
-		ready = m.when.at.Plus(j.sim.Host.ConnectTime)
-		j.connected[pair] = ready
-	}
-	m.when.work(max(0, ready-m.when.at))
 }
 
 // Sends have odd handles in the matcher, and receives even ones.
@@ -194,12 +168,10 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 		j.setAside(m)
 		j.hand(id, m)
 	case !m.eager:
-		if j.recorder != nil {
-			j.recorder.posted(id, m, receiver.rank, posted)
-		}
+		j.recordPost(id, m, receiver.rank, posted)
 		m.when.catchUp(posted)
-		if j.protocol.Registration > 0 {
-			m.when.work(j.protocol.Registration)
+		if j.costs.Registration > 0 {
+			m.when.work(j.costs.Registration)
 		}
 		if trips := j.sim.Host.Handshakes; trips > 1 {
 			m.when.travel(m.handshake.Times(trips - 1))
@@ -211,10 +183,9 @@ func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) 
 // arrive is called when the last byte of a message has reached its receiver.
 func (j *job) arrive(id network.ID, m *message) {
 	j.inFlight--
-	if m.arrived = true; j.recorder != nil {
-		j.recorder.arrived(id, m)
-	}
-	if !m.copied && j.protocol.Acknowledged {
+	m.arrived = true
+	j.recordArrival(id)
+	if !m.copied && j.costs.Acknowledged {
 		j.acknowledge(m)
 	} else if !m.copied {
 		j.complete(m.sender, &m.when, 0)
@@ -227,9 +198,14 @@ func (j *job) arrive(id network.ID, m *message) {
 // hand gives an arrived message to its receive.
 func (j *job) hand(id network.ID, m *message) {
 	cost := j.sim.Host.RecvOverhead
-	if !j.plain {
+	if !j.costs.Plain {
 		cost = cost.Plus(j.receiveCost(m))
 	}
 	j.complete(m.receiver, &m.when, cost)
 	j.sim.messages.Give(id)
+}
+
+// endsOf gives the hosts of a message's sender and receiver.
+func (j *job) endsOf(m *message) (from, to topology.HostID) {
+	return j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]
 }

@@ -8,6 +8,7 @@ import (
 
 // nics holds back messages that would exceed a NIC's message rate or concurrency.
 type nics struct {
+	*simulation
 	// each is nil if NICs have no such limits.
 	each []nic
 	gap  units.Time
@@ -22,61 +23,60 @@ type nic struct {
 // queue is a line of messages.
 type queue struct{ first, last network.ID }
 
-func (s *simulation) push(q *queue, id network.ID) {
-	s.messages.Items[id].behind = 0
+func (q *queue) push(messages []message, id network.ID) {
+	messages[id].behind = 0
 	if q.first == 0 {
 		q.first = id
 	} else {
-		s.messages.Items[q.last].behind = id
+		messages[q.last].behind = id
 	}
 	q.last = id
 }
 
 // pop returns zero if the queue is empty.
-func (s *simulation) pop(q *queue) network.ID {
+func (q *queue) pop(messages []message) network.ID {
 	id := q.first
 	if id != 0 {
-		q.first = s.messages.Items[id].behind
+		q.first = messages[id].behind
 	}
 	return id
 }
 
-func (s *simulation) prepareNICs() {
-	if s.nics.gap = s.NIC.Gap(); s.nics.gap > 0 || s.NIC.Concurrency > 0 {
-		s.nics.each = make([]nic, s.fabric.NICs())
+func newNICs(s *simulation) nics {
+	n := nics{simulation: s, gap: s.NIC.Gap()}
+	if n.gap > 0 || s.NIC.Concurrency > 0 {
+		n.each = make([]nic, s.fabric.NICs())
 	}
-	if s.fabric.NICs() > s.fabric.Hosts() {
-		s.rails = newRails(s.fabric)
-	}
+	return n
 }
 
-// queueAtNIC transmits a message as soon as its NIC can.
-func (s *simulation) queueAtNIC(id network.ID, m *message) {
+// queue transmits a message as soon as its NIC can.
+func (n *nics) queue(id network.ID, m *message) {
 	m.holdsSlot = false
-	if s.nics.each != nil {
-		n := &s.nics.each[m.from]
-		m.when.at = max(m.when.at, s.kernel.Now(), n.nextStart)
-		n.nextStart = max(s.kernel.Now(), n.nextStart).Plus(s.nics.gap)
-		if s.NIC.Concurrency > 0 && m.size > s.Link.MTU {
-			if int(n.sending) == s.NIC.Concurrency {
-				s.push(&n.waiting, id)
+	if n.each != nil {
+		port := &n.each[m.from]
+		m.when.at = max(m.when.at, n.kernel.Now(), port.nextStart)
+		port.nextStart = max(n.kernel.Now(), port.nextStart).Plus(n.gap)
+		if n.NIC.Concurrency > 0 && m.size > n.Link.MTU {
+			if int(port.sending) == n.NIC.Concurrency {
+				port.waiting.push(n.messages.Items, id)
 				return
 			}
-			n.sending++
+			port.sending++
 			m.holdsSlot = true
 		}
 	}
-	s.transmit(id, m)
+	n.transmit(id, m)
 }
 
-func (s *simulation) freeSlot(from topology.NodeID) {
-	n := &s.nics.each[from]
-	id := s.pop(&n.waiting)
+func (n *nics) freeSlot(from topology.NodeID) {
+	port := &n.each[from]
+	id := port.waiting.pop(n.messages.Items)
 	if id == 0 {
-		n.sending--
+		port.sending--
 		return
 	}
-	next := &s.messages.Items[id]
+	next := &n.messages.Items[id]
 	next.holdsSlot = true
-	s.transmit(id, next)
+	n.transmit(id, next)
 }

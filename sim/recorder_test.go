@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/internal/record"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -72,7 +73,7 @@ func TestALongRecordingIsBoundedAndKeepsItsTotals(t *testing.T) {
 			t.Fatalf("rank %d sent %+v; want %+v", lane.Rank, sum, want)
 		}
 	}
-	if len(r.Lanes) != sim.MaxRecordedRanks || spans > sim.MaxRecordedSpans || !r.Folded() {
+	if len(r.Lanes) != record.MaxRecordedRanks || spans > record.MaxRecordedSpans || !r.Folded() {
 		t.Errorf("%d lanes hold %d spans; folded: %v", len(r.Lanes), spans, r.Folded())
 	}
 	if last := r.Critical[len(r.Critical)-1]; !r.Thinned || len(r.Critical) >= steps || r.Critical[0].Start != 0 || last.End != steps*ns {

@@ -27,106 +27,107 @@ type staging struct {
 	carrying int
 }
 
-func (s *simulation) groupWorks(j *job, group *schedule.Group) bool {
-	return s.faults.live.PathUp(group.Channels) &&
+func (g *groups) works(j *job, group *schedule.Group) bool {
+	return g.faults.Live.PathUp(group.Channels) &&
 		(j.noticeAt == nil || !slices.ContainsFunc(group.Sinks, j.isDead) && !slices.ContainsFunc(group.Sources, j.isDead))
 }
 
-// mayLaunchGroup reports whether a transfer's tree is whole. If not, it takes the transfer over.
-func (s *simulation) mayLaunchGroup(id network.ID) bool {
-	j, _ := s.message(id)
-	if s.groupWorks(j, s.groups.inFlight[id].group) {
+// mayLaunch reports whether a transfer's tree is whole. If not, it takes the transfer over.
+func (g *groups) mayLaunch(id network.ID) bool {
+	j, _ := g.message(id)
+	if g.works(j, g.inFlight[id].group) {
 		return true
 	}
-	s.faults.stalls[id], s.faults.due, s.messages.Items[id].streaming = stall{}, true, false
+	g.faults.stalls[id], g.faults.due, g.messages.Items[id].streaming = stall{}, true, false
 	return false
 }
 
-// restartGroup launches the rest of a transfer that was stopped.
-func (s *simulation) restartGroup(id network.ID) {
-	s.releaseGroup(s.groups.inFlight[id].group)
-	s.launchGroup(id)
+// restart launches the rest of a transfer that was stopped.
+func (g *groups) restart(id network.ID) {
+	g.release(g.inFlight[id].group)
+	g.launch(id)
 }
 
-// reviewGroup decides what becomes of a transfer whose tree is broken.
-func (s *simulation) reviewGroup(id network.ID) {
-	f, group := s.faults, s.groups.inFlight[id].group
-	j, _ := s.message(id)
+// review decides what becomes of a transfer whose tree is broken.
+func (g *groups) review(id network.ID) {
+	f, group := g.faults, g.inFlight[id].group
+	j, _ := g.message(id)
 	switch {
-	case s.groupWorks(j, group):
+	case g.works(j, group):
 		delete(f.stalls, id)
-		s.launchGroup(id)
+		g.launch(id)
 	case slices.ContainsFunc(group.Sources, j.isDead):
-		s.abandonGroup(id)
+		g.abandon(id)
 	case f.Repair != nil:
-		s.mend(id, s.detourOf(j, group))
-	case j.index > 0:
-		s.abandonGroup(id)
-	case !f.routes.Health().PathUp(group.Channels) || s.routesKnowOfDeath(j, group) || f.nextChange == units.Forever:
-		brokenOnly := f.loss == nil
-		s.lose(s.culprits(group.Channels), "a multicast tree is broken")
-		f.loss.BrokenTree, f.over = brokenOnly, true
+		g.mend(id, g.detourOf(j, group))
+	case j.repeats: // Nobody would rebuild its trees.
+		g.giveUp(id, "a multicast tree is broken")
+	case !f.Routes.Health().PathUp(group.Channels) || g.routesKnowOfDeath(j, group) || f.isSettled():
+		brokenOnly := j.loss == nil
+		j.lose(f.Culprits(group.Channels), "a multicast tree is broken")
+		j.loss.BrokenTree = brokenOnly
+		j.over = true
 	}
 }
 
 // routesKnowOfDeath reports whether the subnet manager has had time to act on the death of a sink.
-func (s *simulation) routesKnowOfDeath(j *job, group *schedule.Group) bool {
-	f := s.faults
+func (g *groups) routesKnowOfDeath(j *job, group *schedule.Group) bool {
+	f := g.faults
 	return slices.ContainsFunc(group.Sinks, func(rank schedule.Rank) bool {
-		return j.isDead(rank) && j.since[rank]+f.Rerouting() <= s.kernel.Now()
+		return j.isDead(rank) && j.since[rank]+f.Rerouting() <= g.kernel.Now()
 	})
 }
 
-func (s *simulation) detourWorks(j *job, d *detour) bool {
-	return !slices.ContainsFunc(slices.Concat(d.Stages...), func(g schedule.Group) bool { return !s.groupWorks(j, &g) })
+func (g *groups) detourWorks(j *job, d *detour) bool {
+	return !slices.ContainsFunc(slices.Concat(d.Stages...), func(part schedule.Group) bool { return !g.works(j, &part) })
 }
 
-func (s *simulation) detourOf(j *job, group *schedule.Group) *detour {
-	f := s.faults
-	old := f.detours[group]
-	if old != nil && old.err == nil && s.detourWorks(j, old) {
+func (g *groups) detourOf(j *job, group *schedule.Group) *detour {
+	f := g.faults
+	old := g.detours[group]
+	if old != nil && old.err == nil && g.detourWorks(j, old) {
 		return old
 	}
 	d := new(detour)
-	f.detours[group] = d
-	d.Detour, d.err = s.repair(j, group, f.live)
-	if d.err == nil && !s.detourWorks(j, d) {
+	g.detours[group] = d
+	d.Detour, d.err = g.repair(j, group, f.Live)
+	if d.err == nil && !g.detourWorks(j, d) {
 		d.err = errors.New("the new tree is broken too")
 	}
 	if d.err != nil {
-		_, lasting := s.repair(j, group, s.ruin().health)
-		d.hopeless = lasting != nil || f.nextChange == units.Forever
+		_, lasting := g.repair(j, group, f.Ruin())
+		d.hopeless = lasting != nil || f.isSettled()
 		return d
 	}
 	// Work on it begins when the need for it, or the chance of it, has been noticed.
-	since := s.kernel.Now()
+	since := g.kernel.Now()
 	if old == nil || old.err == nil {
-		since = s.brokenSince(j, group, old)
+		since = g.brokenSince(j, group, old)
 	}
 	d.readyAt = since + f.Detection + units.Picoseconds(d.Changed*float64(f.Recompute+f.Install))
 	return d
 }
 
-func (s *simulation) repair(j *job, group *schedule.Group, health *topology.Health) (schedule.Detour, error) {
+func (g *groups) repair(j *job, group *schedule.Group, health *topology.Health) (schedule.Detour, error) {
 	health = health.Clone()
 	for rank := range j.noticeAt {
 		health.FailHost(j.Hosts[rank])
 	}
-	return s.faults.Repair(int(j.index), group, health)
+	return g.faults.Repair(int(j.index), group, health)
 }
 
 // brokenSince is the time of the latest fault that has struck a group or its earlier detour.
-func (s *simulation) brokenSince(j *job, group *schedule.Group, old *detour) units.Time {
-	groups := []schedule.Group{*group}
+func (g *groups) brokenSince(j *job, group *schedule.Group, old *detour) units.Time {
+	broken := []schedule.Group{*group}
 	if old != nil {
-		groups = append(groups, slices.Concat(old.Stages...)...)
+		broken = append(broken, slices.Concat(old.Stages...)...)
 	}
 	since := LongAgo
-	for _, g := range groups {
-		for _, culprit := range s.faults.actual.Silencing(g.Channels) {
+	for _, part := range broken {
+		for _, culprit := range g.faults.Actual.Silencing(part.Channels) {
 			since = max(since, culprit.At)
 		}
-		for _, rank := range g.Sinks {
+		for _, rank := range part.Sinks {
 			if j.isDead(rank) {
 				since = max(since, j.since[rank])
 			}
@@ -135,77 +136,75 @@ func (s *simulation) brokenSince(j *job, group *schedule.Group, old *detour) uni
 	return since
 }
 
-func (s *simulation) mend(id network.ID, d *detour) {
-	f, now := s.faults, s.kernel.Now()
-	j, _ := s.message(id)
+func (g *groups) mend(id network.ID, d *detour) {
+	f, now := g.faults, g.kernel.Now()
+	j, _ := g.message(id)
 	switch {
 	case d.err != nil && !d.hopeless: // A later change may help.
-		f.waited = f.waited || j.index == 0
+		j.waited = true
 	case d.err != nil:
-		s.giveUpGroup(id, "a multicast tree cannot be repaired: "+d.err.Error())
+		g.giveUp(id, "a multicast tree cannot be repaired: "+d.err.Error())
 	case now >= d.readyAt:
 		if delete(f.stalls, id); !d.reported {
 			d.reported = true
-			s.report("a multicast tree was repaired")
+			j.report("a multicast tree was repaired")
 		}
-		s.groups.stagings[id] = &staging{stages: d.Stages}
+		g.stagings[id] = &staging{stages: d.Stages}
 		j.inFlight-- // Its stages count in its place.
-		s.nextStage(id)
+		g.nextStage(id)
 	case f.stalls[id].retryAt != d.readyAt:
 		f.stalls[id] = stall{retryAt: d.readyAt}
-		f.waited = f.waited || j.index == 0
-		s.kernel.Schedule(d.readyAt, f.onRetry, int32(id))
+		j.waited = true
+		g.kernel.Schedule(d.readyAt, f.onRetry, int32(id))
 	}
 }
 
-func (s *simulation) giveUpGroup(id network.ID, symptom string) {
-	if j, _ := s.message(id); j.index == 0 {
-		s.lose(s.culprits(s.groups.inFlight[id].group.Channels), symptom)
-		s.faults.over = s.faults.over || !s.faults.Persevere
-	}
-	s.abandonGroup(id)
+func (g *groups) giveUp(id network.ID, symptom string) {
+	j, _ := g.message(id)
+	j.giveUp(g.faults.Culprits(g.inFlight[id].group.Channels), symptom)
+	g.abandon(id)
 }
 
-func (s *simulation) nextStage(whole network.ID) {
-	j, m := s.message(whole)
-	st := s.groups.stagings[whole]
-	m.when.at = s.kernel.Now()
+func (g *groups) nextStage(whole network.ID) {
+	j, m := g.message(whole)
+	st := g.stagings[whole]
+	m.when.at = g.kernel.Now()
 	if len(st.stages) == 0 {
-		delete(s.groups.stagings, whole)
+		delete(g.stagings, whole)
 		j.inFlight++
-		s.finishGroup(whole)
+		g.finish(whole)
 		return
 	}
 	stage, part := st.stages[0], *m
 	st.stages, st.carrying, part.whole = st.stages[1:], len(stage), whole
 	for i := range stage {
-		id := s.messages.Take()
-		s.messages.Items[id], s.groups.inFlight[id] = part, groupTransfer{group: &stage[i]}
-		j.launchWhenReady(id, &s.messages.Items[id])
+		id := g.messages.Take()
+		g.messages.Items[id], g.inFlight[id] = part, groupTransfer{group: &stage[i]}
+		j.launchWhenReady(id, &g.messages.Items[id])
 	}
 }
 
-func (s *simulation) stageDelivered(whole network.ID) {
-	st := s.groups.stagings[whole]
+func (g *groups) stageDelivered(whole network.ID) {
+	st := g.stagings[whole]
 	if st.carrying--; st.carrying == 0 {
-		s.nextStage(whole)
+		g.nextStage(whole)
 	}
 }
 
-// abandonGroup drops a transfer for good. Its sources go on, and its sinks never get it.
-func (s *simulation) abandonGroup(id network.ID) {
-	j, m := s.message(id)
-	delete(s.faults.stalls, id)
+// abandon drops a transfer for good. Its sources go on, and its sinks never get it.
+func (g *groups) abandon(id network.ID) {
+	j, m := g.message(id)
+	delete(g.faults.stalls, id)
 	j.inFlight--
 	for m.whole != 0 {
 		id = m.whole
-		m = &s.messages.Items[id]
+		m = &g.messages.Items[id]
 	}
-	transfer := s.groups.inFlight[id]
+	transfer := g.inFlight[id]
 	for _, part := range transfer.parts {
 		if part.Sent {
-			j.complete(s.posts.Items[part.Handle].waiter, &moment{at: s.kernel.Now()}, 0)
+			j.complete(g.posts.Items[part.Handle].waiter, &moment{at: g.kernel.Now()}, 0)
 		}
 	}
-	s.groups.inFlight[id] = groupTransfer{group: transfer.group}
+	g.inFlight[id] = groupTransfer{group: transfer.group}
 }

@@ -76,32 +76,47 @@ func (r Result) Bottleneck() string {
 	return r.Busiest.Name
 }
 
-func (s *simulation) result() Result {
-	j := s.jobs[0]
-	end := j.end
-	r := Result{Time: end.at, Messages: j.messages, Traffic: j.traffic.sorted(), Packets: s.packets(), Effort: s.fired, Lossy: s.setting.Needs.Lossy}
+// result is asked for once the run is over.
+func (j *job) result() Result {
+	s := j.sim
+	r := Result{
+		Time: j.end.at, MeanTime: units.Picoseconds(j.finishes / float64(len(j.Hosts))), Parts: j.end.parts(),
+		Messages: j.sent.Messages, Traffic: j.sent.Traffic(),
+		Loss: j.loss, Events: j.events, Waited: j.waited,
+		Effort: s.fired, Lossy: s.setting.Needs.Lossy,
+	}
+	if counter, counts := s.network.(network.PacketCounter); counts {
+		r.Packets = counter.Packets()
+	}
 	if engine, toils := s.network.(network.Toiler); toils {
 		r.Effort += engine.Effort()
 	}
-	r.MeanTime = units.Picoseconds(j.finishes / float64(len(j.Hosts)))
 	s.closeAccounts()
 	var ownBusy units.Time
 	r.Busiest, ownBusy = s.busiest()
-	r.Parts = end.parts()
 	r.LowerBound = max(r.Time-r.Parts.Contention, min(ownBusy, r.Time))
-	if f := s.faults; f != nil {
-		r.Events, r.Loss, r.Waited = f.events, f.loss, f.waited
-	}
 	if r.Loss != nil {
-		r.Time = s.settleFates()
+		r.Time = j.settleFates()
 	}
 	if j.laps != nil {
-		r.Laps = s.laps(r.Time)
+		r.Laps = j.laps.Finish(r.Time)
+		r.Laps.BackgroundRounds = s.fewestRounds()
 	}
 	if j.recorder != nil {
-		r.Recording = j.recorder.finish(r.Time)
+		r.Recording = j.recording(r.Time)
 	}
 	return r
+}
+
+// fewestRounds is that of the jobs that still repeat, or -1 if none does.
+func (s *simulation) fewestRounds() int {
+	fewest := -1
+	for _, j := range s.jobs {
+		if j.repeats && j.goesOn() && (fewest < 0 || j.rounds < fewest) {
+			fewest = j.rounds
+		}
+	}
+	return fewest
 }
 
 // closeAccounts takes what has yet to arrive off the links' loads, and has those measured at their full rates.
@@ -140,7 +155,7 @@ func (s *simulation) busiest() (most Load, ownBusy units.Time) {
 		}
 	}
 	if most.Carried > 0 {
-		most.Name = s.channelName(busiest)
+		most.Name = s.buses.ChannelName(busiest)
 		most.Busy = s.setting.Capacity(busiest).TimeFor(most.Carried)
 	}
 	return most, ownBusy

@@ -10,13 +10,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/event"
-	"github.com/fabricsim/fabricsim/sim/flow"
 	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/internal/hosts"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
+	"github.com/fabricsim/fabricsim/sim/internal/record"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/memory"
@@ -24,59 +25,10 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Config is one run.
-type Config struct {
-	Fabric   *topology.Fabric
-	Router   routing.Router
-	Hardware hardware.Spec
-	// Health is for engines that route by themselves. Nil means that all links work.
-	Health *topology.Health
-	// Engine carries the transfers. Nil means the flow engine.
-	Engine network.Engine
-	Job    Job
-	// Background jobs share the fabric, and start again whenever they finish, until Job has.
-	Background []Job
-	// Faults is nil if nothing changes during the run.
-	Faults *Faults
-	// Traffic asks for Result.Traffic.
-	Traffic bool
-	// Record asks for Result.Recording.
-	Record bool
-	// Laps asks for Result.Laps.
-	Laps bool
-}
-
-// Job is a schedule placed on hosts.
-type Job struct {
-	Schedule schedule.Schedule
-	// Hosts gives each rank's host.
-	Hosts []topology.HostID
-	// Seats gives each rank's place within its host. Nil means that a host's ranks take them in order.
-	Seats []algos.Seat
-	// Iterations is the number of times that the schedule runs. Zero means once.
-	Iterations int
-	// Compute is how long each rank computes between two iterations.
-	Compute units.Time
-	// Resumed has the ranks compute before the first iteration too, as they do later in a long job.
-	Resumed bool
-	// GoesOn says that more iterations follow those of this run, so that a rank that has ended them can still die.
-	GoesOn bool
-	// Loners are the ranks that only compute, in a run that has just some of a job's iterations.
-	Loners Loners
-	// LogRate, if not zero, is how fast a sender keeps a copy of each message.
-	LogRate units.Rate
-	// WorkingSet is the data that a rank's copies and reductions range over. Zero means only their own.
-	WorkingSet units.Bytes
-	// OnGPU puts the buffers in GPU memory.
-	OnGPU bool
-	// Lane is the virtual lane of its packets.
-	Lane uint8
-}
-
 // ErrTooLong is returned when simulated time runs out.
 var ErrTooLong = errors.New("the run passes 106 days of simulated time, the limit of the picosecond clock")
 
-// simulation is the state that all jobs of a run share.
+// simulation is what all jobs of a run share. Each part that has state of its own is a type with its own methods.
 type simulation struct {
 	hardware.Spec
 	fabric  *topology.Fabric
@@ -84,15 +36,15 @@ type simulation struct {
 	kernel  event.Kernel
 	setting network.Setting
 	network network.Network
-	// jobs starts with the one that is measured.
-	jobs     []*job
-	messages pool.Pool[network.ID, message]
-	posts    pool.Pool[postID, post]
-	buses    buses
-	nics     nics
-	rails    rails
-	groups   groupTransfers
-	// faults is nil if nothing changes.
+	// The run lasts until the awaited of the jobs have ended.
+	jobs, awaited []*job
+	messages      pool.Pool[network.ID, message]
+	posts         pool.Pool[postID, post]
+	buses         hosts.Buses
+	nics          nics
+	groups        groups
+	// rails is nil if every host has one NIC, and faults if nothing changes.
+	rails  *multirail
 	faults *disturbance
 	fired  int64
 	// transfer is the one being put together.
@@ -121,10 +73,11 @@ func simulate(ctx context.Context, c Config, d demand) (_ Result, err error) {
 	if err := s.run(ctx); err != nil {
 		return Result{}, err
 	}
-	if s.jobs[0].end.at == units.Forever {
+	result := s.awaited[0].result()
+	if result.Time == units.Forever {
 		return Result{}, ErrTooLong
 	}
-	return s.result(), nil
+	return result, nil
 }
 
 // catchRefusal turns into an error what the hot paths refuse by a panic.
@@ -142,56 +95,66 @@ func catchRefusal(err *error) {
 
 func newSimulation(c Config, d demand) (*simulation, error) {
 	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router}
-	s.groups = groupTransfers{inFlight: map[network.ID]groupTransfer{}, held: map[topology.Channel][]network.ID{}, stagings: map[network.ID]*staging{}}
 	s.on.envelope = s.kernel.Handle(s.announced)
 	s.on.ready = s.kernel.Handle(s.ready)
 	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })
 	s.on.restart = s.kernel.Handle(func(index int32) { s.jobs[index].beginAgain() })
-	for index, spec := range append([]Job{c.Job}, c.Background...) {
-		j, err := newJob(s, spec, index)
-		if err != nil {
-			return nil, err
-		}
-		s.jobs = append(s.jobs, j)
+	if err := s.admit(&c); err != nil {
+		return nil, err
 	}
 	s.messages.Reserve(d.sends)
 	s.posts.Reserve(d.receives)
-	if c.Traffic {
-		s.jobs[0].traffic = trafficTable{}
+	var tenants []hosts.Tenant
+	for _, j := range s.jobs {
+		tenants = append(tenants, hosts.Tenant{Hosts: j.Hosts, Seats: j.Seats, OnGPU: j.OnGPU})
 	}
-	if c.Record {
-		s.jobs[0].recorder = newRecorder(s.jobs[0])
+	s.buses = hosts.NewBuses(&s.Spec, s.fabric, &s.transfer, tenants)
+	s.nics = newNICs(s)
+	s.groups = newGroups(s)
+	if s.fabric.NICs() > s.fabric.Hosts() {
+		s.rails = newMultirail(s)
 	}
-	if c.Laps {
-		s.jobs[0].laps = newLapTimer(len(c.Job.Hosts))
-	}
-	s.layOutBuses()
-	s.prepareNICs()
-	s.setting = network.Setting{Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.rates, Slowed: map[topology.LinkID]units.Rate{}, Transfers: d.sends, Delivered: s.delivered}
-	s.setting.Health = c.Health
-	s.setting.Needs = new(network.Needs)
-	if c.Health != nil && c.Faults != nil {
-		s.setting.Health = c.Health.Clone()
-	}
-	if len(c.Background) > 0 {
-		s.setting.Own = make([]units.Bytes, s.setting.Channels())
-	}
-	s.provideForPackets()
-	if c.Engine == nil {
-		c.Engine = flow.New
-	}
-	s.network = c.Engine(s.setting)
+	s.connectEngine(&c, d.sends)
 	if c.Faults != nil {
-		return s, s.expectFaults(c)
+		return s, disturb(s, &c)
 	}
 	return s, nil
 }
 
+// admit starts the jobs, each in its role.
+func (s *simulation) admit(c *Config) error {
+	for _, spec := range append([]Job{c.Job}, c.Background...) {
+		j, err := newJob(s, spec)
+		if err != nil {
+			return err
+		}
+		s.jobs = append(s.jobs, j)
+	}
+	s.awaited = s.jobs[:1]
+	for _, j := range s.awaited {
+		j.perseveres = c.Faults != nil && c.Faults.Persevere
+		if c.Traffic {
+			j.sent.Pairs = map[[2]schedule.Rank]Traffic{}
+		}
+		if c.Record {
+			j.recorder = record.NewRecorder(len(j.Hosts))
+		}
+		if c.Laps {
+			j.laps = record.NewLapTimer(len(j.Hosts))
+		}
+	}
+	for _, j := range s.jobs[len(s.awaited):] {
+		j.repeats = true
+		j.perseveres = true
+		j.GoesOn = true
+	}
+	return nil
+}
+
 func (s *simulation) run(ctx context.Context) error {
 	const eventsPerCheck = 1 << 10
-	measured := s.jobs[0]
 	nextCheck := int64(0)
-	for s.faults == nil || !s.faults.over {
+	for !s.isAborted() {
 		s.fired += int64(s.kernel.Fire())
 		for _, j := range s.jobs {
 			s.fail(j.advance())
@@ -200,28 +163,42 @@ func (s *simulation) run(ctx context.Context) error {
 			nextCheck = s.fired + eventsPerCheck
 			s.fail(ctx.Err())
 		}
+		inFlight := s.inFlight()
 		switch {
-		case s.err != nil:
+		case s.err != nil || s.isAborted():
 			return s.err
-		case s.faults != nil && s.faults.over:
-			return nil
-		case s.kernel.Due() && measured.inFlight > 0:
+		case s.kernel.Due() && inFlight > 0:
 			continue
 		case s.faults != nil && s.faults.due && !s.kernel.Due():
-			s.strike()
+			s.faults.strike()
 			continue
-		case measured.inFlight == 0 && !s.mayYetDie():
-			return measured.diagnose()
+		case inFlight == 0 && !slices.ContainsFunc(s.awaited, (*job).mayYetDie):
+			for _, j := range s.awaited {
+				s.fail(j.diagnose())
+			}
+			return s.err
 		}
 		s.network.Settle()
 		if !s.kernel.Advance() {
-			return fmt.Errorf("the engine stopped with %d operations in flight", measured.inFlight)
+			return fmt.Errorf("the engine stopped with %d operations in flight", inFlight)
 		}
 		if s.kernel.Now() == units.Forever {
 			return ErrTooLong
 		}
 	}
 	return s.err
+}
+
+func (s *simulation) inFlight() (count int) {
+	for _, j := range s.awaited {
+		count += j.inFlight
+	}
+	return count
+}
+
+// isAborted reports whether faults have ended a job that the run waits for.
+func (s *simulation) isAborted() bool {
+	return s.faults != nil && slices.ContainsFunc(s.awaited, func(j *job) bool { return j.over })
 }
 
 // fail stops the run at the end of the instant, if err is not nil.

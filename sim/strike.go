@@ -2,10 +2,8 @@ package sim
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/event"
 	"github.com/fabricsim/fabricsim/sim/internal/faults"
 	"github.com/fabricsim/fabricsim/sim/network"
@@ -16,203 +14,142 @@ import (
 
 // disturbance is the state of a run in which things fail.
 type disturbance struct {
+	*simulation
 	*Faults
-	// The fabric as it is, as hosts see it when they pick a rail, and as the routes do.
-	actual, rails, routes *faults.View
-	stragglers            *faults.Stragglers
-	// live is the actual fabric with the links of dead hosts down too, which no route needs to know.
-	live *topology.Health
-	// intact routes the fabric as it is without these faults.
-	intact routing.Router
+	faults.Fabric
 	// due is set from the moment that a view may have changed until that is dealt with.
 	due bool
 	// nextChange is when a view will next change, or Forever.
-	nextChange units.Time
-	stalls     map[network.ID]stall
-	detours    map[*schedule.Group]*detour
-	ruin       ruin
-	loss       *Loss
-	over       bool
-	// waited is set once the measured job has had to wait for the fabric to respond.
-	waited            bool
-	events            []Event
+	nextChange        units.Time
+	stalls            map[network.ID]stall
 	onRetry, onChange event.Kind
 }
 
-// expectFaults prepares for the faults of a run, and lets those of the past strike.
-func (s *simulation) expectFaults(c Config) error {
+// disturb prepares a simulation for its faults, and lets those of the past strike.
+func disturb(s *simulation, c *Config) error {
 	if c.Health == nil || c.Faults.Reroute == nil {
 		return errors.New("a run with faults needs Health and Reroute")
 	}
-	f := &disturbance{Faults: c.Faults, live: s.setting.Health, intact: s.router, stalls: map[network.ID]stall{}, detours: map[*schedule.Group]*detour{}}
-	f.actual = faults.NewView(f.At, 0, c.Health)
-	f.routes = faults.NewView(f.At, f.Rerouting(), c.Health)
-	f.rails = f.routes
-	if s.rails.busy != nil {
-		f.rails = faults.NewView(f.At, f.Failover, c.Health)
+	d := &disturbance{simulation: s, Faults: c.Faults, stalls: map[network.ID]stall{}}
+	d.Fabric = faults.Fabric{Live: s.setting.Health, Intact: s.router, Reroute: d.reroute}
+	d.Actual = faults.NewView(d.At, 0, c.Health)
+	d.Routes = faults.NewView(d.At, d.Rerouting(), c.Health)
+	d.Rails = d.Routes
+	if s.rails != nil {
+		d.Rails = faults.NewView(d.At, d.Failover, c.Health)
 	}
-	f.stragglers = faults.NewStragglers(f.At)
-	f.onRetry = s.kernel.Handle(s.retry)
-	f.onChange = s.kernel.Handle(func(int32) { f.due = true })
-	s.faults = f
+	d.onRetry = s.kernel.Handle(d.retry)
+	d.onChange = s.kernel.Handle(func(int32) { d.due = true })
+	stragglers := faults.NewStragglers(d.At)
 	for _, j := range s.jobs {
-		j.stragglers = f.stragglers
+		j.stragglers = stragglers
 	}
-	s.strike()
+	s.faults = d
+	d.strike()
 	return s.err
 }
 
 // strike brings the fabric and all views of it up to the present.
-func (s *simulation) strike() {
-	f, now := s.faults, s.kernel.Now()
-	f.due = false
-	changed := f.actual.CatchUp(now)
-	rerouted := s.updateViews()
-	s.awaitNextChange()
-	if len(changed) > 0 {
-		s.silenceDeadHosts()
-		s.killRanks(changed)
-		s.interrupt(changed)
+func (d *disturbance) strike() {
+	d.due = false
+	change := d.CatchUp(d.kernel.Now())
+	if change.Rerouted {
+		d.router = staleRoutes{d}
+		if d.kernel.Now() > 0 {
+			d.report("new routes were installed")
+		}
 	}
-	s.noticeDeaths()
-	s.reviewStalls()
-	if rerouted {
-		s.respreadStripes()
+	d.awaitNextChange()
+	if len(change.Faults) > 0 {
+		d.killRanks(change.Faults)
+		d.interrupt(change.Faults)
+	}
+	for _, j := range d.jobs {
+		j.noticeDeaths()
+	}
+	d.reviewStalls()
+	if change.Rails && d.rails != nil {
+		d.rails.respreadStripes()
 	}
 }
 
-// updateViews reports whether hosts may now pick other rails.
-func (s *simulation) updateViews() bool {
-	f, now := s.faults, s.kernel.Now()
-	routesChanged := f.routes.CatchUp(now)
-	railsChanged := f.rails.CatchUp(now)
-	if slices.ContainsFunc(routesChanged, cutsForGood) || slices.ContainsFunc(railsChanged, cutsForGood) {
-		f.ruin = ruin{}
-	}
-	if !slices.ContainsFunc(routesChanged, cutsLinks) {
-		return len(railsChanged) > 0
-	}
-	s.router = staleRoutes{s}
-	if now > 0 {
-		s.report("new routes were installed")
-	}
-	return true
-}
-
-func cutsLinks(e faults.Entry) bool   { return e.CutsLinks() }
-func cutsForGood(e faults.Entry) bool { return e.CutsLinks() && e.Until == units.Forever }
-
-func (s *simulation) awaitNextChange() {
-	f := s.faults
-	next := min(f.actual.NextChange(), f.rails.NextChange(), f.routes.NextChange())
-	if f.Still {
+func (d *disturbance) awaitNextChange() {
+	next := d.NextChange()
+	if d.Still {
 		next = units.Forever
 	}
-	if next != f.nextChange && next < units.Forever {
-		s.kernel.Schedule(next, f.onChange, 0)
+	if next != d.nextChange && next < units.Forever {
+		d.kernel.Schedule(next, d.onChange, 0)
 	}
-	f.nextChange = next
+	d.nextChange = next
 }
+
+// isSettled reports whether nothing more will fail, return or be noticed.
+func (d *disturbance) isSettled() bool { return d.nextChange == units.Forever }
 
 // staleRoutes stands in for new routes until one is asked for, since a link may flap many times before that.
-type staleRoutes struct{ sim *simulation }
+type staleRoutes struct{ *disturbance }
 
 func (r staleRoutes) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
-	s := r.sim
-	s.router = s.reroute(s.faults.routes.Health().Clone())
-	return s.router.Route(path, from, to)
+	r.router = r.reroute(r.Routes.Health().Clone())
+	return r.router.Route(path, from, to)
 }
 
-func (s *simulation) reroute(health *topology.Health) routing.Router {
-	router, err := s.faults.Reroute(health)
+func (d *disturbance) reroute(health *topology.Health) routing.Router {
+	router, err := d.Faults.Reroute(health)
 	if err != nil {
-		s.fail(err)
-		return s.faults.intact
+		d.fail(err)
+		return d.Intact
 	}
 	return router
 }
 
-func (s *simulation) silenceDeadHosts() {
-	f := s.faults
-	f.live.Restore(f.actual.Health())
-	for _, entry := range f.actual.Active {
-		if !entry.KillsHosts() {
-			continue
-		}
-		for _, link := range entry.Cables(s.fabric) {
-			f.live.FailLink(link)
-		}
-	}
-}
-
 // interrupt tells the engine of the links that changed. It stops what crosses a dead one, and starts
 // that again as far as it can go on.
-func (s *simulation) interrupt(changed []faults.Entry) {
+func (d *disturbance) interrupt(changed []faults.Entry) {
 	var touched []topology.LinkID
 	for _, entry := range changed {
-		touched = append(touched, entry.Cables(s.fabric)...)
+		touched = append(touched, entry.Cables(d.fabric)...)
 	}
 	slices.Sort(touched)
 	touched = slices.Compact(touched)
-	stopped := s.stopOnDeadLinks(touched)
-	s.slowLinks()
+	stopped := d.stopOnDeadLinks(touched)
+	d.ListSlowed(d.setting.Slowed)
 	for _, link := range touched {
-		s.network.LinkChanged(link)
+		d.network.LinkChanged(link)
 	}
-	before := len(s.faults.stalls)
+	before := len(d.stalls)
 	for _, id := range stopped {
-		if m := &s.messages.Items[id]; m.kind == grouped {
-			s.restartGroup(id)
+		if m := &d.messages.Items[id]; m.kind == grouped {
+			d.groups.restart(id)
 		} else {
-			s.transmit(id, m)
+			d.transmit(id, m)
 		}
-		s.pinToRail(id, s.kernel.Now())
+		d.pinToRail(id, d.kernel.Now())
 	}
-	if stalled := len(s.faults.stalls) - before; stalled > 0 {
-		s.report("transfers stalled: %d", stalled)
+	if stalled := len(d.stalls) - before; stalled > 0 {
+		d.report("transfers stalled: %d", stalled)
 	}
 }
 
 // stopOnDeadLinks withdraws the transfers that cross one of the sorted links, if that is down.
-func (s *simulation) stopOnDeadLinks(links []topology.LinkID) []network.ID {
-	live := s.faults.live
-	if !slices.ContainsFunc(links, func(link topology.LinkID) bool { return !live.LinkUp(link) }) {
+func (d *disturbance) stopOnDeadLinks(links []topology.LinkID) []network.ID {
+	if !slices.ContainsFunc(links, func(link topology.LinkID) bool { return !d.Live.LinkUp(link) }) {
 		return nil
 	}
-	stopped := s.network.Crossing(func(c topology.Channel) bool {
+	stopped := d.network.Crossing(func(c topology.Channel) bool {
 		_, listed := slices.BinarySearch(links, c.Link())
-		return listed && !live.LinkUp(c.Link())
+		return listed && !d.Live.LinkUp(c.Link())
 	})
 	for _, id := range stopped {
-		s.messages.Items[id].keep(s.network.Stop(id), &s.Link, s.kernel.Now())
+		d.messages.Items[id].keep(d.network.Stop(id), &d.Link, d.kernel.Now())
 	}
 	return stopped
 }
 
-func (s *simulation) slowLinks() {
-	clear(s.setting.Slowed)
-	for _, entry := range s.faults.actual.Active {
-		if entry.Rate == 0 {
-			continue
-		}
-		for _, link := range entry.Links {
-			if entry.Rate < s.setting.Capacity(link.Up()) {
-				s.setting.Slowed[link] = entry.Rate
-			}
-		}
+// report tells every job of the fabric's response.
+func (d *disturbance) report(format string, details ...any) {
+	for _, j := range d.jobs {
+		j.report(format, details...)
 	}
-}
-
-func (s *simulation) report(format string, details ...any) {
-	if len(s.faults.events) < MaxEvents {
-		s.faults.events = append(s.faults.events, Event{s.kernel.Now(), fmt.Sprintf(format, details...)})
-	}
-}
-
-// culprits finds the active faults that silence one of the channels. If none does, all that cut links share the blame.
-func (s *simulation) culprits(channels []topology.Channel) []faults.Entry {
-	if found := s.faults.actual.Silencing(channels); found != nil {
-		return found
-	}
-	return slices.DeleteFunc(slices.Clone(s.faults.actual.Active), func(e faults.Entry) bool { return !e.CutsLinks() })
 }

@@ -21,21 +21,21 @@ type striping struct {
 	lost bool
 }
 
-func (s *simulation) beginStriping(whole network.ID, usable []int, firstRail int) {
-	s.rails.stripes[whole] = &striping{undealt: s.messages.Items[whole].unsent()}
-	s.spread(whole, usable, firstRail)
+func (r *multirail) beginStriping(whole network.ID, usable []int, firstRail int) {
+	r.stripes[whole] = &striping{undealt: r.messages.Items[whole].unsent()}
+	r.spread(whole, usable, firstRail)
 }
 
 // spread puts those of the given rails to work on a message that are not yet.
-func (s *simulation) spread(whole network.ID, usable []int, firstRail int) {
-	st, m := s.rails.stripes[whole], s.messages.Items[whole]
-	j, idle := s.jobs[m.sender.job], uint64(0)
+func (r *multirail) spread(whole network.ID, usable []int, firstRail int) {
+	st, m := r.stripes[whole], r.messages.Items[whole]
+	j, idle := r.jobs[m.sender.job], uint64(0)
 	for _, rail := range usable {
 		idle |= 1 << rail &^ st.taking
 	}
 	st.taking |= idle
-	m.kind, m.whole, m.streaming, m.relieved, m.when.at = stripe, whole, false, false, max(m.when.at, s.kernel.Now())
-	rails, first := s.commonRails(j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]), usable[firstRail%len(usable)]
+	m.kind, m.whole, m.streaming, m.relieved, m.when.at = stripe, whole, false, false, max(m.when.at, r.kernel.Now())
+	rails, first := r.commonRails(j.endsOf(&m)), usable[firstRail%len(usable)]
 	for i := range rails {
 		rail := (first + i) % rails
 		if idle>>rail&1 == 0 {
@@ -45,58 +45,58 @@ func (s *simulation) spread(whole network.ID, usable []int, firstRail int) {
 			st.taking &^= 1 << rail
 			continue
 		}
-		m.from, m.to = s.fabric.NIC(j.Hosts[m.sender.rank], rail), s.fabric.NIC(j.Hosts[m.receiver.rank], rail)
-		id := s.messages.Take()
-		s.messages.Items[id] = m
+		m.from, m.to = r.fabric.NIC(j.Hosts[m.sender.rank], rail), r.fabric.NIC(j.Hosts[m.receiver.rank], rail)
+		id := r.messages.Take()
+		r.messages.Items[id] = m
 		st.carrying++
-		s.deal(id, st)
+		r.deal(id, st)
 	}
 }
 
 // deal gives a rail its next windows: half its even share of what is left. That ends as evenly as
 // dealing them singly, in logarithmically many transfers.
-func (s *simulation) deal(id network.ID, st *striping) {
-	part := &s.messages.Items[id]
-	windows := max(1, st.undealt/s.RailWindow/units.Bytes(2*max(2, bits.OnesCount64(st.taking))))
-	part.size = min(st.undealt, windows*s.RailWindow)
+func (r *multirail) deal(id network.ID, st *striping) {
+	part := &r.messages.Items[id]
+	windows := max(1, st.undealt/r.RailWindow/units.Bytes(2*max(2, bits.OnesCount64(st.taking))))
+	part.size = min(st.undealt, windows*r.RailWindow)
 	part.kept = 0
 	st.undealt -= part.size
-	s.takeRail(id, part)
+	r.take(id, part)
 }
 
 // shapeStripe adapts the transfer being put together to a run of windows.
-func (s *simulation) shapeStripe(part *message) {
-	if t := &s.transfer; s.WindowOverhead > 0 {
-		windows := (part.unsent() + s.RailWindow - 1) / s.RailWindow
+func (r *multirail) shapeStripe(part *message) {
+	if t := &r.transfer; r.WindowOverhead > 0 {
+		windows := (part.unsent() + r.RailWindow - 1) / r.RailWindow
 		busy := float64(t.Size) * t.Rate.PicosecondsPerByte()
-		t.Rate *= units.Rate(busy / (busy + float64(s.WindowOverhead.Times(int(windows)))))
+		t.Rate *= units.Rate(busy / (busy + float64(r.WindowOverhead.Times(int(windows)))))
 	}
 }
 
-func (s *simulation) stripeDelivered(id network.ID) {
-	part := &s.messages.Items[id]
-	if st := s.rails.stripes[part.whole]; st.undealt > 0 && !part.relieved {
+func (r *multirail) stripeDelivered(id network.ID) {
+	part := &r.messages.Items[id]
+	if st := r.stripes[part.whole]; st.undealt > 0 && !part.relieved {
 		part.streaming = true
-		s.deal(id, st)
+		r.deal(id, st)
 	} else {
-		s.retireStripe(id)
+		r.retireStripe(id)
 	}
 }
 
 // retireStripe ends a stripe, and with the last one its message.
-func (s *simulation) retireStripe(id network.ID) {
-	j, part := s.message(id)
-	whole, st := part.whole, s.rails.stripes[part.whole]
+func (r *multirail) retireStripe(id network.ID) {
+	j, part := r.message(id)
+	whole, st := part.whole, r.stripes[part.whole]
 	if !part.relieved {
-		st.taking &^= 1 << (part.from - s.fabric.NIC(j.Hosts[part.sender.rank], 0))
+		st.taking &^= 1 << (part.from - r.fabric.NIC(j.Hosts[part.sender.rank], 0))
 	}
-	s.messages.Give(id)
+	r.messages.Give(id)
 	if st.carrying--; st.carrying > 0 || st.undealt > 0 {
 		return
 	}
-	delete(s.rails.stripes, whole)
-	if m := &s.messages.Items[whole]; st.lost {
-		s.abandon(whole)
+	delete(r.stripes, whole)
+	if m := &r.messages.Items[whole]; st.lost {
+		r.faults.abandon(whole)
 	} else {
 		m.when = part.when
 		j.arrive(whole, m)
@@ -104,37 +104,54 @@ func (s *simulation) retireStripe(id network.ID) {
 }
 
 // handBack gives the rest of a stalled stripe to the rails that work.
-func (s *simulation) handBack(id network.ID) {
-	part := &s.messages.Items[id]
-	whole, st := part.whole, s.rails.stripes[part.whole]
+func (r *multirail) handBack(id network.ID) {
+	part := &r.messages.Items[id]
+	whole, st := part.whole, r.stripes[part.whole]
 	if !st.lost {
 		st.undealt += part.unsent()
 	}
-	s.retireStripe(id)
-	s.respread(whole)
+	r.retireStripe(id)
+	r.respread(whole)
 }
 
-func (s *simulation) respread(whole network.ID) {
-	j, m := s.message(whole)
-	st := s.rails.stripes[whole]
+func (r *multirail) respread(whole network.ID) {
+	j, m := r.message(whole)
+	st := r.stripes[whole]
 	if st == nil || st.undealt == 0 {
 		return
 	}
-	if usable := s.usableRails(j.Hosts[m.sender.rank], j.Hosts[m.receiver.rank]); len(usable) > 0 {
-		s.spread(whole, usable, 0)
+	if usable := r.usableRails(j.endsOf(m)); len(usable) > 0 {
+		r.spread(whole, usable, 0)
 	} else if st.carrying == 0 { // The rest must cross between rails, in one piece.
-		delete(s.rails.stripes, whole)
-		m.kept, m.when.at = m.size-st.undealt, s.kernel.Now()
-		s.launchOnRails(whole, m)
+		delete(r.stripes, whole)
+		m.kept, m.when.at = m.size-st.undealt, r.kernel.Now()
+		r.launch(whole, m)
 	}
 }
 
 // respreadStripes puts rails that have come back to work on the messages under way.
-func (s *simulation) respreadStripes() {
-	if len(s.rails.stripes) == 0 {
+func (r *multirail) respreadStripes() {
+	if len(r.stripes) == 0 {
 		return
 	}
-	for _, whole := range slices.Sorted(maps.Keys(s.rails.stripes)) {
-		s.respread(whole)
+	for _, whole := range slices.Sorted(maps.Keys(r.stripes)) {
+		r.respread(whole)
 	}
+}
+
+// relieve deals a rail its next windows as soon as a stripe has left the NIC.
+func (r *multirail) relieve(id network.ID) {
+	part := &r.messages.Items[id]
+	st := r.stripes[part.whole]
+	if st.undealt == 0 || part.relieved {
+		return
+	}
+	next := *part
+	next.when.at = r.kernel.Now()
+	next.streaming = true
+	part.relieved = true
+	id = r.messages.Take()
+	r.messages.Items[id] = next
+	st.carrying++
+	r.deal(id, st)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
 
@@ -57,10 +58,9 @@ type writer struct {
 type strand struct {
 	// next is what the next operation depends on. Each depends on the start of the one before, so
 	// whatever was waited for needs naming only once.
-	next []prerequisite
-	// inFlight holds the operations that the next wait, the one after it and so on will complete.
-	inFlight [schedule.MaxPatience + 1][]label
-	pool     []label
+	next     []prerequisite
+	inFlight [progress.Slots][]label
+	turn     progress.Turn
 }
 
 func (t *strand) await(labels []label) {
@@ -74,13 +74,17 @@ func (t *strand) await(labels []label) {
 }
 
 func (t *strand) wait(poolLimit int) {
-	done := t.inFlight[0]
-	t.await(done)
-	copy(t.inFlight[:], t.inFlight[1:])
-	t.inFlight[schedule.MaxPatience] = done[:0]
-	oldest := max(len(t.pool)-poolLimit, 0)
-	t.await(t.pool[:oldest])
-	t.pool = t.pool[oldest:]
+	t.drain(t.turn.Slot(), 0)
+	t.drain(progress.PoolSlot, poolLimit)
+	t.turn = t.turn.Next()
+}
+
+// drain waits for the oldest operations of a slot, until only so many are left.
+func (t *strand) drain(slot int32, left int) {
+	labels := t.inFlight[slot]
+	oldest := max(len(labels)-left, 0)
+	t.await(labels[:oldest])
+	t.inFlight[slot] = labels[oldest:]
 }
 
 // phases writes phases that start after some operations, and returns those that they end with.
@@ -136,12 +140,10 @@ func (w *writer) sequence(t *strand) {
 		l, blocks := w.operation(op), op.Kind > schedule.Compute
 		w.requires(l, t.next...)
 		t.next = append(t.next[:0], prerequisite{l, !blocks})
-		switch {
-		case blocks:
-		case op.Patience < schedule.Pooled:
-			t.inFlight[op.Patience], started = append(t.inFlight[op.Patience], l), true
-		default:
-			t.pool, started = append(t.pool, l), true
+		if !blocks {
+			slot := t.turn.SlotOf(op)
+			t.inFlight[slot] = append(t.inFlight[slot], l)
+			started = true
 		}
 	}
 	if started {

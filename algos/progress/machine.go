@@ -25,12 +25,7 @@ type Ticket struct {
 	slot   int32 // an index into strand.pending, or firstGraphSlot plus an operation's index
 }
 
-const (
-	poolSlot       = int32(schedule.Pooled)
-	firstGraphSlot = poolSlot + 1
-	// Waits take turns at the slots below poolSlot, whose number is a power of two.
-	turnMask = uint8(schedule.MaxPatience)
-)
+const firstGraphSlot = Slots
 
 // Options adjust a Machine.
 type Options struct {
@@ -78,7 +73,7 @@ type strand struct {
 	resume      int32 // the operation to go on from, within the step
 	pending     [firstGraphSlot]int32
 	poolLimit   int32
-	turn        uint8 // the slot of the current or next wait
+	turn        Turn
 	state       state
 }
 
@@ -152,7 +147,7 @@ func (m *Machine) Complete(t Ticket) {
 		m.completeInGraph(t)
 		return
 	}
-	if s.pending[t.slot]--; (s.pending[t.slot] == 0 || t.slot == poolSlot) && s.release() {
+	if s.pending[t.slot]--; (s.pending[t.slot] == 0 || t.slot == PoolSlot) && s.release() {
 		m.woken.add(t.strand)
 	}
 }
@@ -161,7 +156,7 @@ func (m *Machine) Complete(t Ticket) {
 func (m *Machine) Awaited(t Ticket) bool {
 	switch s := &m.strands[t.strand]; s.state {
 	case waiting:
-		return t.slot == int32(s.turn) || t.slot == poolSlot && s.pending[poolSlot] > s.poolLimit
+		return t.slot == s.turn.Slot() || t.slot == PoolSlot && s.pending[PoolSlot] > s.poolLimit
 	case inGraph:
 		return t.slot >= firstGraphSlot
 	default:
@@ -175,9 +170,9 @@ func (m *Machine) Phase(t Ticket) string { return m.program.stages[m.strands[t.s
 // release ends the strand's wait, if it is over.
 func (s *strand) release() bool {
 	switch {
-	case s.state == waiting && s.pending[s.turn&turnMask] == 0 && s.pending[poolSlot] <= s.poolLimit:
-		s.turn = (s.turn + 1) & turnMask
-	case s.state == draining && s.pending[0]|s.pending[1]|s.pending[2]|s.pending[3]|s.pending[poolSlot] == 0:
+	case s.state == waiting && s.pending[s.turn.Slot()] == 0 && s.pending[PoolSlot] <= s.poolLimit:
+		s.turn = s.turn.Next()
+	case s.state == draining && s.pending[0]|s.pending[1]|s.pending[2]|s.pending[3]|s.pending[PoolSlot] == 0:
 	default:
 		return false
 	}

@@ -49,10 +49,7 @@ func (m *Machine) runStep(id strandID, s *strand) {
 			m.executor.Perform(s.rank, op)
 		default:
 			started = true
-			slot := poolSlot
-			if op.Patience < schedule.Pooled {
-				slot = int32((s.turn + uint8(op.Patience)) & turnMask)
-			}
+			slot := s.turn.SlotOf(op)
 			s.pending[slot]++
 			m.executor.Start(s.rank, op, Ticket{strand: id, slot: slot})
 		}
@@ -115,7 +112,7 @@ func (m *Machine) nextStage(id strandID) {
 		}
 		s.steps = int32(max(steps, 0))
 	}
-	s.pending[poolSlot] += int32(len(stage.lanes))
+	s.pending[PoolSlot] += int32(len(stage.lanes))
 	rank := s.rank
 	for _, lane := range stage.lanes {
 		m.spawn(strand{rank: rank, parent: id, stage: lane})
@@ -138,7 +135,7 @@ func (m *Machine) end(id strandID, s *strand) {
 	s.state = ended
 	if s.parent != noStrand {
 		m.idle = append(m.idle, id)
-		m.Complete(Ticket{strand: s.parent, slot: poolSlot})
+		m.Complete(Ticket{strand: s.parent, slot: PoolSlot})
 		return
 	}
 	m.running--

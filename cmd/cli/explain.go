@@ -40,7 +40,7 @@ A GOAL file can stand for an algorithm, and then needs no OPERATION.`,
 	command.Flags().Uint("ranks", 8, "the number of ranks, `N`")
 	command.Flags().String("size", "1MiB", "the `SIZE` of the vector, or of one rank's block")
 	command.Flags().StringVar(&scenario, "scenario", "", "take the fabric, and the rest of the job, from `SCENARIO`")
-	return command
+	return a.addPictureFlags(command)
 }
 
 // explain completes the document first, so that a page shows the scenario that was run.

@@ -2,8 +2,11 @@ package packet
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+
+	"github.com/fabricsim/fabricsim/topology"
 )
 
 // DeadlockError says that packets wait for each other for ever.
@@ -54,11 +57,11 @@ func (e *engine) findDeadlock() error {
 			holders[l] = id
 		}
 	}
-	cycle := findCycle(blocked, func(l laneID) []laneID {
+	cycle := topology.FindCycle(len(e.lanes), slices.Values(blocked), func(l laneID) iter.Seq[laneID] {
 		if e.lanes[l].held {
-			return w.byStream[holders[l]]
+			return slices.Values(w.byStream[holders[l]])
 		}
-		return w.byBuffer[l]
+		return slices.Values(w.byBuffer[l])
 	})
 	if cycle == nil {
 		return nil
@@ -78,27 +81,4 @@ func (e *engine) isBlocked(id laneID) bool {
 	}
 	room := e.bufferSize(e.channelOf(id)) - l.buffered
 	return l.held || room < e.packets.Items[l.waiting.first].size
-}
-
-// findCycle searches depth first, and returns the first cycle that it meets.
-func findCycle(starts []laneID, next func(laneID) []laneID) []laneID {
-	var path []laneID
-	onPath := map[laneID]bool{} // A lane that has been left stays as false.
-	var search func(lanes []laneID) []laneID
-	search = func(lanes []laneID) []laneID {
-		for _, l := range lanes {
-			if open, seen := onPath[l]; open {
-				return path[slices.Index(path, l):]
-			} else if seen {
-				continue
-			}
-			onPath[l], path = true, append(path, l)
-			if cycle := search(next(l)); cycle != nil {
-				return cycle
-			}
-			onPath[l], path = false, path[:len(path)-1]
-		}
-		return nil
-	}
-	return search(starts)
 }

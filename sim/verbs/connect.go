@@ -17,9 +17,8 @@ import (
 // peer is a rank that this one talks to, or this rank itself.
 type peer struct {
 	rank schedule.Rank
-	// routes has one for each rail. home is the rail of messages for which nothing picks another.
+	// routes has one for each rail.
 	routes []device.Route
-	home   uint8
 	// maxWrite is the largest message that the devices at both ends take.
 	maxWrite units.Bytes
 	// sent and expected number the messages each way, since one rail may overtake another.
@@ -144,7 +143,7 @@ func (r *rank) joinPeers() error {
 
 func (r *rank) joinPeer(other int, c card) (err error) {
 	if p := r.peers[other]; p != nil {
-		p.home, p.maxWrite = r.homeRail(p.rank), longestWrite
+		p.maxWrite = longestWrite
 		for rail, route := range p.routes {
 			p.maxWrite = min(p.maxWrite, r.rails[rail].MaxMessage, c.Rails[rail].Port.MaxMessage)
 			err = cmp.Or(err, r.endpoint.Connect(route, c.Rails[rail], c.Pairs[rail]))

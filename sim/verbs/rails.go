@@ -3,8 +3,10 @@ package verbs
 import (
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/internal/rails"
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -18,15 +20,12 @@ const (
 
 // SupportsPolicy reports whether a replay can follow a rail policy. It cannot reserve a rail at both ends.
 func SupportsPolicy(policy hardware.RailPolicy) bool {
-	return policy != hardware.Dynamic && policy != hardware.Hybrid
+	return !rails.Reserves(policy)
 }
 
-func (r *rank) homeRail(other schedule.Rank) uint8 {
-	host := r.Call.Host(r.self)
-	if r.Hardware.RailPolicy == hardware.Static {
-		return uint8(int(host+r.Call.Host(other)) % len(r.rails))
-	}
-	return uint8(r.seat % len(r.rails))
+func (r *rank) chooseRail(to schedule.Rank, op *schedule.Op) (way rails.Way, pick int) {
+	m := rails.Message{From: r.Call.Host(r.self), To: r.Call.Host(to), Seat: algos.Seat(r.seat), Asked: op.Rail, Size: op.Size()}
+	return rails.Choose(&r.Hardware, m)
 }
 
 // seatOf numbers a rank among those of its host.
@@ -40,16 +39,16 @@ func seatOf(c *Case, self schedule.Rank) (seat int) {
 }
 
 func (r *rank) pickRail(p *peer, op *schedule.Op) uint8 {
-	switch {
-	case op.Rail > 0:
-		return uint8(int(op.Rail-1) % len(r.rails))
-	case r.Hardware.RailPolicy == hardware.RoundRobin:
+	way, pick := r.chooseRail(p.rank, op)
+	switch way {
+	case rails.InTurn:
 		r.turn = (r.turn + 1) % len(r.rails)
 		return uint8(r.turn)
-	case r.Hardware.RailPolicy == hardware.LocalDynamic:
+	case rails.LeastBusy:
 		return uint8(r.leastBusyRail())
+	default:
+		return uint8(pick % len(r.rails))
 	}
-	return p.home
 }
 
 func (r *rank) leastBusyRail() int { return slices.Index(r.load, slices.Min(r.load)) }
@@ -68,9 +67,10 @@ type stream struct {
 func (r *rank) granted(h *header) {
 	t := &r.transfers.Items[h.sender]
 	s := stream{to: r.peers[h.from], data: t.data.Part(h.offset, h.size), target: h.target, receiver: h.receiver, rail: int(h.rail)}
-	if policy, window := r.Hardware.RailPolicy, r.Hardware.RailWindow; t.cast == nil {
+	if t.cast == nil {
 		s.sender, t.left = h.sender, h.size
-		s.striped = len(r.rails) > 1 && (policy == "" || policy == hardware.Stripe) && t.op.Rail == 0 && 0 < window && window < h.size
+		way, _ := r.chooseRail(h.from, &t.op)
+		s.striped = way == rails.Striped && len(r.rails) > 1
 	}
 	r.streams.Push(s)
 }

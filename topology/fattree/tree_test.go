@@ -1,6 +1,7 @@
 package fattree_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -78,7 +79,8 @@ func TestOrderedTreesKeepTheirPromises(t *testing.T) {
 		if tree.RailsMeetAt() <= tree.Height() {
 			pieces = 1
 		}
-		if got := len(topo.ConnectedComponents(tree.Graph())); got != pieces {
+		mesh := topology.NewHealth(tree.Fabric).Mesh()
+		if got := len(topo.ConnectedComponents(&mesh)); got != pieces {
 			t.Fatalf("%d pieces; want %d", got, pieces)
 		}
 	})
@@ -89,10 +91,18 @@ func TestGonumSeesTheWorkingGraph(t *testing.T) {
 	health := topology.NewHealth(tree.Fabric)
 	health.FailNode(tree.Vertex(0, 1, 6, 0))
 	health.FailLink(tree.Uplink(0, 1, 0, 0, 0))
-	shortest := path.DijkstraFrom(topology.NodeID(0), health.Graph())
-	for n, distance := range health.Distances(0) {
-		if got := shortest.WeightTo(int64(n)); distance >= 0 && got != float64(distance) || distance < 0 && got < 100 {
-			t.Errorf("%s is %d away, and gonum says %v", tree.NodeName(topology.NodeID(n)), distance, got)
+	mesh := health.Mesh()
+	shortest := path.DijkstraFrom(topology.SwitchID(0), &mesh)
+	hops := make([]int32, mesh.Switches())
+	topology.Flood(&mesh, hops, -1, 0)
+	distances := health.Distances(mesh.NodeOf(0))
+	for s := range topology.SwitchID(len(hops)) {
+		want := int32(-1)
+		if weight := shortest.WeightTo(s.ID()); !math.IsInf(weight, 1) {
+			want = int32(weight)
+		}
+		if node := mesh.NodeOf(s); hops[s] != want || distances[node] != want {
+			t.Errorf("%s is %d or %d away, and gonum says %d", tree.NodeName(node), hops[s], distances[node], want)
 		}
 	}
 	if got := health.Unreachable(); !slices.Equal(got, []topology.HostID{6, 7}) {

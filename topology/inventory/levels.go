@@ -6,9 +6,11 @@ import (
 	"github.com/fabricsim/fabricsim/topology"
 )
 
+type switchID = topology.SwitchID
+
 // levelling works out levels from the cabling alone. Its slices are by switch.
 type levelling struct {
-	neighbours [][]int
+	neighbours [][]switchID
 	nics       []int
 	// level is zero until a switch is reached.
 	level []int
@@ -17,19 +19,15 @@ type levelling struct {
 // inferLevels counts switches outwards from the hosts, and allows for two habits of real clusters:
 // a few hosts or a service leaf plugged in high up, and leaves or whole subtrees with no host running.
 func inferLevels(f *topology.Fabric) []int {
-	l := levelling{make([][]int, f.Switches()), make([]int, f.Switches()), make([]int, f.Switches())}
-	var row, outwards []int
-	for s := range l.level {
-		for _, c := range f.Ports(topology.NodeID(f.NICs() + s)) {
-			if peer := f.Target(c); f.IsSwitch(peer) {
-				l.neighbours[s] = append(l.neighbours[s], int(peer)-f.NICs())
-			} else {
-				l.nics[s]++
-			}
-		}
-		slices.Sort(l.neighbours[s])
-		if l.neighbours[s] = slices.Compact(l.neighbours[s]); l.nics[s] > 0 {
-			l.level[s], row = 1, append(row, s)
+	mesh := topology.NewHealth(f).Mesh()
+	l := levelling{make([][]switchID, f.Switches()), make([]int, f.Switches()), make([]int, f.Switches())}
+	var row, outwards []switchID
+	for s := range switchID(f.Switches()) {
+		l.neighbours[s] = mesh.Neighbours(s)
+		l.nics[s] = len(f.Ports(mesh.NodeOf(s))) - len(mesh.Leaving(s))
+		if l.nics[s] > 0 {
+			l.level[s] = 1
+			row = append(row, s)
 		}
 	}
 	for level := 1; len(row) > 0; level++ {
@@ -54,7 +52,7 @@ func inferLevels(f *topology.Fabric) []int {
 	return l.level
 }
 
-func (l *levelling) neighboursAt(s, level int) (found []int) {
+func (l *levelling) neighboursAt(s switchID, level int) (found []switchID) {
 	for _, peer := range l.neighbours[s] {
 		if l.level[peer] == level {
 			found = append(found, peer)
@@ -65,8 +63,8 @@ func (l *levelling) neighboursAt(s, level int) (found []int) {
 
 // raiseHubs moves a switch up a level if it joins more switches of its row than any of them does,
 // and has no more below it than they have. It returns those that it moved.
-func (l *levelling) raiseHubs(row []int, level int) (hubs []int) {
-	beside, below := make(map[int][]int, len(row)), make(map[int]int, len(row))
+func (l *levelling) raiseHubs(row []switchID, level int) (hubs []switchID) {
+	beside, below := make(map[switchID][]switchID, len(row)), make(map[switchID]int, len(row))
 	for _, s := range row {
 		beside[s], below[s] = l.neighboursAt(s, level), l.nics[s]
 		if level > 1 {
@@ -87,22 +85,22 @@ func (l *levelling) raiseHubs(row []int, level int) (hubs []int) {
 
 // lowerEmptySubtrees finds the switches that only seem high because no host is under them. Such a
 // switch joins nothing that one switch two levels down does not, and belongs beside that one.
-func (l *levelling) lowerEmptySubtrees(outwards []int) {
+func (l *levelling) lowerEmptySubtrees(outwards []switchID) {
 	lowered := make([]int, len(l.level)) // the new level, or zero
 	for _, s := range outwards {
 		if l.level[s] < 3 || l.nics[s] > 0 {
 			continue
 		}
 		inner := l.neighboursAt(s, l.level[s]-1)
-		joinsAll := func(twin int) bool {
-			return !slices.ContainsFunc(inner, func(peer int) bool {
+		joinsAll := func(twin switchID) bool {
+			return !slices.ContainsFunc(inner, func(peer switchID) bool {
 				_, joined := slices.BinarySearch(l.neighbours[twin], peer)
 				return !joined
 			})
 		}
 		switch {
 		case len(inner) == 0:
-		case !slices.ContainsFunc(inner, func(peer int) bool { return lowered[peer] == 0 }):
+		case !slices.ContainsFunc(inner, func(peer switchID) bool { return lowered[peer] == 0 }):
 			lowered[s] = max(lowered[inner[0]]-1, 1)
 		case slices.ContainsFunc(l.neighboursAt(inner[0], l.level[s]-2), joinsAll):
 			lowered[s] = l.level[s] - 2

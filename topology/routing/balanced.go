@@ -27,15 +27,15 @@ func Balanced(health *topology.Health) (*Tables, error) {
 		return nil, err
 	}
 	const fastest = 1e6 * units.Gbps // stands for an unlimited rate
-	for i, a := range s.arcs {
-		s.cost[i] = float64(fastest / min(s.fabric.Spec(a.channel.Link()).Rate, fastest))
+	for i, a := range s.Arcs {
+		s.cost[i] = float64(fastest / min(s.Fabric.Spec(a.Channel.Link()).Rate, fastest))
 	}
 	if s.spread(); !s.strayed && s.cabledAlike() {
 		return s.tables, nil
 	}
-	perArc := func() []float64 { return make([]float64, len(s.arcs)) }
-	b := balancer{spreader: s, excess: perArc(), owed: perArc(), worstBefore: make([]float64, s.switches())}
-	for range min(maxSweeps, max(sweepWork/(len(s.leaf)*len(s.arcs)+1), 2)) {
+	perArc := func() []float64 { return make([]float64, len(s.Arcs)) }
+	b := balancer{spreader: s, excess: perArc(), owed: perArc(), worstBefore: make([]float64, s.Switches())}
+	for range min(maxSweeps, max(sweepWork/(len(s.leaf)*len(s.Arcs)+1), 2)) {
 		if !b.findOverloads() || !b.sweep() {
 			break
 		}
@@ -52,23 +52,23 @@ func (s *spreader) cabledAlike() bool {
 		cost          float64
 	}
 	usual := map[int]uplinks{}
-	for at := range switchID(s.switches()) {
+	for at := range switchID(s.Switches()) {
 		all, toParent := 0, map[switchID]int{}
-		for _, a := range s.from(at) {
-			if s.level(a.to) > s.level(at) {
+		for _, a := range s.Leaving(at) {
+			if s.Level(a.To) > s.Level(at) {
 				all++
-				toParent[a.to]++
+				toParent[a.To]++
 			}
 		}
-		for _, a := range s.from(at) {
-			if toParent[a.to] == 0 {
+		for _, a := range s.Leaving(at) {
+			if toParent[a.To] == 0 {
 				continue
 			}
-			own := uplinks{all, toParent[a.to], s.cost[s.arcOf[a.channel]]}
-			if other, known := usual[s.level(at)]; known && other != own {
+			own := uplinks{all, toParent[a.To], s.cost[s.arcOf[a.Channel]]}
+			if other, known := usual[s.Level(at)]; known && other != own {
 				return false
 			}
-			usual[s.level(at)] = own
+			usual[s.Level(at)] = own
 		}
 	}
 	return true
@@ -93,20 +93,20 @@ func (b *balancer) findOverloads() (found bool) {
 		lower    switchID
 	}
 	bundles := func(a arc) [2]bundle {
-		from, to, lower := b.level(a.from), b.level(a.to), a.from
+		from, to, lower := b.Level(a.From), b.Level(a.To), a.From
 		if to < from {
-			lower = a.to
+			lower = a.To
 		}
 		return [2]bundle{{from, to, noSwitch}, {from, to, lower}}
 	}
 	routes, capacity := map[bundle]float64{}, map[bundle]float64{}
-	for i, a := range b.arcs {
+	for i, a := range b.Arcs {
 		for _, bundle := range bundles(a) {
 			routes[bundle] += float64(b.routes[i])
 			capacity[bundle] += 1 / b.cost[i]
 		}
 	}
-	for i, a := range b.arcs {
+	for i, a := range b.Arcs {
 		b.excess[i], b.owed[i] = 0, 0
 		for _, bundle := range bundles(a) {
 			if busy, mean := b.busy(arcID(i), 0), routes[bundle]/capacity[bundle]; busy > slack*mean {
@@ -127,7 +127,7 @@ func (b *balancer) sweep() (changed bool) {
 			for _, at := range b.order {
 				if b.flow[at] > 0 {
 					changed = b.review(row, at) || changed
-					b.flow[b.arcs[b.tables.next(row, at)].to] += b.flow[at]
+					b.flow[b.Arcs[b.tables.next(row, at)].To] += b.flow[at]
 				}
 			}
 		}
@@ -147,15 +147,15 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 	worst := 0.0
 	for _, a := range path {
 		worst = max(worst, b.busy(a, 0))
-		b.worstBefore[b.arcs[a].to] = worst
+		b.worstBefore[b.Arcs[a].To] = worst
 	}
 	flow, best, lowest := b.flow[at], path[0], worst
 	for _, first := range b.choices[at] {
-		for a, joined := first, 0.0; ; a = b.tables.next(row, b.arcs[a].to) {
+		for a, joined := first, 0.0; ; a = b.tables.next(row, b.Arcs[a].To) {
 			if joined = max(joined, b.busy(a, flow)); joined >= lowest {
 				break
 			}
-			if left := b.worstBefore[b.arcs[a].to]; left > 0 {
+			if left := b.worstBefore[b.Arcs[a].To]; left > 0 {
 				if joined*minGain < left {
 					best, lowest = first, joined
 				}
@@ -164,7 +164,7 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 		}
 	}
 	for _, a := range path {
-		b.worstBefore[b.arcs[a].to] = 0
+		b.worstBefore[b.Arcs[a].To] = 0
 	}
 	if best == path[0] {
 		return false
@@ -185,7 +185,7 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 func (b *balancer) appendPath(path []arcID, row []entry, at switchID) []arcID {
 	for row[at] != 0 {
 		a := b.tables.next(row, at)
-		path, at = append(path, a), b.arcs[a].to
+		path, at = append(path, a), b.Arcs[a].To
 	}
 	return path
 }

@@ -1,7 +1,7 @@
 package routing
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -11,7 +11,7 @@ import (
 // CreditLoop finds a cycle of channels in which some route goes from each to the next, so that on
 // one virtual lane they can all wait for each other's credits. It returns nil if there is none.
 // Its time and limit are those of [CountLoads] for routers that are traced.
-func CreditLoop(health *topology.Health, router Router) ([]topology.Channel, error) {
+func CreditLoop(health *topology.Health, router Router) (loop []topology.Channel, err error) {
 	if _, climbsThenDescends := router.(*treeRouter); climbsThenDescends {
 		return nil, nil
 	}
@@ -19,54 +19,30 @@ func CreditLoop(health *topology.Health, router Router) ([]topology.Channel, err
 	if err != nil {
 		return nil, err
 	}
-	d := dependencies{mesh: newMesh(topology.NewHealth(health.Fabric()))}
-	d.follows, d.state = make([]bitset.BitSet, len(d.arcs)), make([]visitState, len(d.arcs))
+	m := newMesh(topology.NewHealth(health.Fabric()))
+	// follows holds, for each arc, the places among its switch's arcs of those that come next on a route.
+	// A large fabric has millions of such pairs, so they are kept as bits.
+	follows := make([]bitset.BitSet, len(m.Arcs))
 	s.trace(router, func(_ int, _ topology.NodeID, path []topology.Channel, _ int64) {
 		for i := 2; i < len(path)-1; i++ {
-			next := d.arcOf[path[i]]
-			d.follows[d.arcOf[path[i-1]]].Set(uint(next - d.first[d.arcs[next].from]))
+			next := m.arcOf[path[i]]
+			follows[m.arcOf[path[i-1]]].Set(uint(next - m.First[m.Arcs[next].From]))
 		}
 	})
-	for a := range arcID(len(d.arcs)) {
-		if cycle := d.search(a); cycle != nil {
-			return cycle, nil
-		}
+	after := func(a arcID) iter.Seq[arcID] { return arcsAt(m.First[m.Arcs[a].To], &follows[a]) }
+	for _, a := range topology.FindCycle(len(m.Arcs), arcsAt(0, bitset.New(uint(len(m.Arcs))).SetAll()), after) {
+		loop = append(loop, m.Arcs[a].Channel)
 	}
-	return nil, nil
+	return loop, nil
 }
 
-type visitState uint8
-
-const (
-	unseen visitState = iota
-	onTrail
-	cleared
-)
-
-// dependencies is the graph of which arc may wait for which. A large fabric has millions of such
-// pairs, so they are kept as bits.
-type dependencies struct {
-	*mesh
-	// follows holds, for each arc, the places among its switch's arcs of those that come next on a route.
-	follows []bitset.BitSet
-	state   []visitState
-	trail   []topology.Channel
-}
-
-func (d *dependencies) search(a arcID) []topology.Channel {
-	switch d.state[a] {
-	case cleared:
-		return nil
-	case onTrail:
-		return d.trail[slices.Index(d.trail, d.arcs[a].channel):]
-	default:
-	}
-	d.state[a], d.trail = onTrail, append(d.trail, d.arcs[a].channel)
-	for place := range d.follows[a].EachSet() {
-		if cycle := d.search(d.first[d.arcs[a].to] + arcID(place)); cycle != nil {
-			return cycle
+// arcsAt yields those at some places, counted from the first.
+func arcsAt(first arcID, places *bitset.BitSet) iter.Seq[arcID] {
+	return func(yield func(arcID) bool) {
+		for place := range places.EachSet() {
+			if !yield(first + arcID(place)) {
+				return
+			}
 		}
 	}
-	d.state[a], d.trail = cleared, d.trail[:len(d.trail)-1]
-	return nil
 }

@@ -46,7 +46,7 @@ func newSpreader(health *topology.Health) (*spreader, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, arcs := t.switches(), len(t.arcs)
+	n, arcs := t.Switches(), len(t.Arcs)
 	s := &spreader{
 		turns: newTurns(t.mesh), tables: t, targets: t.leaves(),
 		cost: slices.Repeat([]float64{1}, arcs), routes: make([]int64, arcs), descents: make([]int32, arcs), tops: make([]int32, n),
@@ -72,11 +72,11 @@ func (s *spreader) invertChoices() {
 		s.feeders[at], s.parents[at] = s.feeders[at][:0], s.parents[at][:0]
 	}
 	for _, at := range s.order {
-		level := s.level(at)
+		level := s.Level(at)
 		for _, a := range s.choices[at] {
-			if to := s.arcs[a].to; s.level(to) > level {
+			if to := s.Arcs[a].To; s.Level(to) > level {
 				s.feeders[to] = append(s.feeders[to], a)
-			} else if s.level(to) < level {
+			} else if s.Level(to) < level {
 				s.parents[to] = append(s.parents[to], a)
 			}
 		}
@@ -90,9 +90,9 @@ func (s *spreader) layWayDown(nic topology.NodeID) {
 			if x, y := float64(s.descents[a]+1)*s.cost[a], float64(s.descents[b]+1)*s.cost[b]; x != y {
 				return cmp.Compare(x, y)
 			}
-			return cmp.Or(int(s.tops[s.arcs[a].from]-s.tops[s.arcs[b].from]), int(a-b))
+			return cmp.Or(int(s.tops[s.Arcs[a].From]-s.tops[s.Arcs[b].From]), int(a-b))
 		})
-		at = s.arcs[best].from
+		at = s.Arcs[best].From
 		s.descents[best]++
 		s.tops[at]++
 		s.tables.set(s.tables.row(nic), best)
@@ -103,7 +103,7 @@ func (s *spreader) layWayDown(nic topology.NodeID) {
 func (s *spreader) markBelow(at switchID, mark topology.NodeID) {
 	s.meets[at] = mark
 	for _, a := range s.feeders[at] {
-		if below := s.arcs[a].from; s.meets[below] != mark {
+		if below := s.Arcs[a].From; s.meets[below] != mark {
 			s.markBelow(below, mark)
 		}
 	}
@@ -125,14 +125,14 @@ func (s *spreader) routeSources(nic topology.NodeID) {
 		switch {
 		case row[at] != 0:
 		case flow == 0:
-			s.tables.set(row, choices[hashPair(0, s.node(at), nic)%uint32(len(choices))])
+			s.tables.set(row, choices[hashPair(0, s.NodeOf(at), nic)%uint32(len(choices))])
 		default:
 			s.strayed = s.strayed || s.meets[at] != nic+1
 			s.tables.set(row, s.leastBusy(choices, flow, nic+1))
 		}
 		a := s.tables.next(row, at)
 		s.routes[a] += flow
-		s.flow[s.arcs[a].to] += flow
+		s.flow[s.Arcs[a].To] += flow
 	}
 }
 
@@ -140,7 +140,7 @@ func (s *spreader) routeSources(nic topology.NodeID) {
 func (s *spreader) leastBusy(arcs []arcID, flow int64, mark topology.NodeID) arcID {
 	best, bestMeets := arcs[0], false
 	for _, a := range arcs {
-		meets := s.meets[s.arcs[a].to] == mark
+		meets := s.meets[s.Arcs[a].To] == mark
 		if meets && !bestMeets || meets == bestMeets && s.busy(a, flow) < s.busy(best, flow) {
 			best, bestMeets = a, meets
 		}

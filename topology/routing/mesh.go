@@ -1,28 +1,26 @@
 package routing
 
-import "github.com/fabricsim/fabricsim/topology"
+import (
+	"slices"
 
-// Switches are numbered from zero in a mesh, and arcs by the switch that they leave.
+	"github.com/fabricsim/fabricsim/topology"
+)
+
 type (
-	switchID int32
-	arcID    int32
+	switchID = topology.SwitchID
+	arcID    = topology.ArcID
+	arc      = topology.Arc
 )
 
 // noSwitch is the leaf of a NIC whose link has failed or leads to another NIC.
-const noSwitch switchID = -1
+const noSwitch = topology.NoSwitch
 
-// arc is a working channel between two switches.
-type arc struct {
-	channel  topology.Channel
-	from, to switchID
-}
+// far stands for the hops to a switch that cannot be reached. Adding to it does not overflow.
+const far int32 = 1 << 30
 
-// mesh is the working part of a fabric, laid out for work on its switches.
+// mesh is the graph of switches, with the NICs that hang on it.
 type mesh struct {
-	fabric *topology.Fabric
-	// arcs[first[s]:first[s+1]] leave switch s, in port order.
-	first []arcID
-	arcs  []arc
+	topology.Mesh
 	// arcOf is by channel, and means nothing for a channel that is no arc.
 	arcOf []arcID
 	// nics lists the NICs on each switch, in port order.
@@ -35,34 +33,27 @@ type mesh struct {
 func newMesh(health *topology.Health) *mesh {
 	f := health.Fabric()
 	m := &mesh{
-		fabric: f, first: make([]arcID, 1, f.Switches()+1), arcOf: make([]arcID, f.Channels()),
-		nics: make([][]topology.NodeID, f.Switches()), leaf: make([]switchID, f.NICs()), exit: make([]topology.Channel, f.NICs()),
+		Mesh: health.Mesh(), arcOf: make([]arcID, f.Channels()), nics: make([][]topology.NodeID, f.Switches()),
+		leaf: slices.Repeat([]switchID{noSwitch}, f.NICs()), exit: slices.Repeat([]topology.Channel{NoChannel}, f.NICs()),
+	}
+	for i, a := range m.Arcs {
+		m.arcOf[a.Channel] = arcID(i)
 	}
 	for nic := range topology.NodeID(f.NICs()) {
-		if m.leaf[nic], m.exit[nic] = noSwitch, f.Ports(nic)[0]; !health.LinkUp(m.exit[nic].Link()) {
-			m.exit[nic] = NoChannel
+		if exit := f.Ports(nic)[0]; health.LinkUp(exit.Link()) {
+			m.exit[nic] = exit
 		}
 	}
 	for s := range switchID(f.Switches()) {
-		for _, c := range f.Ports(m.node(s)) {
-			switch peer := f.Target(c); {
-			case !health.LinkUp(c.Link()):
-			case f.IsSwitch(peer):
-				m.arcOf[c] = arcID(len(m.arcs))
-				m.arcs = append(m.arcs, arc{c, s, switchID(int(peer) - f.NICs())})
-			default:
-				m.leaf[peer], m.nics[s] = s, append(m.nics[s], peer)
+		for _, c := range f.Ports(m.NodeOf(s)) {
+			if nic := f.Target(c); !f.IsSwitch(nic) && health.LinkUp(c.Link()) {
+				m.leaf[nic] = s
+				m.nics[s] = append(m.nics[s], nic)
 			}
 		}
-		m.first = append(m.first, arcID(len(m.arcs)))
 	}
 	return m
 }
-
-func (m *mesh) switches() int                   { return len(m.nics) }
-func (m *mesh) node(s switchID) topology.NodeID { return topology.NodeID(len(m.leaf) + int(s)) }
-func (m *mesh) level(s switchID) int            { return m.fabric.Level(m.node(s)) }
-func (m *mesh) from(s switchID) []arc           { return m.arcs[m.first[s]:m.first[s+1]] }
 
 // leaves lists the switches that have NICs.
 func (m *mesh) leaves() (leaves []switchID) {
@@ -74,23 +65,7 @@ func (m *mesh) leaves() (leaves []switchID) {
 	return leaves
 }
 
-// far stands for the hops to a switch that cannot be reached. Adding to it does not overflow.
-const far int32 = 1 << 30
-
 // measure fills hops with every switch's distance from the nearest origin.
 func (m *mesh) measure(hops []int32, origins ...switchID) {
-	for s := range hops {
-		hops[s] = far
-	}
-	queue := append(make([]switchID, 0, len(hops)), origins...)
-	for _, s := range origins {
-		hops[s] = 0
-	}
-	for next := 0; next < len(queue); next++ {
-		for _, a := range m.from(queue[next]) {
-			if hops[a.to] == far {
-				hops[a.to], queue = hops[a.from]+1, append(queue, a.to)
-			}
-		}
-	}
+	topology.Flood(&m.Mesh, hops, far, origins...)
 }

@@ -19,11 +19,11 @@ func MinHop(health *topology.Health) (*Tables, error) {
 }
 
 func (t *Tables) fillMinHop() {
-	hops := make([]int32, t.switches())
+	hops := make([]int32, t.Switches())
 	t.fillLeastUsed(func(leaf switchID, via []int32) {
 		t.measure(hops, leaf)
-		for i, a := range t.arcs {
-			via[i] = hops[a.to] + 1
+		for i, a := range t.Arcs {
+			via[i] = hops[a.To] + 1
 		}
 	})
 }
@@ -33,16 +33,16 @@ func (t *Tables) fillMinHop() {
 func (t *Tables) fillLeastUsed(measure func(leaf switchID, via []int32)) {
 	leaves := t.leaves()
 	slices.SortFunc(leaves, func(a, b switchID) int {
-		return cmp.Or(len(t.nics[b])-len(t.nics[a]), t.fabric.OpenSMOrder(t.node(a), t.node(b)))
+		return cmp.Or(len(t.nics[b])-len(t.nics[a]), t.Fabric.OpenSMOrder(t.NodeOf(a), t.NodeOf(b)))
 	})
-	via, used := make([]int32, len(t.arcs)), make([]int32, len(t.arcs))
+	via, used := make([]int32, len(t.Arcs)), make([]int32, len(t.Arcs))
 	var shortest []arcID
 	for _, leaf := range leaves {
 		measure(leaf, via)
-		for s := range switchID(t.switches()) {
+		for s := range switchID(t.Switches()) {
 			fewest := far - 1
 			shortest = shortest[:0]
-			for a := t.first[s]; a < t.first[s+1]; a++ {
+			for a := t.First[s]; a < t.First[s+1]; a++ {
 				if via[a] < fewest {
 					fewest, shortest = via[a], shortest[:0]
 				}

@@ -27,13 +27,13 @@ type shifter struct {
 
 func (b *balancer) evenOutShifts() {
 	nics := len(b.leaf)
-	passes := min(maxShiftPasses, shiftWork/(nics*nics*(len(b.arcs)/max(b.switches(), 1)+1)+1))
-	if passes == 0 || nics == 0 || nics*len(b.arcs) > shiftWork {
+	passes := min(maxShiftPasses, shiftWork/(nics*nics*(len(b.Arcs)/max(b.Switches(), 1)+1)+1))
+	if passes == 0 || nics == 0 || nics*len(b.Arcs) > shiftWork {
 		return
 	}
-	s := shifter{balancer: b, sources: make([][]topology.NodeID, b.switches())}
-	s.loads = slices.Collect(slices.Chunk(make([]int32, len(b.arcs)*nics), nics))
-	for a := range arcID(len(b.arcs)) {
+	s := shifter{balancer: b, sources: make([][]topology.NodeID, b.Switches())}
+	s.loads = slices.Collect(slices.Chunk(make([]int32, len(b.Arcs)*nics), nics))
+	for a := range arcID(len(b.Arcs)) {
 		s.ceiling = max(s.ceiling, b.busy(a, 0))
 	}
 	s.visit(func(row []entry, at switchID, to topology.NodeID) bool {
@@ -59,7 +59,7 @@ func (s *shifter) visit(change func(row []entry, at switchID, to topology.NodeID
 			for _, at := range s.order {
 				if len(s.sources[at]) > 0 {
 					changed = change(row, at, to) || changed
-					next := s.arcs[s.tables.next(row, at)].to
+					next := s.Arcs[s.tables.next(row, at)].To
 					s.sources[next] = append(s.sources[next], s.sources[at]...)
 				}
 			}
@@ -79,7 +79,7 @@ func (s *shifter) improve(row []entry, at switchID, to topology.NodeID) (moved b
 	s.book(s.appendPath(room[:0], row, at), sources, to, -1)
 	best, lowest := old, s.strain(s.appendPath(room[:0], row, at), sources, to)/minGain
 	for _, first := range s.choices[at] {
-		path := s.appendPath(append(room[:0], first), row, s.arcs[first].to)
+		path := s.appendPath(append(room[:0], first), row, s.Arcs[first].To)
 		if slices.ContainsFunc(path, func(a arcID) bool { return s.busy(a, int64(len(sources))) > s.ceiling }) {
 			continue
 		}

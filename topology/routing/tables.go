@@ -45,9 +45,9 @@ func newTables(health *topology.Health) (*Tables, error) {
 		return nil, err
 	}
 	m := newMesh(health)
-	for s := range switchID(m.switches()) {
-		if len(m.from(s)) > math.MaxUint16 {
-			return nil, fmt.Errorf("%s is over the limit of %d cables to other switches that a forwarding table can number", f.NodeName(m.node(s)), math.MaxUint16)
+	for s := range switchID(m.Switches()) {
+		if len(m.Leaving(s)) > math.MaxUint16 {
+			return nil, fmt.Errorf("%s is over the limit of %d cables to other switches that a forwarding table can number", f.NodeName(m.NodeOf(s)), math.MaxUint16)
 		}
 	}
 	return &Tables{mesh: m, entries: make([]entry, f.NICs()*f.Switches()), lost: make([]bool, f.NICs())}, nil
@@ -61,15 +61,15 @@ func Given(f *topology.Fabric, fill func(s topology.NodeID, exits []topology.Cha
 		return nil, err
 	}
 	exits := make([]topology.Channel, f.NICs())
-	for s := range switchID(t.switches()) {
+	for s := range switchID(t.Switches()) {
 		for nic := range exits {
 			exits[nic] = NoChannel
 		}
-		fill(t.node(s), exits)
+		fill(t.NodeOf(s), exits)
 		for nic, c := range exits {
 			switch {
-			case c != NoChannel && f.Source(c) != t.node(s):
-				return nil, fmt.Errorf("%s cannot send by %s", f.NodeName(t.node(s)), f.ChannelName(c))
+			case c != NoChannel && f.Source(c) != t.NodeOf(s):
+				return nil, fmt.Errorf("%s cannot send by %s", f.NodeName(t.NodeOf(s)), f.ChannelName(c))
 			case t.leaf[nic] == s:
 				t.lost[nic] = c != t.exit[nic].Reverse()
 			case c != NoChannel && f.IsSwitch(f.Target(c)):
@@ -82,21 +82,21 @@ func Given(f *topology.Fabric, fill func(s topology.NodeID, exits []topology.Cha
 
 // row holds every switch's entry for one destination.
 func (t *Tables) row(to topology.NodeID) []entry {
-	return t.entries[int(to)*t.switches():][:t.switches()]
+	return t.entries[int(to)*t.Switches():][:t.Switches()]
 }
 
 func (t *Tables) set(row []entry, a arcID) {
-	s := t.arcs[a].from
-	row[s] = entry(a - t.first[s] + 1)
+	s := t.Arcs[a].From
+	row[s] = entry(a - t.First[s] + 1)
 }
 
 // next is the arc that a switch's entry names. There must be an entry.
-func (t *Tables) next(row []entry, s switchID) arcID { return t.first[s] + arcID(row[s]) - 1 }
+func (t *Tables) next(row []entry, s switchID) arcID { return t.First[s] + arcID(row[s]) - 1 }
 
 // Route implements [Router]. A missing entry or a loop gives no route.
 func (t *Tables) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
 	at, last, exit := t.leaf[from], t.leaf[to], t.exit[from]
-	if at == noSwitch && exit != NoChannel && t.fabric.Target(exit) == to {
+	if at == noSwitch && exit != NoChannel && t.Fabric.Target(exit) == to {
 		return append(path, exit)
 	}
 	if at == noSwitch || last == noSwitch || t.lost[to] {
@@ -107,8 +107,8 @@ func (t *Tables) Route(path []topology.Channel, from, to topology.NodeID) []topo
 		if row[at] == 0 || len(path)-start > len(row) {
 			return path[:start]
 		}
-		a := &t.arcs[t.next(row, at)]
-		path, at = append(path, a.channel), a.to
+		a := &t.Arcs[t.next(row, at)]
+		path, at = append(path, a.Channel), a.To
 	}
 	return append(path, t.exit[to].Reverse())
 }
@@ -123,8 +123,8 @@ func (t *Tables) Router(health *topology.Health) Router {
 }
 
 func (t *Tables) crossFailures(health *topology.Health) bool {
-	for _, a := range t.arcs {
-		if !health.LinkUp(a.channel.Link()) {
+	for _, a := range t.Arcs {
+		if !health.LinkUp(a.Channel.Link()) {
 			return true
 		}
 	}

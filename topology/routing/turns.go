@@ -26,7 +26,7 @@ type turns struct {
 }
 
 func newTurns(m *mesh) *turns {
-	n := m.switches()
+	n := m.Switches()
 	t := &turns{
 		mesh: m, sequence: m.sequence(), forward: make([][]arcID, n), backward: make([][]arcID, n), choices: make([][]arcID, n),
 		hops: make([]int32, n), backHops: make([]int32, n), passed: make([]bool, n), turned: make([]bool, n),
@@ -35,11 +35,11 @@ func newTurns(m *mesh) *turns {
 	for i, s := range t.sequence {
 		place[s] = i
 	}
-	for i, a := range m.arcs {
-		if place[a.to] < place[a.from] {
-			t.forward[a.from] = append(t.forward[a.from], arcID(i))
-		} else if a.to != a.from {
-			t.backward[a.from] = append(t.backward[a.from], arcID(i))
+	for i, a := range m.Arcs {
+		if place[a.To] < place[a.From] {
+			t.forward[a.From] = append(t.forward[a.From], arcID(i))
+		} else if a.To != a.From {
+			t.backward[a.From] = append(t.backward[a.From], arcID(i))
 		}
 	}
 	return t
@@ -50,14 +50,14 @@ func newTurns(m *mesh) *turns {
 func (m *mesh) sequence() (sequence []switchID) {
 	starts := m.leaves()
 	slices.SortStableFunc(starts, func(a, b switchID) int {
-		if m.level(a) != m.level(b) {
-			return m.level(a) - m.level(b)
+		if m.Level(a) != m.Level(b) {
+			return m.Level(a) - m.Level(b)
 		}
-		return len(m.from(b)) - len(m.from(a))
+		return len(m.Leaving(b)) - len(m.Leaving(a))
 	})
-	placed := make([]bool, m.switches())
+	placed := make([]bool, m.Switches())
 	// waiting is by level. The starts are at 0, so that they come last.
-	waiting := make([][]switchID, m.fabric.TopLevel()+1)
+	waiting := make([][]switchID, m.Fabric.TopLevel()+1)
 	waiting[0] = starts
 	for level := 0; level >= 0; {
 		if len(waiting[level]) == 0 {
@@ -70,13 +70,13 @@ func (m *mesh) sequence() (sequence []switchID) {
 		}
 		placed[s], sequence = true, append(sequence, s)
 		for next := len(sequence) - 1; next < len(sequence); next++ {
-			for _, a := range m.from(sequence[next]) {
-				switch peerLevel := m.level(a.to); {
-				case placed[a.to]:
-				case peerLevel > m.level(a.from):
-					placed[a.to], sequence = true, append(sequence, a.to)
+			for _, a := range m.Leaving(sequence[next]) {
+				switch peerLevel := m.Level(a.To); {
+				case placed[a.To]:
+				case peerLevel > m.Level(a.From):
+					placed[a.To], sequence = true, append(sequence, a.To)
 				default:
-					waiting[peerLevel], level = append(waiting[peerLevel], a.to), max(level, peerLevel)
+					waiting[peerLevel], level = append(waiting[peerLevel], a.To), max(level, peerLevel)
 				}
 			}
 		}
@@ -124,7 +124,7 @@ func (t *turns) aim(leaf switchID) {
 func (t *turns) shortest(arcs []arcID, hops []int32) int32 {
 	fewest := far
 	for _, a := range arcs {
-		fewest = min(fewest, hops[t.arcs[a].to]+1)
+		fewest = min(fewest, hops[t.Arcs[a].To]+1)
 	}
 	return fewest
 }
@@ -132,7 +132,7 @@ func (t *turns) shortest(arcs []arcID, hops []int32) int32 {
 // allow adds to the choices of s the arcs that start a path of the given length, and marks their ends.
 func (t *turns) allow(s switchID, arcs []arcID, hops []int32, length int32, marks []bool) {
 	for _, a := range arcs {
-		if to := t.arcs[a].to; hops[to]+1 == length {
+		if to := t.Arcs[a].To; hops[to]+1 == length {
 			t.choices[s], marks[to] = append(t.choices[s], a), true
 		}
 	}

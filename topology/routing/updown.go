@@ -16,10 +16,10 @@ func UpDown(health *topology.Health, roots ...topology.NodeID) (*Tables, error) 
 	}
 	var tops []switchID
 	for _, root := range roots {
-		if !t.fabric.IsSwitch(root) {
-			return nil, fmt.Errorf("%s cannot be a root, since it is not a switch", t.fabric.NodeName(root))
+		if !t.Fabric.IsSwitch(root) {
+			return nil, fmt.Errorf("%s cannot be a root, since it is not a switch", t.Fabric.NodeName(root))
 		}
-		tops = append(tops, switchID(int(root)-t.fabric.NICs()))
+		tops = append(tops, switchID(int(root)-t.Fabric.NICs()))
 	}
 	if tops == nil {
 		tops = t.findRoots()
@@ -29,7 +29,7 @@ func UpDown(health *topology.Health, roots ...topology.NodeID) (*Tables, error) 
 		t.fillMinHop()
 		return t, nil
 	}
-	ranks := make([]int32, t.switches())
+	ranks := make([]int32, t.Switches())
 	t.measure(ranks, tops...)
 	t.fillLeastUsed(func(leaf switchID, via []int32) { t.measureUpDown(ranks, leaf, via) })
 	return t, nil
@@ -38,8 +38,8 @@ func UpDown(health *topology.Health, roots ...topology.NodeID) (*Tables, error) 
 // findRoots lists the switches that have over 90% of the NICs at one distance, and no more than 5%
 // at any other.
 func (m *mesh) findRoots() (roots []switchID) {
-	nicsAt := make([][]int, m.switches()) // by switch, then distance
-	hops := make([]int32, m.switches())
+	nicsAt := make([][]int, m.Switches()) // by switch, then distance
+	hops := make([]int32, m.Switches())
 	total := 0
 	for _, leaf := range m.leaves() {
 		total += len(m.nics[leaf])
@@ -78,7 +78,7 @@ func (m *mesh) measureUpDown(ranks []int32, leaf switchID, via []int32) {
 		hops               int32
 		queued, descending bool
 	}
-	states := make([]state, m.switches())
+	states := make([]state, m.Switches())
 	for s := range states {
 		states[s].hops = far
 	}
@@ -89,15 +89,15 @@ func (m *mesh) measureUpDown(ranks []int32, leaf switchID, via []int32) {
 	for queue := []switchID{leaf}; len(queue) > 0; queue = queue[1:] {
 		s := queue[0]
 		states[s].queued = false
-		for _, a := range m.from(s) {
-			climbs := ranks[a.to] < ranks[s] || ranks[a.to] == ranks[s] && (ranks[s] == 0 || a.to < s)
-			back, hops, peer := m.arcOf[a.channel.Reverse()], states[s].hops+1, &states[a.to]
+		for _, a := range m.Leaving(s) {
+			climbs := ranks[a.To] < ranks[s] || ranks[a.To] == ranks[s] && (ranks[s] == 0 || a.To < s)
+			back, hops, peer := m.arcOf[a.Channel.Reverse()], states[s].hops+1, &states[a.To]
 			if climbs && states[s].descending || hops >= via[back] {
 				continue
 			}
 			via[back], peer.hops = hops, min(peer.hops, hops)
 			if !peer.queued {
-				peer.queued, peer.descending, queue = true, !climbs, append(queue, a.to)
+				peer.queued, peer.descending, queue = true, !climbs, append(queue, a.To)
 			}
 		}
 	}

@@ -11,7 +11,7 @@ import (
 func (p *Problem) findLowerBound() Cost {
 	meter := effort.Unlimited(context.Background())
 	bound := Cost{Load: p.installed.mostLoad()}
-	leaving := make([]int, p.switches())
+	leaving := make([]int, p.Switches())
 	searches := make([]centres, len(p.groups))
 	for i := range p.groups {
 		g := &p.groups[i]
@@ -21,7 +21,7 @@ func (p *Problem) findLowerBound() Cost {
 		if len(g.terminals) > 1 {
 			for _, s := range g.terminals {
 				leaving[s]++
-				bound.Load = max(bound.Load, (leaving[s]-1)/len(p.from(s))+1)
+				bound.Load = max(bound.Load, (leaving[s]-1)/len(p.Leaving(s))+1)
 			}
 		}
 	}
@@ -34,7 +34,7 @@ func (p *Problem) findLowerBound() Cost {
 }
 
 func (v view) terminalSet() []bool {
-	set := make([]bool, v.switches())
+	set := make([]bool, v.Switches())
 	for _, s := range v.terminals {
 		set[s] = true
 	}
@@ -46,7 +46,7 @@ func (v view) terminalSet() []bool {
 // from which the root is still within the radius. Rings that share no switch need one each.
 func (v view) switchesLacking(inside []bool, toRoot []int32, radius int32) int {
 	taken := slices.Clone(inside)
-	seenBy := slices.Repeat([]switchID{noSwitch}, v.switches())
+	seenBy := slices.Repeat([]switchID{noSwitch}, v.Switches())
 	rings := 0
 	var ring, next []switchID
 	for _, terminal := range v.terminals {
@@ -72,10 +72,10 @@ func (v view) switchesLacking(inside []bool, toRoot []int32, radius int32) int {
 // neighbours appends the wanted switches that are one open arc away from any of the given ones.
 func (v view) neighbours(found, of []switchID, wanted func(switchID) bool) []switchID {
 	for _, s := range of {
-		v.meter.Spend(1 + len(v.from(s))/arcsPerNode)
-		for _, a := range v.from(s) {
-			if v.open(a) && wanted(a.to) {
-				found = append(found, a.to)
+		v.meter.Spend(1 + len(v.Leaving(s))/arcsPerNode)
+		for _, a := range v.Leaving(s) {
+			if v.open(a) && wanted(a.To) {
+				found = append(found, a.To)
 			}
 		}
 	}

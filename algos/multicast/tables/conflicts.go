@@ -12,7 +12,7 @@ type resource struct {
 	table switchID
 }
 
-func linkResource(a arc) resource { return resource{a.channel.Link(), noSwitch} }
+func linkResource(a arc) resource { return resource{a.Channel.Link(), noSwitch} }
 
 func tableResource(s switchID) resource { return resource{table: s} }
 
@@ -53,7 +53,7 @@ func (c *conflicts) plan(g int) (skeleton, bool) {
 	v := c.viewWithin(c.installed, &c.groups[g], c.load, c.meter)
 	unbanned := v
 	v.closed = func(a arc) bool {
-		return !unbanned.open(a) || slices.Contains(c.bans[g], linkResource(a)) || slices.Contains(c.bans[g], tableResource(a.to))
+		return !unbanned.open(a) || slices.Contains(c.bans[g], linkResource(a)) || slices.Contains(c.bans[g], tableResource(a.To))
 	}
 	return c.alone(v, c.used)
 }
@@ -93,7 +93,7 @@ func (c *conflicts) resolve() bool {
 func (c *conflicts) overfull() (_ resource, room int) {
 	for g, k := range c.layout {
 		for _, a := range k.arcs {
-			if link := a.channel.Link(); int(c.used.load[link]) > c.load {
+			if link := a.Channel.Link(); int(c.used.load[link]) > c.load {
 				return linkResource(a), c.load - int(c.installed.load[link])
 			}
 		}

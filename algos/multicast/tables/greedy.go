@@ -57,7 +57,7 @@ func (p *Problem) layOutGreedily(meter *effort.Meter) (layout, error) {
 func (p *Problem) layOutWithin(limit int, meter *effort.Meter) layout {
 	var l layout
 	used := p.installed.clone()
-	roots := min(maxRoots, 1+rootWork/(1+len(p.arcs)*len(p.groups)))
+	roots := min(maxRoots, 1+rootWork/(1+len(p.Arcs)*len(p.groups)))
 	for g := range p.groups {
 		v := p.viewWithin(used, &p.groups[g], limit, meter)
 		k, found := v.shallowest(used, roots)
@@ -98,7 +98,7 @@ func (v view) shallowest(used usage, roots int) (skeleton, bool) {
 func (u usage) compare(a, b skeleton) int {
 	loads := func(k skeleton) (most, sum int) {
 		for _, a := range k.arcs {
-			load := int(u.load[a.channel.Link()])
+			load := int(u.load[a.Channel.Link()])
 			most, sum = max(most, load), sum+load
 		}
 		return most, sum
@@ -120,8 +120,8 @@ type covering struct {
 }
 
 func (v view) cover(f flood, used usage) skeleton {
-	c := covering{v, used, f.distance, v.terminalSet(), make([]int32, v.switches()), make([]bool, v.switches())}
-	k := skeleton{root: f.found[0].to}
+	c := covering{v, used, f.distance, v.terminalSet(), make([]int32, v.Switches()), make([]bool, v.Switches())}
+	k := skeleton{root: f.found[0].To}
 	_, k.radius = v.farthest(f)
 	layers := make([][]switchID, k.radius+1)
 	for _, s := range v.terminals {
@@ -130,7 +130,7 @@ func (v view) cover(f flood, used usage) skeleton {
 	for depth := k.radius; depth > 0; depth-- {
 		layers[depth-1] = c.coverLayer(layers[depth], layers[depth-1])
 		for _, s := range layers[depth] {
-			k.arcs = append(k.arcs, arc{s, c.bestParent(s).channel.Reverse()})
+			k.arcs = append(k.arcs, arc{To: s, Channel: c.bestParent(s).Channel.Reverse()})
 		}
 	}
 	slices.Reverse(k.arcs)
@@ -153,7 +153,7 @@ func (c *covering) coverLayer(children, parents []switchID) []switchID {
 	}
 	for _, w := range waiting {
 		if !c.covered[w.id] {
-			parent := c.bestParent(w.id).to
+			parent := c.bestParent(w.id).To
 			parents = append(parents, parent)
 			c.adopt(parent)
 		}
@@ -162,15 +162,15 @@ func (c *covering) coverLayer(children, parents []switchID) []switchID {
 }
 
 func (c *covering) inwards(from switchID, a arc) bool {
-	return c.distance[a.to] == c.distance[from]-1 && c.open(a)
+	return c.distance[a.To] == c.distance[from]-1 && c.open(a)
 }
 
 // offer adds to the gain of a child's possible parents, and counts them.
 func (c *covering) offer(child switchID, gain int32) (ways int) {
-	c.meter.Spend(1 + len(c.from(child))/arcsPerNode)
-	for _, a := range c.from(child) {
+	c.meter.Spend(1 + len(c.Leaving(child))/arcsPerNode)
+	for _, a := range c.Leaving(child) {
 		if c.inwards(child, a) {
-			c.gain[a.to] += gain
+			c.gain[a.To] += gain
 			ways++
 		}
 	}
@@ -179,24 +179,24 @@ func (c *covering) offer(child switchID, gain int32) (ways int) {
 
 func (c *covering) adopt(parent switchID) {
 	c.needed[parent] = true
-	for _, a := range c.from(parent) {
-		if c.distance[a.to] == c.distance[parent]+1 && c.needed[a.to] && !c.covered[a.to] && c.open(a) {
-			c.covered[a.to] = true
-			c.offer(a.to, -1)
+	for _, a := range c.Leaving(parent) {
+		if c.distance[a.To] == c.distance[parent]+1 && c.needed[a.To] && !c.covered[a.To] && c.open(a) {
+			c.covered[a.To] = true
+			c.offer(a.To, -1)
 		}
 	}
 }
 
 // bestParent prefers a switch of the tree, then the one with the most gain, then the least loaded link.
 func (c *covering) bestParent(child switchID) arc {
-	best, bestGain := arc{channel: noChannel}, int32(-1)
+	best, bestGain := arc{Channel: noChannel}, int32(-1)
 	load := func(channel topology.Channel) int32 { return c.load[channel.Link()] }
-	for _, a := range c.from(child) {
-		gain := c.gain[a.to]
-		if c.needed[a.to] {
+	for _, a := range c.Leaving(child) {
+		gain := c.gain[a.To]
+		if c.needed[a.To] {
 			gain = far
 		}
-		if c.inwards(child, a) && (gain > bestGain || gain == bestGain && load(a.channel) < load(best.channel)) {
+		if c.inwards(child, a) && (gain > bestGain || gain == bestGain && load(a.Channel) < load(best.Channel)) {
 			best, bestGain = a, gain
 		}
 	}

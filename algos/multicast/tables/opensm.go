@@ -49,7 +49,7 @@ func (c centres) firstForOpenSM() flood {
 		return f
 	}
 	roots := c.candidates(radius)
-	slices.SortFunc(roots, func(a, b switchID) int { return c.fabric.OpenSMOrder(c.node(a), c.node(b)) })
+	slices.SortFunc(roots, func(a, b switchID) int { return c.Fabric.OpenSMOrder(c.NodeOf(a), c.NodeOf(b)) })
 	for _, root := range roots {
 		if own, best := c.within(root, radius); best {
 			return own

@@ -64,8 +64,8 @@ func (p *Problem) NewPlan(trees []Tree, nodes int64) Plan {
 	plan := Plan{Trees: trees, LowerBound: p.LowerBound(), Nodes: nodes}
 	used := p.installed.clone()
 	for g, tree := range trees {
-		used.addLinks(p.fabric, tree)
-		plan.Depth, plan.Links = max(plan.Depth, len(tree.Deepest(p.fabric))), plan.Links+len(tree.Channels)
+		used.addLinks(p.Fabric, tree)
+		plan.Depth, plan.Links = max(plan.Depth, len(tree.Deepest(p.Fabric))), plan.Links+len(tree.Channels)
 		plan.Unreachable = append(plan.Unreachable, p.groups[g].unreachable)
 	}
 	plan.Load = used.mostLoad()

@@ -62,15 +62,15 @@ func NewProblem(r Request) (*Problem, error) {
 	if r.TableSize < 0 || r.Budget < 0 {
 		return nil, fmt.Errorf("the table size of %d or the budget of %d nodes is negative", r.TableSize, r.Budget)
 	}
-	p := &Problem{Request: r, graph: newGraph(r.Health)}
-	p.installed = usage{load: make([]int32, p.fabric.Links()), entries: make([]int32, p.switches())}
+	p := &Problem{Request: r, graph: graph{r.Health.Mesh()}}
+	p.installed = usage{load: make([]int32, p.Fabric.Links()), entries: make([]int32, p.Switches())}
 	for _, tree := range r.Installed {
-		p.installed.addLinks(p.fabric, tree)
+		p.installed.addLinks(p.Fabric, tree)
 		for s := range p.switchesOf(tree) {
 			p.installed.entries[s]++
 		}
 	}
-	pieces := p.pieces()
+	pieces := p.Health.Pieces(topology.AllLevels)
 	for i, nics := range r.Groups {
 		g, err := p.newGroup(nics, pieces)
 		if err != nil {
@@ -82,13 +82,13 @@ func NewProblem(r Request) (*Problem, error) {
 	return p, nil
 }
 
-func (p *Problem) newGroup(nics []topology.NodeID, pieces []switchID) (group, error) {
+func (p *Problem) newGroup(nics []topology.NodeID, pieces []topology.NodeID) (group, error) {
 	nics = slices.Compact(slices.Sorted(slices.Values(nics)))
-	drops, sizes := make([]topology.Channel, len(nics)), map[switchID]int{}
-	pieceOf := func(i int) switchID { return pieces[p.switchAt(drops[i])] }
-	main := noSwitch
+	drops, sizes := make([]topology.Channel, len(nics)), map[topology.NodeID]int{}
+	pieceOf := func(i int) topology.NodeID { return pieces[p.Fabric.Source(drops[i])] }
+	main := topology.NodeID(-1)
 	for i, nic := range nics {
-		if nic < 0 || p.fabric.IsSwitch(nic) {
+		if nic < 0 || p.Fabric.IsSwitch(nic) {
 			return group{}, fmt.Errorf("node %d is not a NIC", nic)
 		}
 		if drops[i] = p.dropTo(nic); drops[i] != noChannel {
@@ -97,7 +97,7 @@ func (p *Problem) newGroup(nics []topology.NodeID, pieces []switchID) (group, er
 			}
 		}
 	}
-	if main == noSwitch {
+	if main == topology.NodeID(-1) {
 		return group{}, errNoMember
 	}
 	var g group
@@ -121,8 +121,8 @@ func (p *Problem) newGroup(nics []topology.NodeID, pieces []switchID) (group, er
 
 // dropTo is the working channel from a switch to the NIC of a running host, if there is one.
 func (p *Problem) dropTo(nic topology.NodeID) topology.Channel {
-	for _, c := range p.fabric.Ports(nic) {
-		if p.Health.LinkUp(c.Link()) && p.fabric.IsSwitch(p.fabric.Target(c)) && p.Health.HostUp(p.fabric.HostOf(nic)) {
+	for _, c := range p.Fabric.Ports(nic) {
+		if p.Health.LinkUp(c.Link()) && p.Fabric.IsSwitch(p.Fabric.Target(c)) && p.Health.HostUp(p.Fabric.HostOf(nic)) {
 			return c.Reverse()
 		}
 	}
@@ -140,7 +140,7 @@ func (p *Problem) full(used usage, s switchID) bool {
 }
 
 func (p *Problem) refusal(s switchID) error {
-	return fmt.Errorf("%w: all %d entries of switch %s are in use", ErrTableFull, p.TableSize, p.fabric.NodeName(p.node(s)))
+	return fmt.Errorf("%w: all %d entries of switch %s are in use", ErrTableFull, p.TableSize, p.Fabric.NodeName(p.NodeOf(s)))
 }
 
 // inGroup says which group an error concerns, if there are several.

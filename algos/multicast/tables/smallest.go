@@ -4,7 +4,7 @@ import "slices"
 
 // smallest finds the tree with the fewest arcs, if it has fewer than a limit and its terminals lie within a radius.
 func (v view) smallest(radius int32, limit int) (skeleton, bool) {
-	s := &steiner{view: v, radius: radius, limit: limit, inside: v.terminalSet(), barred: make([]bool, v.switches())}
+	s := &steiner{view: v, radius: radius, limit: limit, inside: v.terminalSet(), barred: make([]bool, v.Switches())}
 	c := v.centres()
 	for _, root := range c.candidates(radius) {
 		if v.meter.Stopped() {
@@ -46,8 +46,8 @@ func (s *steiner) growWith(added switchID, size int) {
 // grow extends a set of the given size in every way that could beat the limit.
 func (s *steiner) grow(size int) {
 	within, unbarred := s.view, s.view
-	within.closed = func(a arc) bool { return !s.inside[a.to] || !s.open(a) }
-	unbarred.closed = func(a arc) bool { return s.barred[a.to] || !s.open(a) }
+	within.closed = func(a arc) bool { return !s.inside[a.To] || !s.open(a) }
+	unbarred.closed = func(a arc) bool { return s.barred[a.To] || !s.open(a) }
 	if s.meter.Stopped() || size-1+unbarred.switchesLacking(s.inside, s.toRoot, s.radius) >= s.limit {
 		return
 	}
@@ -75,7 +75,7 @@ func (s *steiner) grow(size int) {
 // switches that help the most terminals first.
 func (s *steiner) fewestExits(v view, f flood) []switchID {
 	var fewest []switchID
-	helps, seenBy := make([]int32, v.switches()), slices.Repeat([]switchID{noSwitch}, v.switches())
+	helps, seenBy := make([]int32, v.Switches()), slices.Repeat([]switchID{noSwitch}, v.Switches())
 	for _, terminal := range v.terminals {
 		if f.distance[terminal] <= s.radius {
 			continue

@@ -34,7 +34,7 @@ func (g *group) transit(k skeleton) iter.Seq[switchID] {
 	return func(yield func(switchID) bool) {
 		more := g.ends(k.root) || yield(k.root)
 		for i := 0; more && i < len(k.arcs); i++ {
-			more = g.ends(k.arcs[i].to) || yield(k.arcs[i].to)
+			more = g.ends(k.arcs[i].To) || yield(k.arcs[i].To)
 		}
 	}
 }
@@ -42,7 +42,7 @@ func (g *group) transit(k skeleton) iter.Seq[switchID] {
 // book adds a group's skeleton, or with a sign of -1 takes it out again.
 func (u usage) book(g *group, k skeleton, sign int32) {
 	for _, a := range k.arcs {
-		u.load[a.channel.Link()] += sign
+		u.load[a.Channel.Link()] += sign
 	}
 	for s := range g.transit(k) {
 		u.entries[s] += sign
@@ -57,7 +57,7 @@ func (p *Problem) viewWithin(used usage, g *group, limit int, meter *effort.Mete
 	v := view{graph: &p.graph, group: g, meter: meter}
 	if limit != anyLoad || p.TableSize > 0 {
 		v.closed = func(a arc) bool {
-			return int(used.load[a.channel.Link()]) >= limit || p.full(used, a.to) && !g.ends(a.to)
+			return int(used.load[a.Channel.Link()]) >= limit || p.full(used, a.To) && !g.ends(a.To)
 		}
 	}
 	return v
@@ -87,9 +87,9 @@ func (p *Problem) planOf(l layout, nodes int64) Plan {
 	for g, k := range l {
 		channels := make([]topology.Channel, 0, len(k.arcs)+len(p.groups[g].drops))
 		for _, a := range k.arcs {
-			channels = append(channels, a.channel)
+			channels = append(channels, a.Channel)
 		}
-		trees[g] = Tree{Root: p.node(k.root), Channels: append(channels, p.groups[g].drops...)}
+		trees[g] = Tree{Root: p.NodeOf(k.root), Channels: append(channels, p.groups[g].drops...)}
 	}
 	return p.NewPlan(trees, nodes)
 }

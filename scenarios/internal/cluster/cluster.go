@@ -26,6 +26,7 @@ type Cluster struct {
 	MostRails int
 	// standings is nil if all hosts are alike.
 	standings []standing
+	mesh      func() topology.Mesh
 	uncabled  func() []topology.HostID
 	// recabled is set if edits have changed more than rates.
 	recabled bool

@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/traverse"
+
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
@@ -13,16 +16,19 @@ func (m *Cluster) HostsUnder(top topology.NodeID) (hosts []topology.HostID) {
 		first, last := m.Tree.HostsUnder(top)
 		return lists.Hosts(int(first), int(last)+1)
 	}
-	seen := map[topology.NodeID]bool{}
-	for queue := []topology.NodeID{top}; len(queue) > 0; queue = queue[1:] {
-		for _, c := range m.Ports(queue[0]) {
-			if below := m.Target(c); !m.IsSwitch(below) {
-				hosts = append(hosts, m.HostOf(below))
-			} else if m.Level(below) < m.Level(queue[0]) && !seen[below] {
-				seen[below], queue = true, append(queue, below)
+	mesh := m.mesh()
+	level := func(n graph.Node) int { return mesh.Level(n.(topology.SwitchID)) }
+	descent := traverse.BreadthFirst{
+		Traverse: func(e graph.Edge) bool { return level(e.To()) < level(e.From()) },
+		Visit: func(n graph.Node) {
+			for _, c := range m.Ports(mesh.NodeOf(n.(topology.SwitchID))) {
+				if below := m.Target(c); !m.IsSwitch(below) {
+					hosts = append(hosts, m.HostOf(below))
+				}
 			}
-		}
+		},
 	}
+	descent.Walk(&mesh, mesh.SwitchOf(top), nil)
 	return lists.Set(hosts)
 }
 

@@ -33,6 +33,7 @@ type Workshop struct {
 func (w *Workshop) Build(b *Blueprint) (*Cluster, error) {
 	return w.machines.Get(b, func() (*Cluster, error) {
 		m := &Cluster{Notes: w.Notes}
+		m.mesh = sync.OnceValue(func() topology.Mesh { return topology.NewHealth(m.Fabric).Mesh() })
 		m.uncabled = sync.OnceValue(func() []topology.HostID { return topology.NewHealth(m.Fabric).Unreachable() })
 		err := w.cable(m, b)
 		if err == nil && b.edits != nil {

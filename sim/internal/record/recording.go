@@ -1,4 +1,6 @@
-package sim
+// Package record keeps account of a job as it runs: its traffic, its laps and its course. It only
+// watches, so it changes no result.
+package record
 
 import (
 	"github.com/fabricsim/fabricsim/algos/schedule"

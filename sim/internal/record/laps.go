@@ -1,4 +1,4 @@
-package sim
+package record
 
 import (
 	"math"
@@ -26,22 +26,34 @@ type RankLaps struct {
 	Talks bool
 }
 
-type lapTimer struct {
+// LapTimer makes the Laps of a job.
+type LapTimer struct {
 	ends  []units.Time
 	ranks []RankLaps
 	// most is the iterations that the dead had ended.
 	most int32
 }
 
-func newLapTimer(ranks int) *lapTimer {
-	return &lapTimer{ranks: make([]RankLaps, ranks), most: math.MaxInt32}
+// NewLapTimer is for a job of so many ranks.
+func NewLapTimer(ranks int) *LapTimer {
+	return &LapTimer{ranks: make([]RankLaps, ranks), most: math.MaxInt32}
 }
 
-func (j *job) lap(rank schedule.Rank) {
-	if j.laps == nil {
-		return
+// Stop takes back an iteration that a dying rank's clock had run ahead to end.
+func (t *LapTimer) Stop(rank schedule.Rank, now units.Time) {
+	r := &t.ranks[rank]
+	ended := r.Count
+	if r.Latest[0] > now {
+		ended--
 	}
-	t, at := j.laps, j.clock(rank, 0).at
+	t.most = min(t.most, ended)
+}
+
+// Talks is told that a rank sends or receives.
+func (t *LapTimer) Talks(rank schedule.Rank) { t.ranks[rank].Talks = true }
+
+// Lap is told when a rank ends an iteration.
+func (t *LapTimer) Lap(rank schedule.Rank, at units.Time) {
 	r := &t.ranks[rank]
 	if int(r.Count) == len(t.ends) {
 		t.ends = append(t.ends, at)
@@ -51,18 +63,8 @@ func (j *job) lap(rank schedule.Rank) {
 	r.Count++
 }
 
-// stop takes back an iteration that a dying rank's clock had run ahead to end.
-func (t *lapTimer) stop(rank schedule.Rank, now units.Time) {
-	r := &t.ranks[rank]
-	ended := r.Count
-	if r.Latest[0] > now {
-		ended--
-	}
-	t.most = min(t.most, ended)
-}
-
-func (s *simulation) laps(end units.Time) *Laps {
-	t := s.jobs[0].laps
+// Finish gives the laps of a job that stopped at a time. It leaves BackgroundRounds to the caller.
+func (t *LapTimer) Finish(end units.Time) *Laps {
 	ended := t.most
 	for i := range t.ranks {
 		ended = min(ended, t.ranks[i].Count)
@@ -70,16 +72,5 @@ func (s *simulation) laps(end units.Time) *Laps {
 	for ended > 0 && t.ends[ended-1] > end {
 		ended--
 	}
-	laps := &Laps{Ends: t.ends[:ended], Ranks: t.ranks, BackgroundRounds: -1}
-	for _, j := range s.jobs[1:] {
-		if j.repeats() && (laps.BackgroundRounds < 0 || j.rounds < laps.BackgroundRounds) {
-			laps.BackgroundRounds = j.rounds
-		}
-	}
-	return laps
-}
-
-// repeats reports whether a background job is running, or will run again.
-func (j *job) repeats() bool {
-	return j.noticeAt == nil && (!j.resting || j.rounds > 0 && j.machine.Running() == 0)
+	return &Laps{Ends: t.ends[:ended], Ranks: t.ranks}
 }

@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/internal/hosts"
+	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+func (j *job) gpuOf(rank schedule.Rank) hosts.GPU {
+	return j.sim.buses.GPUAt(j.Hosts[rank], j.Seats[rank])
+}
+
+// routeInside begins a transfer between two ranks of one host.
+func (j *job) routeInside(m *message) {
+	buses, t := &j.sim.buses, &j.sim.transfer
+	*t = network.Transfer{Channels: t.Channels[:0], Size: m.size, Rate: units.Unlimited}
+	switch {
+	case m.sender.rank == m.receiver.rank:
+		t.Latency = j.costs.Memory.CopyTime(m.size, m.size)
+	case j.OnGPU:
+		t.Latency = buses.JoinGPUs(j.gpuOf(m.sender.rank), j.gpuOf(m.receiver.rank), m.size)
+	default:
+		t.Latency = buses.CrossMemory(j.Hosts[m.sender.rank])
+	}
+}
+
+// reachGPUs adds the ways between the NICs and the GPUs at all ends of a transfer, and returns their delay.
+func (j *job) reachGPUs(id network.ID, m *message) units.Time {
+	s, size := j.sim, m.size
+	switch m.kind {
+	case grouped:
+		return j.reachGroup(s.groups.inFlight[id].group, size)
+	case stripe:
+		size = s.messages.Items[m.whole].size
+	case unicast:
+	}
+	outward := s.buses.ReachGPU(j.gpuOf(m.sender.rank), m.from, hosts.Outward, size)
+	return outward.Plus(s.buses.ReachGPU(j.gpuOf(m.receiver.rank), m.to, hosts.Inward, size))
+}
+
+func (j *job) reachGroup(group *schedule.Group, size units.Bytes) units.Time {
+	f := j.sim.fabric
+	first := f.Source(group.Channels[0])
+	rail := int(first - f.NIC(f.HostOf(first), 0))
+	slowest := func(ranks []schedule.Rank, way hosts.Direction) (delay units.Time) {
+		for _, rank := range ranks {
+			delay = max(delay, j.sim.buses.ReachGPU(j.gpuOf(rank), f.NIC(j.Hosts[rank], rail), way, size))
+		}
+		return delay
+	}
+	return slowest(group.Sources, hosts.Outward).Plus(slowest(group.Sinks, hosts.Inward))
+}
+
+// faultIn has a rank pay for the fresh pages that an operation uses.
+func (j *job) faultIn(rank schedule.Rank, op *schedule.Op) {
+	j.footprint.Touch(rank, op.Data(), func(cost units.Time) { j.work(rank, j.clock(rank, op.CPU), cost) })
+}
+
+// addHostLimits slows the transfer being put together for GPU buffers and for sockets.
+func (j *job) addHostLimits(id network.ID, m *message) {
+	s := j.sim
+	unhindered := s.transfer.Rate.TimeFor(s.transfer.Size)
+	if j.costs.Sockets {
+		s.transfer.Rate = min(s.transfer.Rate, hardware.Limit(s.Host.IPoIB.Rate))
+	}
+	if j.OnGPU {
+		delay := j.reachGPUs(id, m)
+		if !m.streaming {
+			m.when.work(delay)
+		}
+	}
+	// The slowing is the host's doing, though it lengthens the transfer.
+	slowing := s.transfer.Rate.TimeFor(s.transfer.Size) - unhindered
+	m.when.host += slowing
+	m.when.transfer -= slowing
+}

@@ -1,0 +1,75 @@
+package hosts
+
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// Costs is what messages and local work cost the processors of one job.
+type Costs struct {
+	hardware.Protocol
+	Memory *hardware.Memory
+	// Sockets is set if the transport is IPoIB, and Plain if a message costs nothing but the overheads.
+	Sockets, Plain bool
+	host           *hardware.Host
+	workingSet     units.Bytes
+}
+
+// NewCosts is for a job whose copies and reductions range over a working set.
+func NewCosts(spec *hardware.Spec, onGPU bool, workingSet units.Bytes) Costs {
+	c := Costs{Memory: &spec.Host.Memory, Sockets: spec.Host.Transport == hardware.IPoIB, host: &spec.Host, workingSet: workingSet}
+	if onGPU {
+		c.Memory = &spec.GPU.Memory
+	} else if !c.Sockets {
+		c.Protocol = spec.Host.Protocol
+	}
+	c.Plain = spec.Host.EagerLimit == 0 && c.Registration == 0 && !c.Sockets
+	return c
+}
+
+// OfLocalWork is the time of a copy or a reduction.
+func (c *Costs) OfLocalWork(op *schedule.Op) units.Time {
+	workingSet := max(c.workingSet, op.Size())
+	if op.Kind == schedule.Copy {
+		return c.Memory.CopyTime(op.Size(), workingSet)
+	}
+	return c.Memory.ReduceTime(op.Size(), workingSet)
+}
+
+// OfSending is the time to get a message's data ready, beyond the overhead that all have.
+func (c *Costs) OfSending(op *schedule.Op, copied bool) units.Time {
+	switch size := op.Size(); {
+	case copied:
+		return c.eagerCopy(size)
+	case op.IsStrided(): // It is packed first.
+		return c.Registration.Plus(c.Memory.CopyTime(size, max(c.workingSet, size)))
+	}
+	return c.Registration
+}
+
+// OfEagerReceipt is the time to copy a message out. A receiver that was idle has copied the early
+// fragments while the rest arrived, at the given rate.
+func (c *Costs) OfEagerReceipt(size units.Bytes, idle units.Time, arrival units.Rate) units.Time {
+	cost := c.eagerCopy(size)
+	if early := size - c.Fragment; early > 0 && c.Fragment > 0 {
+		cost -= min(idle, arrival.TimeFor(early), c.eagerCopy(early))
+	}
+	return cost
+}
+
+// OfSockets is what TCP/IP adds at each end of a message.
+func (c *Costs) OfSockets(from, to topology.HostID) units.Time {
+	if !c.Sockets || from == to {
+		return 0
+	}
+	return c.host.IPoIB.Overhead
+}
+
+func (c *Costs) eagerCopy(size units.Bytes) units.Time {
+	if c.EagerRate > 0 {
+		return c.EagerRate.TimeFor(size)
+	}
+	return c.Memory.CopyTime(size, size)
+}

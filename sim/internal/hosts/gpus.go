@@ -1,0 +1,128 @@
+package hosts
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// GPU is one of a host's.
+type GPU struct {
+	host   topology.HostID
+	number int
+}
+
+// GPUAt is the GPU of the rank in a seat.
+func (b *Buses) GPUAt(host topology.HostID, seat algos.Seat) GPU {
+	return GPU{host, int(seat % b.gpusOn[host])}
+}
+
+// countGPUs gives each host the GPUs that are installed or, if that is not said, one for every rank.
+func (b *Buses) countGPUs(tenants []Tenant) {
+	installed := algos.Seat(max(b.spec.GPU.Count, len(b.spec.GPU.NVLink.Matrix)))
+	for _, tenant := range tenants {
+		if !tenant.OnGPU {
+			continue
+		}
+		if b.gpusOn == nil {
+			b.gpusOn = make([]algos.Seat, b.fabric.Hosts())
+		}
+		for rank, host := range tenant.Hosts {
+			b.gpusOn[host] = cmp.Or(installed, max(b.gpusOn[host], tenant.Seats[rank]+1))
+			b.gpus = max(b.gpus, int(b.gpusOn[host]))
+		}
+	}
+}
+
+func (b *Buses) busesOfEachGPU(name string, rate units.Rate) (list []bus) {
+	for gpu := range b.gpus {
+		list = append(list, bus{fmt.Sprintf("%s from GPU %d", name, gpu), rate}, bus{fmt.Sprintf("%s to GPU %d", name, gpu), rate})
+	}
+	return list
+}
+
+func (b *Buses) nvlinkBuses() (list []bus) {
+	nvlink := &b.spec.GPU.NVLink
+	if nvlink.Matrix == nil {
+		return b.busesOfEachGPU("NVLink", nvlink.Rate)
+	}
+	for from := range b.gpus {
+		for to, links := range nvlink.Matrix[from] {
+			list = append(list, bus{fmt.Sprintf("NVLink from GPU %d to %d", from, to), units.Rate(links) * nvlink.Rate})
+		}
+	}
+	return list
+}
+
+// JoinGPUs adds the way between two GPUs of a host, and returns its delay.
+func (b *Buses) JoinGPUs(from, to GPU, size units.Bytes) units.Time {
+	if b.crossNVLink(from.host, from.number, to.number) {
+		return b.spec.GPU.NVLink.Latency
+	}
+	return b.CrossMemory(from.host).Plus(b.stage(from, Outward, size)).Plus(b.stage(to, Inward, size))
+}
+
+// crossNVLink reports false if two GPUs reach each other only through host memory.
+func (b *Buses) crossNVLink(host topology.HostID, from, to int) bool {
+	nvlink, first := &b.spec.GPU.NVLink, b.insideOf(host)+b.nvlinks
+	switch {
+	case from == to:
+		b.limit(b.spec.GPU.CopyRate)
+	case nvlink.Rate == 0 || nvlink.Matrix != nil && nvlink.Matrix[from][to] == 0:
+		return false
+	case nvlink.Rate == units.Unlimited:
+	case nvlink.Matrix == nil:
+		b.cross(first + 2*from + int(Outward))
+		b.cross(first + 2*to + int(Inward))
+	default:
+		b.cross(first + from*b.gpus + to)
+	}
+	return true
+}
+
+// stage adds the copy between a GPU and host memory, and returns its delay.
+func (b *Buses) stage(gpu GPU, way Direction, size units.Bytes) units.Time {
+	if b.staging >= 0 {
+		b.cross(b.insideOf(gpu.host) + b.staging + 2*gpu.number + int(way))
+	}
+	b.limit(b.spec.GPU.Staging.Rate)
+	return b.spec.GPU.Staging.Delay(size)
+}
+
+// ReachGPU adds the way between a NIC and a GPU, and returns its delay. A NIC reaches only the
+// GPUs beside it directly. Data of any other crosses an NVLink to one of those, or else host memory.
+func (b *Buses) ReachGPU(gpu GPU, nic topology.NodeID, way Direction, size units.Bytes) units.Time {
+	if !b.spec.GPU.IsDirect(size, way == Outward, b.spec.Host.Transport) {
+		return b.stage(gpu, way, size)
+	}
+	delay, reached := b.reachNeighbour(gpu, nic, way)
+	if !reached {
+		return b.stage(gpu, way, size)
+	}
+	if way == Outward {
+		b.limit(b.spec.GPU.Direct.ReadRate)
+	}
+	return delay
+}
+
+// reachNeighbour adds the way between a GPU and one that is beside a NIC, if NVLink has one.
+func (b *Buses) reachNeighbour(gpu GPU, nic topology.NodeID, way Direction) (delay units.Time, reached bool) {
+	gpus, rails := int(b.gpusOn[gpu.host]), b.fabric.Rails(gpu.host)
+	rail := int(nic - b.fabric.NIC(gpu.host, 0))
+	if gpu.number%rails == rail || gpu.number == rail%gpus {
+		return 0, true
+	}
+	for neighbour := rail % gpus; neighbour < gpus; neighbour += rails {
+		from, to := gpu.number, neighbour
+		if way == Inward {
+			from, to = to, from
+		}
+		if b.crossNVLink(gpu.host, from, to) {
+			return b.spec.GPU.NVLink.Latency, true
+		}
+	}
+	return 0, false
+}
