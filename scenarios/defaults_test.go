@@ -10,7 +10,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 	"github.com/fabricsim/fabricsim/scenarios/survey"
 	"github.com/fabricsim/fabricsim/scenarios/tune"
 )
@@ -104,7 +104,8 @@ func TestAnInterruptedTuningRulesOnlyWhatItTimed(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		done := 0
 		part, _ := tune.Tune(ctx, document, scenarios.Options{Workers: 1, Progress: func(more, _ int) {
-			if done += more; done == stop {
+			done += more
+			if done == stop {
 				cancel()
 			}
 		}})

@@ -124,3 +124,26 @@ failures: [{hosts: 0, at: 1us}]
 recovery: {mode: none}`)
 	near(t, "the time", r.Time, 1e-6, exactly)
 }
+
+func TestASenderThatRunsAheadStallsItsMessagesCheaply(t *testing.T) {
+	// All 50,000 messages stall one by one, and go on at their first retry.
+	answer, err := scenarios.Run(t.Context(), parse(t, `
+fabric: {preset: edr, tree: {down: [1, 2], up: [1, 1]}}
+job: {operation: scatter, algorithm: linear_nb, size: 64, iterations: 50000, compute: 200ns}
+failures: [{switch: s2.0, at: 1us, until: 100ms}]`), scenarios.Options{EveryIteration: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := answer.Results[0]
+	near(t, "the time", r.Time, 1.0737+float64(r.Undisturbed), 1e-3)
+}
+
+func TestAGroupOfOneCanDieWhileItCopies(t *testing.T) {
+	r := run(t, `
+fabric: {preset: edr, tree: {down: [2], up: [1]}}
+job: {operation: alltoall, group: {size: 1}}
+failures: [{hosts: 1, at: 1us}]`)
+	if r.Status == scenarios.OK {
+		t.Error("the job finishes")
+	}
+}

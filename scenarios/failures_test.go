@@ -50,7 +50,8 @@ func TestTheFabricResponds(t *testing.T) {
 	} {
 		for _, engine := range []string{"flow", "packet"} {
 			r := run(t, acrossSpines, append(c.settings, "engine="+engine, "fabric.link.mtu=64KiB")...)
-			if near(t, c.name+" on "+engine, 1000*r.Time, c.ms, 1e-3); r.Status != c.status {
+			near(t, c.name+" on "+engine, 1000*r.Time, c.ms, 1e-3)
+			if r.Status != c.status {
 				t.Errorf("%s on %s: %s: %s", c.name, engine, r.Status, r.Reason)
 			}
 		}
@@ -139,7 +140,8 @@ recovery: {detection: 1ms, recompute: 2ms}`
 			{10 + 1 + 2, []string{"recovery.multicast=repair", "job.operation=allreduce", "job.algorithm=in_network"}},
 		} {
 			r := run(t, text, append(c.settings, "multicast.planner="+planner)...)
-			if near(t, fmt.Sprint(planner, c.settings), 1000*r.Time, c.ms, exactly); r.Status != scenarios.OK {
+			near(t, fmt.Sprint(planner, c.settings), 1000*r.Time, c.ms, exactly)
+			if r.Status != scenarios.OK {
 				t.Errorf("%v: %s", c.settings, r.Reason)
 			}
 		}

@@ -27,7 +27,8 @@ packet: {loss: {share: 1%, link: [h1, s1.0]}, recovery: selective_repeat}`
 func TestSelectiveRepeatSendsWhatIsLost(t *testing.T) {
 	sends := 0.0
 	for _, r := range results(t, parse(t, lossy, "trials=400")) {
-		if sends += float64(r.Packets.Sent) / 400; r.Packets.Sent != 1000+r.Packets.Lost {
+		sends += float64(r.Packets.Sent) / 400
+		if r.Packets.Sent != 1000+r.Packets.Lost {
 			t.Errorf("%+v", r.Packets)
 		}
 	}

@@ -104,10 +104,12 @@ func TestAResultSaysWhy(t *testing.T) {
 	r = run(t, oneSwitch(4, "operation: allreduce, algorithm: ring, size: 100MB"))
 	near(t, "the algorithm bandwidth", r.AlgorithmBandwidth, 100e6/12e-3, exactly)
 	near(t, "the bus bandwidth", r.BusBandwidth, 12.5e9, exactly)
-	if r = run(t, oneSwitch(4, "operation: allreduce, size: 8"), "fabric.link.latency=1us"); r.Bottleneck != "latency" {
+	r = run(t, oneSwitch(4, "operation: allreduce, size: 8"), "fabric.link.latency=1us")
+	if r.Bottleneck != "latency" {
 		t.Errorf("the bottleneck of 8 bytes is %s", r.Bottleneck)
 	}
-	if r = run(t, oneSwitch(128, "operation: bcast, algorithm: scatter_allgather, size: 508")); r.Ran != "basic_linear" || r.Why == "" {
+	r = run(t, oneSwitch(128, "operation: bcast, algorithm: scatter_allgather, size: 508"))
+	if r.Ran != "basic_linear" || r.Why == "" {
 		t.Errorf("127 elements on 128 ranks ran %q: %q", r.Ran, r.Why)
 	}
 }
@@ -138,7 +140,8 @@ func TestWorkersChangeNothing(t *testing.T) {
 	for _, workers := range []int{1, 16} {
 		answer, err := scenarios.Run(t.Context(), parse(t, chancy), scenarios.Options{Workers: workers})
 		text, _ := json.Marshal(answer)
-		if outputs = append(outputs, string(text)); err != nil || len(answer.Results) != 2*4*3*7 {
+		outputs = append(outputs, string(text))
+		if err != nil || len(answer.Results) != 2*4*3*7 {
 			t.Fatalf("%d results, %v", len(answer.Results), err)
 		}
 	}
@@ -193,7 +196,8 @@ func TestFailuresBeforeTheRun(t *testing.T) {
 		"[{link: [s1.0, s2.0]}, {link: [s2.1, s1.0]}]": {12, "0-3", 2e-3},
 	} {
 		r := run(t, text, "failures="+failure)
-		if near(t, failure, r.Time, want.seconds, exactly); r.Ranks != want.ranks || r.Unreachable != want.unreachable {
+		near(t, failure, r.Time, want.seconds, exactly)
+		if r.Ranks != want.ranks || r.Unreachable != want.unreachable {
 			t.Errorf("%s: %d ranks, and %q unreachable", failure, r.Ranks, r.Unreachable)
 		}
 	}

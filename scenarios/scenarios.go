@@ -72,7 +72,7 @@ type (
 	Answer[R any] = study.Answer[R]
 	// Question is a function such as [Run].
 	Question[R any] = func(context.Context, *Document, Options) (Answer[R], error)
-	// Ledger, in the options, chooses the cases to answer, and keeps each as a Record.
+	// Ledger is given in the options. It chooses the cases to answer, and keeps each as a Record.
 	Ledger = study.Ledger
 	// Record is a finished case, in a form that JSON holds without loss.
 	Record = study.Record

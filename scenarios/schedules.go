@@ -47,8 +47,8 @@ func eachSchedule[R any](ctx context.Context, d *spec.Document, options study.Op
 	})
 }
 
-// MaxCheckedRanks is the limit on a job for the checker, whose work grows with ranks times messages.
-const MaxCheckedRanks = 1024
+// maxCheckedRanks is the limit on a job for the checker, whose work grows with ranks times messages.
+const maxCheckedRanks = 1024
 
 // Verdict is what the checker found for one case.
 type Verdict struct {
@@ -69,8 +69,8 @@ func Check(ctx context.Context, d *spec.Document, options study.Options) (study.
 			p.Note("the GOAL file does not say which collective it implements, so only its ending is proved")
 		}
 		v := Verdict{Operation: b.Job.Operation.Name, Algorithm: b.Algorithm, Ranks: b.Job.Ranks, Size: b.Job.Size, Correct: true, Sweep: b.Sweep, Trial: b.Trial}
-		if v.Ranks > MaxCheckedRanks {
-			return v, settings.Errorf("job.ranks", "%d is over the checker's limit of %d", v.Ranks, MaxCheckedRanks)
+		if v.Ranks > maxCheckedRanks {
+			return v, settings.Errorf("job.ranks", "%d is over the checker's limit of %d", v.Ranks, maxCheckedRanks)
 		}
 		// Each rank may hold a set of ranks for a block of each other.
 		const bytesPerPair = 64
@@ -79,7 +79,8 @@ func Check(ctx context.Context, d *spec.Document, options study.Options) (study.
 			return v, err
 		}
 		if err != nil {
-			v.Correct, v.Fault = false, err.Error()
+			v.Correct = false
+			v.Fault = err.Error()
 		}
 		return v, ctx.Err()
 	})

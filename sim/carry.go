@@ -45,7 +45,8 @@ func (j *job) launch(id network.ID, m *message) {
 	case s.rails != nil:
 		s.rails.launch(id, m)
 	default:
-		m.from, m.to = topology.NodeID(from), topology.NodeID(to)
+		m.from = topology.NodeID(from)
+		m.to = topology.NodeID(to)
 		s.nics.queue(id, m)
 	}
 }

@@ -104,7 +104,7 @@ func (j *job) kill(rank schedule.Rank, culprit faults.Entry) {
 	j.machine.Kill(rank)
 	j.inFlight++ // The notice is yet to come.
 	s.kernel.Schedule(j.noticeAt[rank], s.faults.onChange, 0)
-	s.faults.due = true
+	s.faults.expectChange()
 	if j.laps != nil {
 		j.laps.Stop(rank, s.kernel.Now())
 	}
@@ -192,7 +192,8 @@ func (j *job) settleFates() (end units.Time) {
 		case sends[rank] && !receives[rank]:
 			fate = Waiting
 		}
-		j.loss.Fates[rank], end = fate, max(end, clock)
+		j.loss.Fates[rank] = fate
+		end = max(end, clock)
 	}
 	if j.over {
 		return s.kernel.Now()

@@ -50,7 +50,8 @@ func (j *job) joinGroup(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 	s.groups.sizes = pool.Reach(s.groups.sizes, int(own))
 	s.groups.sizes[own] = op.Size()
 	parts, err := j.gatherer.Post(rank, op, progress.Handle(own))
-	if s.fail(err); parts != nil {
+	s.fail(err)
+	if parts != nil {
 		j.beginGroup(group, parts)
 	}
 }
@@ -69,11 +70,14 @@ func (j *job) beginGroup(group *schedule.Group, parts []progress.Part) {
 }
 
 func (g *groups) launch(id network.ID) {
-	m, t, group := &g.messages.Items[id], &g.transfer, g.inFlight[id].group
+	m := &g.messages.Items[id]
+	t := &g.transfer
+	group := g.inFlight[id].group
 	if g.faults != nil && !g.mayLaunch(id) || g.takesTurns(group) && !g.acquire(id, group.Channels) {
 		return
 	}
-	t.Channels, t.Size = append(t.Channels[:0], group.Channels...), g.Link.WireSize(m.unsent())
+	t.Channels = append(t.Channels[:0], group.Channels...)
+	t.Size = g.Link.WireSize(m.unsent())
 	t.Rate, _ = g.pathCost(group.Channels)
 	_, t.Latency = g.pathCost(group.Longest)
 	if m.streaming {

@@ -105,7 +105,8 @@ func (j *job) advance() error {
 	if err := j.diagnose(); err != nil {
 		return fmt.Errorf("background job %d: %w", j.index, err)
 	}
-	if j.resting = true; j.machine.Running() > 0 || j.noticeAt != nil { // A fault has ended it.
+	j.resting = true
+	if j.machine.Running() > 0 || j.noticeAt != nil { // A fault has ended it.
 		return nil
 	}
 	// One that takes no time loads nothing, and would repeat for ever within the instant.

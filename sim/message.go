@@ -57,7 +57,8 @@ type post struct {
 func (j *job) newPost(w waiter) postID {
 	id := j.sim.posts.Take()
 	p := &j.sim.posts.Items[id]
-	p.waiter, p.posted = w, *j.clock(w.rank, w.cpu)
+	p.waiter = w
+	p.posted = *j.clock(w.rank, w.cpu)
 	return id
 }
 
@@ -65,9 +66,16 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	s := j.sim
 	id := s.messages.Take()
 	m := &s.messages.Items[id]
-	m.sender, m.receiver.rank = j.waiter(rank, op, ticket), op.Peer
-	m.size, m.tag, m.rail, m.kind = op.Size(), op.Tag, op.Rail, unicast
-	m.eager, m.matched, m.arrived, m.streaming = m.size < s.Host.EagerLimit, false, false, false
+	m.sender = j.waiter(rank, op, ticket)
+	m.receiver.rank = op.Peer
+	m.size = op.Size()
+	m.tag = op.Tag
+	m.rail = op.Rail
+	m.kind = unicast
+	m.eager = m.size < s.Host.EagerLimit
+	m.matched = false
+	m.arrived = false
+	m.streaming = false
 	m.kept = 0
 	m.copied = m.eager && j.costs.Copies(m.size)
 	j.sent.Count(rank, op.Peer, m.size)
@@ -157,7 +165,8 @@ func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticke
 		j.match(id, &s.messages.Items[id], j.waiter(rank, op, ticket), clock)
 	} else {
 		p := &s.posts.Items[own]
-		p.waiter, p.posted = j.waiter(rank, op, ticket), *clock
+		p.waiter = j.waiter(rank, op, ticket)
+		p.posted = *clock
 	}
 }
 

@@ -54,7 +54,8 @@ func (j *job) waiter(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket
 // complete ends an operation at a moment that is not in the future, at a cost to its processor.
 func (j *job) complete(w waiter, when *moment, cost units.Time) {
 	clock := j.clock(w.rank, w.cpu)
-	if clock.catchUp(when); cost > 0 {
+	clock.catchUp(when)
+	if cost > 0 {
 		j.work(w.rank, clock, cost)
 		if len(j.otherClocks) > 0 {
 			// What follows may run on another processor, whose clock knows nothing of this cost.

@@ -67,7 +67,8 @@ func (r *multirail) launch(id network.ID, m *message) {
 		return
 	}
 	rail := rails.Among(usable, pick, r.commonRails(from, to))
-	m.from, m.to = r.fabric.NIC(from, rail), r.fabric.NIC(to, rail)
+	m.from = r.fabric.NIC(from, rail)
+	m.to = r.fabric.NIC(to, rail)
 	if r.RailPolicy == hardware.PerRank && m.rail == 0 {
 		if own := j.ownNIC(m.receiver.rank); r.usable(m.from, own) {
 			m.to = own
@@ -117,7 +118,8 @@ func (r *multirail) reserve(id network.ID) {
 		return
 	}
 	for _, rail := range usable {
-		m.from, m.to = r.fabric.NIC(from, rail), r.fabric.NIC(to, rail)
+		m.from = r.fabric.NIC(from, rail)
+		m.to = r.fabric.NIC(to, rail)
 		if r.busy[m.from] > 0 {
 			continue
 		}

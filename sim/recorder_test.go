@@ -22,7 +22,8 @@ func recorded(t *testing.T, c sim.Config) *sim.Recording {
 		t.Fatal(err)
 	}
 	recording := result.Recording
-	if result.Recording = nil; !reflect.DeepEqual(result, plain) {
+	result.Recording = nil
+	if !reflect.DeepEqual(result, plain) {
 		t.Errorf("recording changed the result from %+v to %+v", plain, result)
 	}
 	return recording

@@ -38,7 +38,8 @@ func (g *groups) mayLaunch(id network.ID) bool {
 	if g.works(j, g.inFlight[id].group) {
 		return true
 	}
-	g.faults.stalls[id], g.faults.due, g.messages.Items[id].streaming = stall{}, true, false
+	g.faults.holdUp(id, stall{})
+	g.messages.Items[id].streaming = false
 	return false
 }
 
@@ -145,7 +146,8 @@ func (g *groups) mend(id network.ID, d *detour) {
 	case d.err != nil:
 		g.giveUp(id, "a multicast tree cannot be repaired: "+d.err.Error())
 	case now >= d.readyAt:
-		if delete(f.stalls, id); !d.reported {
+		delete(f.stalls, id)
+		if !d.reported {
 			d.reported = true
 			j.report("a multicast tree was repaired")
 		}
@@ -176,17 +178,21 @@ func (g *groups) nextStage(whole network.ID) {
 		return
 	}
 	stage, part := st.stages[0], *m
-	st.stages, st.carrying, part.whole = st.stages[1:], len(stage), whole
+	st.stages = st.stages[1:]
+	st.carrying = len(stage)
+	part.whole = whole
 	for i := range stage {
 		id := g.messages.Take()
-		g.messages.Items[id], g.inFlight[id] = part, groupTransfer{group: &stage[i]}
+		g.messages.Items[id] = part
+		g.inFlight[id] = groupTransfer{group: &stage[i]}
 		j.launchWhenReady(id, &g.messages.Items[id])
 	}
 }
 
 func (g *groups) stageDelivered(whole network.ID) {
 	st := g.stagings[whole]
-	if st.carrying--; st.carrying == 0 {
+	st.carrying--
+	if st.carrying == 0 {
 		g.nextStage(whole)
 	}
 }

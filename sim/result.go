@@ -64,7 +64,8 @@ type Load struct {
 // Bottleneck names the largest cause of the time: "latency", "host", or the busiest link or bus.
 // It is "none" for a run that takes no time.
 func (r Result) Bottleneck() string {
-	p, network := r.Parts, max(r.Parts.Transfer+r.Parts.Contention, min(r.Busiest.Busy, r.Time))
+	p := r.Parts
+	network := max(r.Parts.Transfer+r.Parts.Contention, min(r.Busiest.Busy, r.Time))
 	switch {
 	case r.Time == 0:
 		return "none"

@@ -22,7 +22,8 @@ func (s *simulation) acrossRails(from, to topology.HostID) (a, b topology.NodeID
 	f := s.fabric
 	for sending := range f.Rails(from) {
 		for receiving := range f.Rails(to) {
-			a, b = f.NIC(from, sending), f.NIC(to, receiving)
+			a = f.NIC(from, sending)
+			b = f.NIC(to, receiving)
 			if s.usable(a, b) {
 				return a, b, true
 			}

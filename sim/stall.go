@@ -42,7 +42,9 @@ func (d *disturbance) mayTransmit(id network.ID, routed bool) bool {
 	if routed && !dead && d.Live.PathUp(d.transfer.Channels) {
 		return true
 	}
-	from, to, heldSlot := m.from, m.to, m.holdsSlot
+	from := m.from
+	to := m.to
+	heldSlot := m.holdsSlot
 	m.holdsSlot, m.streaming = false, false
 	if dead {
 		d.abandon(id)
@@ -83,8 +85,29 @@ func (d *disturbance) stall(id network.ID, st stall) {
 		st.retryAt = d.kernel.Now().Plus(d.Timeout)
 		d.kernel.Schedule(st.retryAt, d.onRetry, int32(id))
 	}
-	// Hosts may know already of a better rail, or nothing may be left to wait for.
-	d.stalls[id], d.due = st, true
+	d.holdUp(id, st)
+}
+
+// holdUp has a transfer looked at within the instant. Hosts may know already of a better rail, or
+// nothing may be left to wait for.
+func (d *disturbance) holdUp(id network.ID, st stall) {
+	d.stalls[id] = st
+	d.fresh = append(d.fresh, id)
+	d.due = true
+}
+
+// stallsToReview lists those that anything has happened to. A sender that runs ahead may stall thousands, one by one.
+func (d *disturbance) stallsToReview() []network.ID {
+	ids := d.fresh
+	if d.changed {
+		ids = slices.Collect(maps.Keys(d.stalls))
+	}
+	d.changed, d.fresh = false, nil
+	slices.Sort(ids)
+	return slices.DeleteFunc(slices.Compact(ids), func(id network.ID) bool {
+		_, stalled := d.stalls[id]
+		return !stalled
+	})
 }
 
 func (d *disturbance) retry(subject int32) {
@@ -111,10 +134,7 @@ func (d *disturbance) pathWorks(m *message) bool {
 // reviewStalls looks at each stalled transfer after something has changed.
 func (d *disturbance) reviewStalls() {
 	var resumed, moved int
-	if len(d.stalls) == 0 {
-		return
-	}
-	for _, id := range slices.Sorted(maps.Keys(d.stalls)) {
+	for _, id := range d.stallsToReview() {
 		j, m := d.message(id)
 		switch {
 		case d.isAborted():

@@ -20,7 +20,10 @@ type disturbance struct {
 	// due is set from the moment that a view may have changed until that is dealt with.
 	due bool
 	// nextChange is when a view will next change, or Forever.
-	nextChange        units.Time
+	nextChange units.Time
+	// changed is set too, unless all that has happened is that the fresh transfers have stalled.
+	changed           bool
+	fresh             []network.ID
 	stalls            map[network.ID]stall
 	onRetry, onChange event.Kind
 }
@@ -39,7 +42,7 @@ func disturb(s *simulation, c *Config) error {
 		d.Rails = faults.NewView(d.At, d.Failover, c.Health)
 	}
 	d.onRetry = s.kernel.Handle(d.retry)
-	d.onChange = s.kernel.Handle(func(int32) { d.due = true })
+	d.onChange = s.kernel.Handle(func(int32) { d.expectChange() })
 	stragglers := faults.NewStragglers(d.At)
 	for _, j := range s.jobs {
 		j.stragglers = stragglers
@@ -61,6 +64,7 @@ func (d *disturbance) strike() {
 	}
 	d.awaitNextChange()
 	if len(change.Faults) > 0 {
+		d.changed = true
 		d.killRanks(change.Faults)
 		d.interrupt(change.Faults)
 	}
@@ -71,6 +75,11 @@ func (d *disturbance) strike() {
 	if change.Rails && d.rails != nil {
 		d.rails.respreadStripes()
 	}
+}
+
+func (d *disturbance) expectChange() {
+	d.due = true
+	d.changed = true
 }
 
 func (d *disturbance) awaitNextChange() {

@@ -35,7 +35,8 @@ func (r *multirail) spread(whole network.ID, usable []int, firstRail int) {
 	}
 	st.taking |= idle
 	m.kind, m.whole, m.streaming, m.relieved, m.when.at = stripe, whole, false, false, max(m.when.at, r.kernel.Now())
-	rails, first := r.commonRails(j.endsOf(&m)), usable[firstRail%len(usable)]
+	rails := r.commonRails(j.endsOf(&m))
+	first := usable[firstRail%len(usable)]
 	for i := range rails {
 		rail := (first + i) % rails
 		if idle>>rail&1 == 0 {
@@ -91,7 +92,8 @@ func (r *multirail) retireStripe(id network.ID) {
 		st.taking &^= 1 << (part.from - r.fabric.NIC(j.Hosts[part.sender.rank], 0))
 	}
 	r.messages.Give(id)
-	if st.carrying--; st.carrying > 0 || st.undealt > 0 {
+	st.carrying--
+	if st.carrying > 0 || st.undealt > 0 {
 		return
 	}
 	delete(r.stripes, whole)
@@ -124,7 +126,8 @@ func (r *multirail) respread(whole network.ID) {
 		r.spread(whole, usable, 0)
 	} else if st.carrying == 0 { // The rest must cross between rails, in one piece.
 		delete(r.stripes, whole)
-		m.kept, m.when.at = m.size-st.undealt, r.kernel.Now()
+		m.kept = m.size - st.undealt
+		m.when.at = r.kernel.Now()
 		r.launch(whole, m)
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 )
 
-// A Mesh numbers switches from zero, in order of NodeID, and arcs by the switch that they leave.
-type (
-	SwitchID int32
-	ArcID    int32
-)
+// SwitchID numbers the switches from zero, in order of NodeID.
+type SwitchID int32
+
+// ArcID numbers the arcs of a Mesh, by the switch that they leave.
+type ArcID int32
 
 // NoSwitch stands for none.
 const NoSwitch SwitchID = -1

@@ -110,7 +110,8 @@ func TestDamagedSchedulesAreRejected(t *testing.T) {
 		at := rapid.SampledFrom(sites).Draw(t, "site")
 		intact := s.Phases[at.phase].Emit
 		s.Phases[at.phase].Emit = func(s *step, r rank, k int) {
-			if intact(s, r, k); r == at.rank && k == at.step {
+			intact(s, r, k)
+			if r == at.rank && k == at.step {
 				damage.apply(s, at.op, job)
 			}
 		}

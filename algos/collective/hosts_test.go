@@ -64,7 +64,8 @@ func TestChannelsSpreadOverRanksAndRails(t *testing.T) {
 		var load [4]units.Bytes
 		eachOp(build(t, a.Name, job), func(rank schedule.Rank, op schedule.Op) {
 			if op.Kind == schedule.Send && job.Host(rank) != job.Host(op.Peer) {
-				if load[rank%4] += op.Size(); schedule.Rank(op.Rail-1) != rank%4 {
+				load[rank%4] += op.Size()
+				if schedule.Rank(op.Rail-1) != rank%4 {
 					t.Fatalf("%s %s: rank %d uses rail %d", a.Operation.Name, a.Name, rank, op.Rail-1)
 				}
 			}

@@ -95,7 +95,8 @@ func (t *tree) reduce(own segments, sumIn func(rank) span) schedule.Phase {
 		if k == 0 {
 			return
 		}
-		if child--; child < 0 {
+		child--
+		if child < 0 {
 			segment, child = segment-1, len(children)-1
 		}
 		sum, addend := own.at(segment).In(buffer), own.at(segment)

@@ -23,8 +23,8 @@ import (
 // Limits on a lesson, which lists every message and every block of every rank.
 const (
 	MaxRanks     = 128
-	MaxRounds    = 4096
-	MaxTransfers = 1 << 16
+	maxRounds    = 4096
+	maxTransfers = 1 << 16
 )
 
 // ErrTooLong is returned for a schedule that is over one of the limits.
@@ -89,8 +89,9 @@ func Explain(ctx context.Context, job *algos.Job, s schedule.Schedule) (*Lesson,
 	var all []*check.Transfer
 	count := 0
 	for transfers := range rounds(ctx, stepper, job.Ranks) {
-		if all, count = append(all, transfers...), count+1; count > MaxRounds || len(all) > MaxTransfers {
-			return nil, fmt.Errorf("%w: it is over the limit of %d rounds or %d messages", ErrTooLong, MaxRounds, MaxTransfers)
+		all, count = append(all, transfers...), count+1
+		if count > maxRounds || len(all) > maxTransfers {
+			return nil, fmt.Errorf("%w: it is over the limit of %d rounds or %d messages", ErrTooLong, maxRounds, maxTransfers)
 		}
 	}
 	if stepper, err = check.NewStepper(ctx, job, s); err != nil {

@@ -134,9 +134,10 @@ func (l *ledger) survey(stepper *check.Stepper, rank schedule.Rank) []*bitset.Bi
 		return sets
 	}
 	blocks, within := slices.Clone(l.blocks), make([][]check.Piece, len(l.blocks))
-	for i := 0; l.content == Contributions && i < len(l.wanted[rank]); i++ {
-		want := l.wanted[rank][i]
-		blocks[want.From] = Block{want.Offset, want.Span.Size}
+	if l.content == Contributions {
+		for _, want := range l.wanted[rank] {
+			blocks[want.From] = Block{want.Offset, want.Span.Size}
+		}
 	}
 	for _, p := range stepper.Holds(rank) {
 		for block, end := l.overlap(p); block < end; block++ {

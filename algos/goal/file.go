@@ -15,8 +15,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// MaxFileSize is the limit on a GOAL file.
-const MaxFileSize = 2 * units.GiB
+// maxFileSize is the limit on a GOAL file.
+const maxFileSize = 2 * units.GiB
 
 // collectives are the operations that a file can claim to implement.
 var collectives = []*algos.Operation{
@@ -42,7 +42,7 @@ type program struct {
 
 // Read parses the GOAL file at a path.
 func Read(path string) (*File, error) {
-	text, err := textfile.Read(path, MaxFileSize)
+	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,8 @@ func circle(ops int, needs []schedule.Need) (need int, found bool) {
 	for start := range int32(ops) {
 		for path = append(path, start); len(path) > 0; {
 			op := path[len(path)-1]
-			if onPath[op] = len(untried[op]) > 0; !onPath[op] {
+			onPath[op] = len(untried[op]) > 0
+			if !onPath[op] {
 				path = path[:len(path)-1]
 				continue
 			}

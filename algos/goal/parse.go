@@ -152,7 +152,8 @@ func (p *parser) message(kind schedule.Kind) {
 	if p.at("tag") || p.at("cpu") || p.at("nic") {
 		p.fail("tag, cpu and nic come at most once each, in that order")
 	}
-	if p.endStatement(); p.accept(annotationMark) {
+	p.endStatement()
+	if p.accept(annotationMark) {
 		data = p.dataAnnotation(data.Size)
 	}
 	op := post(peer, data.Span).Strided(data.run, data.stride)
@@ -168,7 +169,8 @@ func (p *parser) calc() {
 	if p.accept("cpu") {
 		cpu = uint8(p.number("a cpu", 0, math.MaxUint8))
 	}
-	if p.endStatement(); !p.accept(annotationMark) {
+	p.endStatement()
+	if !p.accept(annotationMark) {
 		p.step.Compute(duration).CPU = cpu
 		return
 	}

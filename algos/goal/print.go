@@ -28,7 +28,8 @@ func (p *printer) flush() error {
 }
 
 func (p *printer) endLine() {
-	if p.text("\n"); len(p.pending) >= int(64*units.KiB) {
+	p.text("\n")
+	if len(p.pending) >= int(64*units.KiB) {
 		p.fail(p.flush())
 	}
 }

@@ -164,7 +164,8 @@ func (w *writer) graph(t *strand) {
 			return
 		}
 		w.requires(first+label(need.Op), prerequisite{first + label(need.After), need.Started})
-		waits[need.Op], awaited[need.After] = true, awaited[need.After] || !need.Started
+		waits[need.Op] = true
+		awaited[need.After] = awaited[need.After] || !need.Started
 	}
 	var ends []prerequisite
 	for i := range count {

@@ -7,8 +7,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// MaxAllgatherHosts limits the multicast allgather, which holds a tree over all hosts for every host.
-const MaxAllgatherHosts = 4096
+// maxAllgatherHosts limits the multicast allgather, which holds a tree over all hosts for every host.
+const maxAllgatherHosts = 4096
 
 // bcastMulticast passes the vector along the planned multicasts, piece by piece.
 func bcastMulticast(p *placement) (schedule.Schedule, error) {
@@ -44,8 +44,8 @@ func barrierMulticast(p *placement) (schedule.Schedule, error) {
 
 // allgatherMulticast runs one broadcast per host, all at once.
 func allgatherMulticast(p *placement) (schedule.Schedule, error) {
-	if len(p.hosts) > MaxAllgatherHosts {
-		return schedule.Schedule{}, fmt.Errorf("the multicast allgather has a limit of %d hosts, and the job has %d", MaxAllgatherHosts, len(p.hosts))
+	if len(p.hosts) > maxAllgatherHosts {
+		return schedule.Schedule{}, fmt.Errorf("the multicast allgather has a limit of %d hosts, and the job has %d", maxAllgatherHosts, len(p.hosts))
 	}
 	transfers, err := p.broadcasts(p.leaders...)
 	if err != nil {
@@ -78,7 +78,8 @@ func bundle(p *placement) *bundles {
 			continue
 		}
 		for _, r := range append([]rank{leader}, p.local.children.of(leader)...) {
-			if b.slots[r] = next; next != r {
+			b.slots[r] = next
+			if next != r {
 				b.buffer = scratch
 			}
 			next++

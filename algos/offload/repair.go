@@ -92,7 +92,8 @@ func (p *placement) graft(old []topology.Channel) (tables.Tree, error) {
 	pieces := &placement{job: p.job}
 	reached := map[topology.NodeID]bool{}
 	for i, host := range p.hosts {
-		if nics[i] = f.NIC(host, p.Multicast.Rail); !reached[nics[i]] {
+		nics[i] = f.NIC(host, p.Multicast.Rail)
+		if !reached[nics[i]] {
 			pieces.hosts = append(pieces.hosts, host)
 			links.span(f, nics[i], reached)
 		}
@@ -148,7 +149,8 @@ func changedShare(f *topology.Fabric, before, after []topology.Channel) float64 
 			if !f.IsSwitch(end) || changed[end] {
 				continue
 			}
-			if changed[end] = in != 0b11; changed[end] {
+			changed[end] = in != 0b11
+			if changed[end] {
 				count++
 			}
 		}

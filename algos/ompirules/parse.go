@@ -14,12 +14,12 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// MaxFileSize is the limit on a rules file.
-const MaxFileSize = 16 * units.MiB
+// maxFileSize is the limit on a rules file.
+const maxFileSize = 16 * units.MiB
 
 // Read parses the rules file at a path.
 func Read(path string) (*Rules, error) {
-	text, err := textfile.Read(path, MaxFileSize)
+	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}

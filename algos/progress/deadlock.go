@@ -102,7 +102,9 @@ func (e Envelope) owner() schedule.Rank {
 func (e Envelope) peer() schedule.Rank { return e.From + e.To - e.owner() }
 
 func (e Envelope) asWait() string {
-	verb, peer, tag := "receive from", fmt.Sprintf("rank %d", e.peer()), ""
+	verb := "receive from"
+	peer := fmt.Sprintf("rank %d", e.peer())
+	tag := ""
 	if e.Sent {
 		verb = "send to"
 	}

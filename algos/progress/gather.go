@@ -62,7 +62,8 @@ func (g *Gatherer) Post(rank schedule.Rank, op *schedule.Op, handle Handle) ([]P
 		return nil, fmt.Errorf("rank %d has two transfers with tag %d in flight on group %d", rank, op.Tag, op.Group())
 	}
 	open.parts[index] = Part{Rank: rank, Sent: sent, Handle: handle}
-	if open.missing--; open.missing > 0 {
+	open.missing--
+	if open.missing > 0 {
 		return nil, nil
 	}
 	return g.close(key, open), nil

@@ -20,7 +20,9 @@ type graph struct {
 func (m *Machine) startGraph(id strandID, s *strand) {
 	count := len(m.step.Ops)
 	g := m.emptyGraph()
-	g.ops, g.needs, g.unstarted = append(g.ops[:0], m.step.Ops...), append(g.needs[:0], m.step.Needs...), count
+	g.ops = append(g.ops[:0], m.step.Ops...)
+	g.needs = append(g.needs[:0], m.step.Needs...)
+	g.unstarted = count
 	g.firstNeed, g.nextNeed, g.unmet = zeros(g.firstNeed, count), zeros(g.nextNeed, len(g.needs)), zeros(g.unmet, count)
 	for i, need := range slices.Backward(g.needs) {
 		if uint(need.Op) >= uint(count) || uint(need.After) >= uint(count) {
@@ -28,7 +30,8 @@ func (m *Machine) startGraph(id strandID, s *strand) {
 			return
 		}
 		g.unmet[need.Op]++
-		g.nextNeed[i], g.firstNeed[need.After] = g.firstNeed[need.After], int32(i+1)
+		g.nextNeed[i] = g.firstNeed[need.After]
+		g.firstNeed[need.After] = int32(i + 1)
 	}
 	for i, unmet := range g.unmet {
 		if unmet == 0 {
@@ -100,7 +103,8 @@ func (g *graph) complete(index int32) {
 func (g *graph) meetNeeds(index int32, started bool) {
 	for link := g.firstNeed[index]; link > 0; link = g.nextNeed[link-1] {
 		if need := g.needs[link-1]; need.Started == started {
-			if g.unmet[need.Op]--; g.unmet[need.Op] == 0 {
+			g.unmet[need.Op]--
+			if g.unmet[need.Op] == 0 {
 				g.ready = append(g.ready, need.Op)
 			}
 		}

@@ -110,7 +110,8 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 // other processes. It serves a new Machine or one that has finished, whose memory it reuses.
 func (m *Machine) RunAlone(rank schedule.Rank) {
 	m.strands[rank] = strand{rank: rank, parent: noStrand, stage: m.program.start}
-	m.woken.next, m.running = append(m.woken.next[:0], strandID(rank)), 1
+	m.woken.next = append(m.woken.next[:0], strandID(rank))
+	m.running = 1
 }
 
 // Advance runs, in order of rank, every rank that can go on, until all are blocked or finished.
@@ -147,7 +148,8 @@ func (m *Machine) Complete(t Ticket) {
 		m.completeInGraph(t)
 		return
 	}
-	if s.pending[t.slot]--; (s.pending[t.slot] == 0 || t.slot == PoolSlot) && s.release() {
+	s.pending[t.slot]--
+	if (s.pending[t.slot] == 0 || t.slot == PoolSlot) && s.release() {
 		m.woken.add(t.strand)
 	}
 }

@@ -72,7 +72,8 @@ func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 	q, queues := &box.queue, 1
 	if box.table > 0 {
 		table := m.tables[box.table-1]
-		q, queues = slot(table, e.From, e.Tag), len(table)
+		q = slot(table, e.From, e.Tag)
+		queues = len(table)
 	}
 	for previous, h := Handle(0), q.first; h != 0; previous, h = h, m.posts[h].next {
 		p := &m.posts[h]
@@ -89,10 +90,13 @@ func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 		m.posts = append(m.posts, make([]post, int(handle)+64)...)
 	}
 	p := &m.posts[handle]
-	p.from, p.tag, p.sent = e.From, e.Tag, e.Sent
+	p.from = e.From
+	p.tag = e.Tag
+	p.sent = e.Sent
 	m.enqueue(q, handle)
 	// A wildcard has no key to look up.
-	if box.count++; int(box.count) > crowded*queues && !m.wildcards {
+	box.count++
+	if int(box.count) > crowded*queues && !m.wildcards {
 		m.widen(box, 4*int(box.count))
 	}
 	return 0
@@ -133,7 +137,8 @@ func (m *Matcher) each(box *inbox) iter.Seq[Handle] {
 		}
 		for _, q := range queues {
 			for h, next := q.first, Handle(0); h != 0; h = next {
-				if next = m.posts[h].next; !yield(h) {
+				next = m.posts[h].next
+				if !yield(h) {
 					return
 				}
 			}
@@ -142,7 +147,8 @@ func (m *Matcher) each(box *inbox) iter.Seq[Handle] {
 }
 
 func (m *Matcher) enqueue(q *queue, h Handle) {
-	if m.posts[h].next = 0; q.first == 0 {
+	m.posts[h].next = 0
+	if q.first == 0 {
 		q.first = h
 	} else {
 		m.posts[q.last].next = h

@@ -19,7 +19,8 @@ func (m *Machine) run(id strandID) {
 		case s.step < s.steps:
 			m.runStep(id, s)
 		default:
-			if s.state = draining; s.release() {
+			s.state = draining
+			if s.release() {
 				m.nextStage(id)
 			}
 		}
@@ -104,7 +105,9 @@ func (m *Machine) nextStage(id strandID) {
 		return
 	}
 	stage := &m.program.stages[next]
-	s.stage, s.step, s.steps = next, 0, 0
+	s.stage = next
+	s.step = 0
+	s.steps = 0
 	if stage.Steps != nil {
 		steps := stage.Steps(s.rank)
 		if steps > math.MaxInt32 {

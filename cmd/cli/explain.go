@@ -56,7 +56,8 @@ func lessonSettings(command *cobra.Command, args []string) (settings []string, e
 	isGoal := func(arg string) bool { return strings.EqualFold(filepath.Ext(arg), ".goal") }
 	operation := ""
 	if len(args) > 0 && !isGoal(args[0]) {
-		operation, args = strconv.Quote(args[0]), args[1:]
+		operation = strconv.Quote(args[0])
+		args = args[1:]
 	}
 	if len(args) > 2 || operation == "" && len(args) == 0 {
 		return nil, invalid("name an operation and one or two of its algorithms, such as 'allreduce ring'; see 'fabricsim list algorithms'")
@@ -67,11 +68,13 @@ func lessonSettings(command *cobra.Command, args []string) (settings []string, e
 			if settings != nil {
 				return nil, invalid("a job has one GOAL file; explain each by itself")
 			}
-			settings, arg = []string{"job.goal=" + strconv.Quote(arg)}, "goal"
+			settings = []string{"job.goal=" + strconv.Quote(arg)}
+			arg = "goal"
 		}
 		algorithms = append(algorithms, strconv.Quote(arg))
 	}
-	if settings = append(settings, "job.operation="+operation, "job.algorithm="); algorithms != nil {
+	settings = append(settings, "job.operation="+operation, "job.algorithm=")
+	if algorithms != nil {
 		settings[len(settings)-1] += "[" + strings.Join(algorithms, ", ") + "]"
 	}
 	for _, name := range []string{"ranks", "size"} {

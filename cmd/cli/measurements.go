@@ -10,9 +10,9 @@ import (
 	"github.com/fabricsim/fabricsim/cmd/cli/internal/output"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
-	measurements "github.com/fabricsim/fabricsim/scenarios/measure"
 	"github.com/fabricsim/fabricsim/scenarios/report"
 	"github.com/fabricsim/fabricsim/topology/textfile"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 const measurementsHelp = `A FILE is the output of the OSU or Intel MPI benchmarks, perftest, nccl-tests or replay, or a CSV with
@@ -74,11 +74,11 @@ func (a *application) calibrateCommand() *cobra.Command {
 
 // notMeasurements keeps a forgotten name after -o from costing the file of measurements that follows.
 func notMeasurements(path string) error {
-	if _, err := measurements.Read(path); err != nil {
+	if _, err := calibrate.Read(path); err != nil {
 		return nil
 	}
 	// An earlier validation reads as measurements too. Only it says which line each came from.
-	text, err := textfile.Read(path, measurements.MaxFileSize)
+	text, err := textfile.Read(path, units.GiB)
 	if err == nil && (strings.Contains(text, ",error,file,line\n") || strings.Contains(text, `"line":`)) {
 		return nil
 	}
@@ -95,7 +95,7 @@ func writeScenario(to *output.Destination, d *scenarios.Document) error {
 
 // compare loads a scenario and its measurements, and puts a question to them.
 func compare[R any](a *application, command *cobra.Command, args []string,
-	ask func(context.Context, *scenarios.Document, measurements.Log, scenarios.Options) (R, error),
+	ask func(context.Context, *scenarios.Document, calibrate.Log, scenarios.Options) (R, error),
 ) (answer R, err error) {
 	document, err := a.load(args[:1])
 	if err != nil {
@@ -106,7 +106,7 @@ func compare[R any](a *application, command *cobra.Command, args []string,
 	if err := a.claimOutputs(); err != nil {
 		return answer, err
 	}
-	log, err := measurements.Read(args[1:]...)
+	log, err := calibrate.Read(args[1:]...)
 	if err != nil {
 		return answer, &scenarios.InputError{Err: err}
 	}

@@ -33,7 +33,9 @@ func (a *application) mergeCommand() *cobra.Command {
 			if !known {
 				return invalid("this release cannot merge the shards of %q", whole.Command)
 			}
-			a.options.Plans, a.options.Traffic, a.options.Links = whole.Flags.Plans, whole.Flags.Traffic, whole.Flags.Links
+			a.options.Plans = whole.Flags.Plans
+			a.options.Traffic = whole.Flags.Traffic
+			a.options.Links = whole.Flags.Links
 			return present(whole)
 		},
 	})

@@ -96,7 +96,8 @@ func (a *application) writePage(r report.Report, figures []report.Figure) (err e
 	for note := range a.noted.Range {
 		notes[fmt.Sprint(note)] = true
 	}
-	if p.Notes = slices.Sorted(maps.Keys(notes)); a.document != nil {
+	p.Notes = slices.Sorted(maps.Keys(notes))
+	if a.document != nil {
 		p.Description = a.document.Description()
 		if p.Scenario, err = a.document.YAML(); err != nil {
 			return err

@@ -44,8 +44,10 @@ func (a *application) tuneCommand() *cobra.Command {
 
 // presentPlans drops the plan of a lone trial, which only a table shows unasked.
 func (a *application) presentPlans(answer scenarios.Answer[scenarios.Planned]) report.Report {
-	for i := 0; a.format != report.Text && !a.options.Plans && i < len(answer.Results); i++ {
-		answer.Results[i].Plan, answer.Results[i].Trees = nil, nil
+	if a.format != report.Text && !a.options.Plans {
+		for i := range answer.Results {
+			answer.Results[i].Plan, answer.Results[i].Trees = nil, nil
+		}
 	}
 	return report.Plans(answer)
 }

@@ -183,10 +183,12 @@ func (r *replaying) join(ctx context.Context, ranks, rails int) (*verbs.Process,
 
 func (r *replaying) findRendezvous() (err error) {
 	meeting := &r.rendezvous
-	if meeting.Secret = os.Getenv(team.SecretVariable); r.secretFile != "" {
+	meeting.Secret = os.Getenv(team.SecretVariable)
+	if r.secretFile != "" {
 		meeting.Secret, err = textfile.Read(r.secretFile, 4*units.KiB)
 	}
-	meeting.Address, meeting.Secret = cmp.Or(meeting.Address, os.Getenv(team.AddressVariable)), strings.TrimSpace(meeting.Secret)
+	meeting.Address = cmp.Or(meeting.Address, os.Getenv(team.AddressVariable))
+	meeting.Secret = strings.TrimSpace(meeting.Secret)
 	switch {
 	case err != nil:
 		return err

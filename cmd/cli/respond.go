@@ -47,7 +47,8 @@ func respond[R any](a *application, command *cobra.Command, args []string, ask s
 // studyOptions adds a progress bar if stderr is a terminal. The caller ends it with done.
 func (a *application) studyOptions(command *cobra.Command) (options scenarios.Options, done func()) {
 	options, done = a.options, func() {}
-	if options.Workers = int(a.workers); command.Flags().Changed("trial") {
+	options.Workers = int(a.workers)
+	if command.Flags().Changed("trial") {
 		options.Trial = &a.trial
 	}
 	if file, ok := a.stderr.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {

@@ -82,7 +82,8 @@ func TestEveryKeyChangesSomething(t *testing.T) {
 		}
 		before := csvOf(t, answered, trial.Command, base...)
 		for key, value := range trial.Vary {
-			if varied[positionPattern.ReplaceAllString(key, ".0.")] = true; csvOf(t, answered, trial.Command, append(base, key+"="+inline(t, value))...) == before {
+			varied[positionPattern.ReplaceAllString(key, ".0.")] = true
+			if csvOf(t, answered, trial.Command, append(base, key+"="+inline(t, value))...) == before {
 				t.Errorf("%s changes nothing", key)
 			}
 		}

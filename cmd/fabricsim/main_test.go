@@ -56,7 +56,7 @@ func TestDocs(t *testing.T) {
 		for _, block := range fencePattern.FindAllStringSubmatch(string(text), -1) {
 			if name := filePattern.FindStringSubmatch(block[2]); name != nil {
 				fmt.Fprintf(&files, "-- %s --\n%s", name[1], block[2])
-			} else if block[1] == "console" {
+			} else if block[1] == "console" && !strings.HasPrefix(block[2], "$ ./") { // Those are for TestOwnPrograms.
 				script.WriteString(consoleScript(block[2]))
 			}
 		}

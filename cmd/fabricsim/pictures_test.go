@@ -56,7 +56,8 @@ func TestEveryAlgorithmHasALesson(t *testing.T) {
 			ranks = "2"
 		}
 		page := written(t, "explain", a.Operation.Name, a.Name, "--ranks", ranks, "--size", "24KiB", "--set", "job.flows=[{from: 0, to: 1, size: 8}]", "--html")
-		if checkCharts(t, page, 1); !strings.Contains(page, `"title":"Round 1 of `) {
+		checkCharts(t, page, 1)
+		if !strings.Contains(page, `"title":"Round 1 of `) {
 			t.Errorf("%s %s has no first round", a.Operation.Name, a.Name)
 		}
 	}
@@ -86,7 +87,8 @@ func TestPagesOfOddResults(t *testing.T) {
 	} {
 		t.Run(c.line, func(t *testing.T) {
 			page := written(t, append(strings.Split(c.line, "|"), "--html")...)
-			if checkCharts(t, page, c.charts); !strings.Contains(page, "<td>") {
+			checkCharts(t, page, c.charts)
+			if !strings.Contains(page, "<td>") {
 				t.Error("the page has no table")
 			}
 		})
@@ -130,7 +132,8 @@ func TestATraceHasEveryMessageAndNoOverlapWithinAThread(t *testing.T) {
 		if e.Ts < free[e.Tid] || math.Abs(e.Dur-4) > 0.002 {
 			t.Errorf("%+v follows a slice that ends at %v", e, free[e.Tid])
 		}
-		if free[e.Tid] = e.Ts + e.Dur; strings.HasPrefix(e.Name, "to ") {
+		free[e.Tid] = e.Ts + e.Dur
+		if strings.HasPrefix(e.Name, "to ") {
 			sends++
 		}
 	}

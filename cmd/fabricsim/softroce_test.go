@@ -58,7 +58,8 @@ func wantDatagrams(t *testing.T, results []outcome) {
 	for _, r := range results {
 		multicast, repaired = multicast+r.Multicast, repaired+r.Repaired
 	}
-	if t.Logf("%d bytes came by multicast, and %d as repairs", multicast, repaired); multicast == 0 {
+	t.Logf("%d bytes came by multicast, and %d as repairs", multicast, repaired)
+	if multicast == 0 {
 		t.Error("no datagram arrived")
 	}
 }

@@ -32,22 +32,35 @@ func inOwnModule(t *testing.T, folder, commands string) string {
 	return string(printed)
 }
 
-// TestResearcherTutorial builds the tutorial's module with the commands that it gives, and expects the
+// TestOwnPrograms builds the module of each page with the commands that it gives, and expects the
 // output that it shows.
-func TestResearcherTutorial(t *testing.T) {
-	text, err := os.ReadFile("../../docs/tutorial-researcher.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	folder, blocks := t.TempDir(), map[string]string{}
-	for _, block := range fencePattern.FindAllStringSubmatch(string(text), -1) {
-		if name := filePattern.FindStringSubmatch(block[2]); name == nil {
-			blocks[block[1]] = block[2]
-		} else if err := os.WriteFile(filepath.Join(folder, name[1]), []byte(block[2]), 0o600); err != nil {
+func TestOwnPrograms(t *testing.T) {
+	for _, page := range []string{"tutorial-researcher.md", "extending.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		if err != nil {
 			t.Fatal(err)
 		}
+		folder := t.TempDir()
+		for _, block := range fencePattern.FindAllStringSubmatch(string(text), -1) {
+			switch name := filePattern.FindStringSubmatch(block[2]); {
+			case name != nil:
+				if err := os.WriteFile(filepath.Join(folder, name[1]), []byte(block[2]), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			case block[1] == "sh":
+				inOwnModule(t, folder, block[2])
+			case block[1] == "console":
+				expectSession(t, folder, block[2])
+			}
+		}
 	}
-	if printed := inOwnModule(t, folder, blocks["sh"]); printed == "" || printed != blocks["text"] {
-		t.Errorf("the module prints\n%s\nand the tutorial shows\n%s", printed, blocks["text"])
+}
+
+func expectSession(t *testing.T, folder, session string) {
+	for _, example := range strings.Split("\n"+session, "\n$ ")[1:] {
+		command, shown, _ := strings.Cut(strings.TrimSpace(example), "\n")
+		if printed := strings.TrimSpace(inOwnModule(t, folder, command)); shown != "" && printed != shown {
+			t.Errorf("%s prints\n%s\nand the manual shows\n%s", command, printed, shown)
+		}
 	}
 }

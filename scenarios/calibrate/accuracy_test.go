@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 )
 
 var redraw = flag.Bool("redraw", false, "write the plot of docs/validation.md")

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
 )
 
 // Limits on the work of a fit, in the units of workOf.
@@ -110,7 +110,8 @@ func bestFit(blank fit) (winner *fit, won guess) {
 	bases := blank.bases()
 	for i, base := range bases {
 		f := blank
-		if f.meter.allowed = budget * 3 / 4; i+1 < len(bases) {
+		f.meter.allowed = budget * 3 / 4
+		if i+1 < len(bases) {
 			f.meter.allowed = f.meter.spent + budget/8
 		}
 		f.start(base)

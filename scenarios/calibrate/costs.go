@@ -82,7 +82,9 @@ func costsOf(s *hardware.Spec) []cost {
 	limit := func(key string, size units.Bytes, in scope, least, most units.Bytes) cost {
 		return cost{"fabric." + key, float64(size), threshold, 1.5, in, doublings(float64(least), float64(most))}
 	}
-	h, g, link := &s.Host, &s.GPU, float64(s.Link.Rate)
+	h := &s.Host
+	g := &s.GPU
+	link := float64(s.Link.Rate)
 	linkSpread := 0.5
 	if s.NIC.Latency == 0 { // Then the links stand for all latency.
 		linkSpread = 2

@@ -27,7 +27,9 @@ func (f *fit) determine(full guess) (guess, map[int]float64) {
 		}
 	}
 	for {
-		values, free, farthest := slices.Clone(full.values), []int{}, -1
+		values := slices.Clone(full.values)
+		free := []int{}
+		farthest := -1
 		for k, i := range smooth {
 			if slices.Contains(kept, k) {
 				free = append(free, i)
@@ -76,7 +78,8 @@ func deviations(precision *mat.SymDense, subset []int) []float64 {
 	}
 	var own, covariance mat.SymDense
 	var factors mat.Cholesky
-	if own.SubsetSym(precision, subset); factors.Factorize(&own) && factors.InverseTo(&covariance) == nil {
+	own.SubsetSym(precision, subset)
+	if factors.Factorize(&own) && factors.InverseTo(&covariance) == nil {
 		for k := range result {
 			result[k] = math.Sqrt(covariance.At(k, k))
 		}

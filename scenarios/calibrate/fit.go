@@ -95,7 +95,8 @@ func (f *fit) priors() []float64 {
 }
 
 func (f *fit) evaluate(candidates ...[]float64) []guess {
-	guesses, beds := make([]guess, len(candidates)), make([]*testbed, len(candidates))
+	guesses := make([]guess, len(candidates))
+	beds := make([]*testbed, len(candidates))
 	for i, values := range candidates {
 		guesses[i] = guess{values: values, residuals: make([]float64, len(f.suite.subjects)), scale: 1, objective: math.Inf(1)}
 		if f.err == nil {
@@ -119,7 +120,8 @@ func (f *fit) score(g *guess) {
 	for _, r := range g.residuals {
 		sum += math.Hypot(r, noise)
 	}
-	g.scale, g.misfit = sum/n, trust*n*math.Log(sum/n)
+	g.scale = sum / n
+	g.misfit = trust * n * math.Log(sum/n)
 	g.objective = g.misfit
 	for i, c := range f.costs {
 		if z := f.departure(g, i); c.value == 0 && g.values[i] != 0 {
@@ -183,7 +185,8 @@ func (f *fit) descend(g guess, free []int, iterations int) guess {
 	for ; iterations > 0 && len(free) > 0 && f.mayGoOn(); iterations-- {
 		slopes, before := f.slopes(g, free), g.objective
 		for _, damping := range []float64{0, 3, 30, 300} {
-			if g = best(g, f.evaluate(f.step(g, free, slopes, damping))...); g.objective < before {
+			g = best(g, f.evaluate(f.step(g, free, slopes, damping))...)
+			if g.objective < before {
 				break
 			}
 		}
@@ -208,10 +211,12 @@ func (f *fit) felt(g guess, free []int, slopes *mat.Dense) (felt []int) {
 // step minimises the objective for residuals that are linear in the free costs, by reweighted least squares.
 func (f *fit) step(g guess, free []int, slopes *mat.Dense, damping float64) []float64 {
 	const reweightings, farthest = 12, 1.5
-	move, r := mat.NewVecDense(len(free), nil), mat.NewVecDense(len(g.residuals), nil)
+	move := mat.NewVecDense(len(free), nil)
+	r := mat.NewVecDense(len(g.residuals), nil)
 	for range reweightings {
 		r.MulVec(slopes, move)
-		curvature, downhill := mat.NewSymDense(len(free), nil), mat.NewVecDense(len(free), nil)
+		curvature := mat.NewSymDense(len(free), nil)
+		downhill := mat.NewVecDense(len(free), nil)
 		for row, residual := range g.residuals {
 			weight := trust / g.scale / math.Hypot(residual+r.AtVec(row), noise)
 			curvature.SymRankOne(curvature, weight, slopes.RowView(row))
@@ -228,7 +233,8 @@ func (f *fit) step(g guess, free []int, slopes *mat.Dense, damping float64) []fl
 			return g.values
 		}
 	}
-	values, shrink := slices.Clone(g.values), min(1, farthest/mat.Norm(move, math.Inf(1)))
+	values := slices.Clone(g.values)
+	shrink := min(1, farthest/mat.Norm(move, math.Inf(1)))
 	for k, i := range free {
 		if change := shrink * move.AtVec(k); change != 0 {
 			values[i] = f.costs[i].bounded(values[i] * math.Exp(change))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 )
 
 const published = "../../../shared/data/measurements"

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -27,9 +27,13 @@ func jobsOf(bed *testbed, p *measure.Point) (jobs []spec.Job, notes []string, er
 		return nil, nil, err
 	}
 	job := bed.Job
-	job.Operation, job.Iterations = []string{operation.Name}, cmp.Or(p.Iterations, job.Iterations)
+	job.Operation = []string{operation.Name}
+	job.Iterations = cmp.Or(p.Iterations, job.Iterations)
 	if p.Library != measure.Unstated { // A benchmark makes its own calls.
-		job.Root, job.Offset, job.Element, job.Goal = 0, nil, 0, ""
+		job.Root = 0
+		job.Offset = nil
+		job.Element = 0
+		job.Goal = ""
 	}
 	if p.OnGPU {
 		job.Buffers = spec.OnGPU

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
 )
 
 // placer gives a job the ranks, groups and hosts that a point ran on. What neither its file nor the

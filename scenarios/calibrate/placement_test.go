@@ -9,7 +9,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 )
 
 const (
@@ -101,7 +101,7 @@ func TestGroupsRunSideBySide(t *testing.T) {
 }
 
 func TestAFitToRailsLeavesNVLinkAlone(t *testing.T) {
-	log := must(measure.Read("../measure/testdata/nccl-split.txt"))(t)
+	log := must(measure.Read("../internal/measure/testdata/nccl-split.txt"))(t)
 	calibration := fit(t, scenario(t, "fabric: {preset: h100, tree: {down: [2], up: [1]}}\njob: {algorithm: nccl_ring}"), log)
 	for _, cost := range calibration.Costs {
 		if strings.Contains(cost.Key, "nvlink") && cost.Value != cost.Prior {

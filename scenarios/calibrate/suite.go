@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -189,7 +189,8 @@ func (s *suite) thinned(outcomes []outcome, allowance int64) []*measure.Point {
 		for _, subject := range s.subjects {
 			e := subject.estimates
 			if outcomes[e[len(e)-1].last].work > allowance/int64(2*len(s.runs)) {
-				if dear++; (dear-1)%stride != stride/2 {
+				dear++
+				if (dear-1)%stride != stride/2 {
 					continue
 				}
 			}

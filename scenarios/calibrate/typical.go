@@ -23,7 +23,9 @@ func (f *fit) typicalPreset() string {
 
 // bases are ever more settings to start from: none, a latency, the costs of a LogGP model, and all.
 func (f *fit) bases() []scenarios.Swept {
-	all, bases, keys := f.typicalSettings(), []scenarios.Swept{nil}, []string(nil)
+	all := f.typicalSettings()
+	bases := []scenarios.Swept{nil}
+	keys := []string(nil)
 	for _, more := range [][]string{
 		{"fabric.link.latency"},
 		{"fabric.host.send_overhead", "fabric.host.recv_overhead", "fabric.host.reduce_rate", "fabric.host.copy_rate"},

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -105,7 +105,8 @@ func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) 
 func (s *suite) compare(outcomes []outcome, notes []string) Validation {
 	v := Validation{Format: scenarios.Format, Notes: notes}
 	var all []float64
-	byOperation, bySize := map[string][]float64{}, map[units.Bytes][]float64{}
+	byOperation := map[string][]float64{}
+	bySize := map[units.Bytes][]float64{}
 	for _, subject := range s.subjects {
 		e, seconds := subject.fastest(outcomes)
 		c := Comparison{
@@ -119,7 +120,8 @@ func (s *suite) compare(outcomes []outcome, notes []string) Validation {
 			c.GroupSize = group.Size
 			c.GroupStride = group.Stride
 		}
-		v.Results, all = append(v.Results, c), append(all, c.Error)
+		v.Results = append(v.Results, c)
+		all = append(all, c.Error)
 		byOperation[c.Operation] = append(byOperation[c.Operation], c.Error)
 		_, to := sizeClass(c.Size)
 		bySize[to] = append(bySize[to], c.Error)
@@ -164,3 +166,9 @@ func (v *Validation) Worst(count int) []Comparison {
 	slices.SortStableFunc(worst, func(a, b Comparison) int { return cmp.Compare(math.Abs(b.Error), math.Abs(a.Error)) })
 	return worst[:min(count, len(worst))]
 }
+
+// Log is the points of some files of measurements, with notes on what was left out.
+type Log = measure.Log
+
+// Read reads the output of benchmarks, of replay or of run, in any of the formats that the manual lists.
+func Read(paths ...string) (Log, error) { return measure.Read(paths...) }

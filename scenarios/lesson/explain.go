@@ -19,8 +19,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// MaxLessons is the most cases that Explain takes at once.
-const MaxLessons = 4
+// maxLessons is the most cases that Explain takes at once.
+const maxLessons = 4
 
 // Explained is one algorithm in rounds, with its time by the textbook and as simulated.
 type Explained struct {
@@ -57,8 +57,8 @@ func Explain(ctx context.Context, d *spec.Document, options study.Options) (stud
 			return study.Question[Explained]{}, err
 		}
 		lessons += len(l.Cases) * p.TrialsRun()
-		if lessons > MaxLessons {
-			return study.Question[Explained]{}, fmt.Errorf("at most %d cases can be explained at once; give the job one size and rank count, and no sweep or trials", MaxLessons)
+		if lessons > maxLessons {
+			return study.Question[Explained]{}, fmt.Errorf("at most %d cases can be explained at once; give the job one size and rank count, and no sweep or trials", maxLessons)
 		}
 		if p.Job.Group != nil {
 			return study.Question[Explained]{}, settings.Errorf("job.group", "a lesson follows one group; remove the key, and give its size as job.ranks")
@@ -95,7 +95,8 @@ func explainCase(ctx context.Context, l *workload.Lineup, site *sites.Site, inde
 		}
 		e.Routes = append(e.Routes, routes)
 	}
-	if config.Job.Iterations = 1; e.Fault == "" {
+	config.Job.Iterations = 1
+	if e.Fault == "" {
 		e.Timing, err = timeLesson(ctx, config, &e)
 	}
 	return e, err
@@ -106,7 +107,9 @@ func routeOf(config sim.Config, t explain.Transfer) (route []topology.Channel) {
 	if t.Group != nil {
 		return config.Job.Schedule.Groups[*t.Group].Channels
 	}
-	f, from, to := config.Fabric, config.Job.Hosts[t.From[0]], config.Job.Hosts[t.To[0]]
+	f := config.Fabric
+	from := config.Job.Hosts[t.From[0]]
+	to := config.Job.Hosts[t.To[0]]
 	for rail := 0; from != to && len(route) == 0 && rail < min(f.Rails(from), f.Rails(to)); rail++ {
 		route = config.Router.Route(nil, f.NIC(from, rail), f.NIC(to, rail))
 	}

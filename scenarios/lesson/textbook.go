@@ -46,7 +46,9 @@ type reason struct {
 
 func timeLesson(ctx context.Context, config sim.Config, e *Explained) (*Timing, error) {
 	probe := config
-	probe.Job, probe.Background, config.Record = emptyMessage(config.Job), nil, true
+	probe.Job = emptyMessage(config.Job)
+	probe.Background = nil
+	config.Record = true
 	outcome, err := sim.Run(ctx, config)
 	if err != nil {
 		return nil, err
@@ -63,7 +65,9 @@ func timeLesson(ctx context.Context, config sim.Config, e *Explained) (*Timing, 
 	for _, c := range f.Ports(f.NIC(e.Hosts[0], 0)) {
 		t.Beta = perByte(f.Spec(c.Link()).Rate)
 	}
-	rounds, each, all := units.Seconds(e.Cost.Alpha), empty.Parts, outcome.Parts
+	rounds := units.Seconds(e.Cost.Alpha)
+	each := empty.Parts
+	all := outcome.Parts
 	c := circumstances{config, outcome, e, memory}
 	t.Terms = []Term{
 		term("latency", rounds*units.SecondsOf(each.Latency), all.Latency, c.ofLatency()),
@@ -134,7 +138,9 @@ func (c circumstances) ofLatency() []reason {
 }
 
 func (c circumstances) ofBytes(beta units.Seconds) []reason {
-	link, nic, parts := c.Hardware.Link, c.Hardware.NIC, c.outcome.Parts
+	link := c.Hardware.Link
+	nic := c.Hardware.NIC
+	parts := c.outcome.Parts
 	// Sharing a rank's own link is no news, since the rounds take turns on it.
 	shared := parts.Contention > 0 && (units.SecondsOf(parts.Transfer+parts.Contention) > units.Seconds(link.WireSize(c.lesson.Cost.Beta))*beta*1.01)
 	return []reason{

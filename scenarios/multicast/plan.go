@@ -100,8 +100,12 @@ func (p *planning) plan(ctx context.Context, site *sites.Site, ranks int, result
 	if err != nil {
 		return fmt.Errorf("planner %s: %w", result.Planner, err)
 	}
-	result.Runs, result.Steps, result.LowerBound = len(problem.Runs()), len(plan.Steps), plan.LowerBound
-	result.Optimal, result.Nodes, result.Unserved = plan.Optimal, plan.Nodes, site.ListHosts(plan.Unreachable)
+	result.Runs = len(problem.Runs())
+	result.Steps = len(plan.Steps)
+	result.LowerBound = plan.LowerBound
+	result.Optimal = plan.Optimal
+	result.Nodes = plan.Nodes
+	result.Unserved = site.ListHosts(plan.Unreachable)
 	if p.keepsPlans {
 		result.Plan = describeSteps(site, plan)
 	}

@@ -22,7 +22,8 @@ func (p *planning) planTables(site *sites.Site, network *multicast.Network, memb
 	if size > len(members) {
 		return settings.Errorf("multicast.group_size", "%w: it has %d hosts", sites.ErrNoRoom, len(members))
 	}
-	groups, random := make([][]topology.HostID, max(p.Multicast.Groups, 1)), site.Random("multicast.groups")
+	groups := make([][]topology.HostID, max(p.Multicast.Groups, 1))
+	random := site.Random("multicast.groups")
 	for i := range groups {
 		groups[i] = slices.Sorted(slices.Values(sweep.Draw(random, members, size)))
 	}
@@ -54,7 +55,9 @@ func (p *planning) followChanges(site *sites.Site, network *multicast.Network, r
 		for _, nic := range manager.Members(id) {
 			hosts = append(hosts, site.HostOf(nic))
 		}
-		request.Groups, trees, groups = append(request.Groups, manager.Members(id)), append(trees, manager.Tree(id)), append(groups, hosts)
+		request.Groups = append(request.Groups, manager.Members(id))
+		trees = append(trees, manager.Tree(id))
+		groups = append(groups, hosts)
 	}
 	plan := tables.Plan{Optimal: true}
 	if groups != nil {
@@ -65,7 +68,8 @@ func (p *planning) followChanges(site *sites.Site, network *multicast.Network, r
 		plan = problem.NewPlan(trees, 0)
 	}
 	p.recordTrees(site, groups, plan, result)
-	result.Refused, result.Members = refused, len(lists.Set(slices.Concat(groups...)))
+	result.Refused = refused
+	result.Members = len(lists.Set(slices.Concat(groups...)))
 	return nil
 }
 
@@ -96,7 +100,10 @@ func (p *planning) recordTrees(site *sites.Site, groups [][]topology.HostID, pla
 		steps = 1
 	}
 	result.TableCost = &TableCost{len(groups), plan.Load, plan.Depth, plan.Links, [3]int{bound.Load, bound.Depth, bound.Links}, nil}
-	result.Steps, result.LowerBound, result.Optimal, result.Nodes = steps, steps, plan.Optimal, plan.Nodes
+	result.Steps = steps
+	result.LowerBound = steps
+	result.Optimal = plan.Optimal
+	result.Nodes = plan.Nodes
 	if p.keepsRoutes {
 		result.routes = treeRoutes(plan)
 	}

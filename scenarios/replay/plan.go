@@ -94,7 +94,8 @@ func planReplay(ctx context.Context, r *run.Runner, site *sites.Site, index int)
 	if err != nil {
 		return c, err
 	}
-	c.job, c.config = jobs[0], sim.Config{Job: config.Job, Hardware: config.Hardware}
+	c.job = jobs[0]
+	c.config = sim.Config{Job: config.Job, Hardware: config.Hardware}
 	switch err := verbs.Supports(config.Job.Schedule); {
 	case err != nil && w.Optional:
 		return c, r.LeaveOut(w.Label() + ", since " + err.Error())

@@ -59,7 +59,8 @@ func (r Replayer) Replay(ctx context.Context, d *spec.Document, options study.Op
 	ranks, rails := 1, 1
 	for _, c := range plan.Results {
 		if c.job.Call != nil {
-			ranks, rails = max(ranks, c.job.Call.Ranks), max(rails, c.job.Call.Rails)
+			ranks = max(ranks, c.job.Call.Ranks)
+			rails = max(rails, c.job.Call.Rails)
 		}
 	}
 	process, err := r.Assemble(ctx, ranks, rails)
@@ -86,7 +87,8 @@ func (r Replayer) Replay(ctx context.Context, d *spec.Document, options study.Op
 	if err != nil {
 		err = cmp.Or(ctx.Err(), process.Team.Err(), err)
 	}
-	if process.Team.Leave(err); process.Team.Rank != team.Leader {
+	process.Team.Leave(err)
+	if process.Team.Rank != team.Leader {
 		return study.Answer[Replayed]{}, err
 	}
 	answer.Incomplete = err != nil
@@ -124,8 +126,14 @@ func (r Replayer) replay(process *verbs.Process, c *replayCase, traffic bool) (r
 }
 
 func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
-	r.Simulated, r.Runs, r.Verified, r.Fault = r.Time, len(measured.Times), measured.Fault == "", measured.Fault
-	r.RanksPerHost, r.QueuePairs, r.Multicast, r.Repaired = c.job.RanksPerHost, measured.QueuePairs, measured.Multicast, measured.Repaired
+	r.Simulated = r.Time
+	r.Runs = len(measured.Times)
+	r.Verified = measured.Fault == ""
+	r.Fault = measured.Fault
+	r.RanksPerHost = c.job.RanksPerHost
+	r.QueuePairs = measured.QueuePairs
+	r.Multicast = measured.Multicast
+	r.Repaired = measured.Repaired
 	sorted := make([]float64, len(measured.Times))
 	for i, elapsed := range slices.Sorted(slices.Values(measured.Times)) {
 		sorted[i] = float64(elapsed / time.Nanosecond)
@@ -134,10 +142,20 @@ func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
 		elapsed := units.Time(units.Quantile(share, sorted, nil)) * units.Nanosecond
 		return run.ResultOf(c.job, c.config, &sim.Result{Time: elapsed, Traffic: traffic})
 	}
-	r.Fastest, r.P10, r.P90, r.P99, r.Slowest = at(0, nil).Time, at(0.1, nil).Time, at(0.9, nil).Time, at(0.99, nil).Time, at(1, nil).Time
+	r.Fastest = at(0, nil).Time
+	r.P10 = at(0.1, nil).Time
+	r.P90 = at(0.9, nil).Time
+	r.P99 = at(0.99, nil).Time
+	r.Slowest = at(1, nil).Time
 	median := at(0.5, append([]sim.Traffic{}, measured.Traffic...))
-	r.Status, r.Reason, r.Time, r.Messages, r.Packets = study.OK, "", median.Time, measured.Messages, nil
-	r.AlgorithmBandwidth, r.BusBandwidth, r.CommunicationShare = median.AlgorithmBandwidth, median.BusBandwidth, median.CommunicationShare
+	r.Status = study.OK
+	r.Reason = ""
+	r.Time = median.Time
+	r.Messages = measured.Messages
+	r.Packets = nil
+	r.AlgorithmBandwidth = median.AlgorithmBandwidth
+	r.BusBandwidth = median.BusBandwidth
+	r.CommunicationShare = median.CommunicationShare
 	if traffic {
 		r.Traffic = median.Traffic
 	}

@@ -98,7 +98,8 @@ func errorBlocks(v *calibrate.Validation) []Block {
 
 // Calibration presents fitted costs.
 func Calibration(c calibrate.Calibration) Report {
-	key, prior := column[cost]{"key", func(c *cost) string { return c.Key }}, column[cost]{"prior", func(c *cost) string { return c.Prior }}
+	key := column[cost]{"key", func(c *cost) string { return c.Key }}
+	prior := column[cost]{"prior", func(c *cost) string { return c.Prior }}
 	return Report{
 		Blocks: func() []Block {
 			errors := errorTable("scenario")

@@ -46,7 +46,8 @@ type panels struct {
 func (ps *panels) add(title, name string, point chart.Point) {
 	i := slices.IndexFunc(ps.list, func(p panel) bool { return p.title == title })
 	if i < 0 && len(ps.list) < maxPanels {
-		i, ps.list = len(ps.list), append(ps.list, panel{title: title})
+		i = len(ps.list)
+		ps.list = append(ps.list, panel{title: title})
 	}
 	if i < 0 {
 		ps.crowded = true

@@ -163,7 +163,8 @@ func lessonFigures(results []explained) []chart.Figure {
 			continue
 		}
 		name := strings.TrimPrefix(lessonName(&e), e.Operation+" ")
-		textbook, simulated := chart.Bar{Label: name + ", textbook", Note: e.Textbook.String()}, chart.Bar{Label: name + ", simulated", Note: e.Simulated.String()}
+		textbook := chart.Bar{Label: name + ", textbook", Note: e.Textbook.String()}
+		simulated := chart.Bar{Label: name + ", simulated", Note: e.Simulated.String()}
 		bars.Parts = nil
 		for _, t := range e.Terms {
 			bars.Parts, textbook.Parts, simulated.Parts = append(bars.Parts, t.Cause), append(textbook.Parts, float64(t.Textbook)), append(simulated.Parts, float64(t.Simulated))

@@ -26,7 +26,8 @@ func List(entries []entry) Report {
 				end := slices.IndexFunc(append(slices.Clip(rest), entry{}), func(e entry) bool { return e.Kind != kind })
 				table := tabulate(rest[:end], columns[1:]...)
 				table.Header[1] = kind
-				blocks, rest = append(blocks, Block{Table: table.withoutEmptyColumns()}), rest[end:]
+				blocks = append(blocks, Block{Table: table.withoutEmptyColumns()})
+				rest = rest[end:]
 			}
 			return blocks
 		},

@@ -44,7 +44,8 @@ func (p Page) Write(w io.Writer) error {
 	if p.Report.Summary != nil {
 		blocks = p.Report.Summary
 	}
-	if content.Blocks = abridged(blocks()); content.Player == nil && leads(content.Blocks) {
+	content.Blocks = abridged(blocks())
+	if content.Player == nil && leads(content.Blocks) {
 		content.Lead, content.Blocks = content.Blocks[:1], content.Blocks[1:]
 	}
 	for _, f := range p.Figures {
@@ -79,7 +80,8 @@ func abridged(blocks []Block) (kept []Block) {
 		if len(b.Rows) > maxRows {
 			b.Rows, b.Remarks = b.Rows[:maxRows], append([]string{fmt.Sprintf("%d more rows are left out%s", len(b.Rows)-maxRows, elsewhere)}, b.Remarks...)
 		}
-		kept, cells = append(kept, b), cells+len(b.Rows)*max(len(b.Header), 2)
+		kept = append(kept, b)
+		cells += len(b.Rows) * max(len(b.Header), 2)
 	}
 	return kept
 }

@@ -29,7 +29,10 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 	// The rivals of the last case, in its worst trial.
 	var rivals []*multicast.Watched
 	mostGroups := 0
-	for i := 0; source.Document != nil && i < len(results) && len(rivals) < maxPlans; i++ {
+	for i := range results {
+		if source.Document == nil || len(rivals) == maxPlans {
+			break
+		}
 		r := &results[i]
 		if r.Status != scenarios.OK || r.Number != last.Worst || r.Sweep.String() != last.Sweep.String() || r.Case <= last.Case-plannersIn(summaries) {
 			continue
@@ -38,7 +41,8 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rivals = append(rivals, w); w.TableCost != nil {
+		rivals = append(rivals, w)
+		if w.TableCost != nil {
 			mostGroups = max(mostGroups, w.MaxLinkGroups)
 		}
 	}
@@ -87,7 +91,8 @@ func planCharts(summaries []planSummary) []chart.Figure {
 
 // draw sets the measure against a swept failure rate, or else against the last axis of the sweep.
 func (m planMeasure) draw(summaries []planSummary, caption string) []chart.Figure {
-	swept, measure := summaries[0].Sweep, chart.Axis{Label: m.name, Unit: m.unit}
+	swept := summaries[0].Sweep
+	measure := chart.Axis{Label: m.name, Unit: m.unit}
 	axis := slices.IndexFunc(swept, func(s spec.Setting) bool { return strings.HasPrefix(s.Key, "failures") })
 	if axis < 0 {
 		axis = len(swept) - 1
@@ -102,7 +107,8 @@ func (m planMeasure) draw(summaries []planSummary, caption string) []chart.Figur
 		for i := range summaries {
 			bar := chart.Bar{Label: labels[i], Note: "incomplete"}
 			if value, exists := m.of(&summaries[i]); exists {
-				bar.Note, bar.Parts = m.unit.Format(value), []float64{value}
+				bar.Note = m.unit.Format(value)
+				bar.Parts = []float64{value}
 			}
 			bars.Bars = append(bars.Bars, bar)
 		}
@@ -138,7 +144,8 @@ func planFigure(w *multicast.Watched, mostGroups int, oneOfMany bool) chart.Figu
 	switch {
 	case len(w.Trees) > 1:
 		tree.Loads = groupLoads(w, mostGroups)
-		figure.Caption, figure.Picture = sentences("A line has the colour of its busiest link.", choice), tree
+		figure.Caption = sentences("A line has the colour of its busiest link.", choice)
+		figure.Picture = tree
 	case w.TableCost != nil || len(w.Routes) == 0:
 		tree.Routes = slices.Concat(w.Routes...)
 		figure.Caption, figure.Picture = choice, tree
@@ -175,7 +182,9 @@ func planStack(w *multicast.Watched, tree chart.Tree) (stack chart.Stack) {
 	shown := min(len(w.Plan), maxSteps)
 	for i, step := range w.Plan[:shown] {
 		mark(step, chart.Reached)
-		tree.Routes, tree.Reach, tree.Bare = w.Routes[i], slices.Clone(reach), i+1 < shown
+		tree.Routes = w.Routes[i]
+		tree.Reach = slices.Clone(reach)
+		tree.Bare = i+1 < shown
 		stack = append(stack, chart.Panel{Heading: fmt.Sprintf("Step %d of %d: %s", i+1, len(w.Plan), describeStep(step)), Picture: tree})
 		mark(step, chart.Informed)
 	}

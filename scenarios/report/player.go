@@ -110,7 +110,8 @@ func (l *playedLesson) changes(of *explain.Lesson, holdings []explain.Holding) [
 			m.Share = float64(h.Count) / float64(of.Ranks)
 		}
 		if _, known := l.markOf[m]; !known {
-			l.markOf[m], l.Marks = len(l.Marks), append(l.Marks, m)
+			l.markOf[m] = len(l.Marks)
+			l.Marks = append(l.Marks, m)
 		}
 		changes[i] = [3]int{int(h.Rank), h.Block, l.markOf[m]}
 	}
@@ -121,7 +122,9 @@ func (l *playedLesson) changes(of *explain.Lesson, holdings []explain.Holding) [
 func legs(layout *chart.Layout, route []topology.Channel) [][3]int32 {
 	all, reached := [][3]int32{}, map[topology.NodeID]int32{}
 	for _, c := range route {
-		from, to, ends := layout.Fabric.Source(c), layout.Fabric.Target(c), layout.Ends(c)
+		from := layout.Fabric.Source(c)
+		to := layout.Fabric.Target(c)
+		ends := layout.Ends(c)
 		reached[to] = max(reached[to], reached[from]+1)
 		if leg := [3]int32{ends[0], ends[1], reached[from]}; !slices.Contains(all, leg) {
 			all = append(all, leg)

@@ -65,7 +65,8 @@ func replayRecords(results []replayed) Table {
 	for i, r := range results {
 		plain[i], plain[i].Traffic = r.Result, nil
 	}
-	table, more := runRecords(plain), tabulate(results, []column[replayed]{
+	table := runRecords(plain)
+	more := tabulate(results, []column[replayed]{
 		{"ranks_per_host", func(r *replayed) string { return whole(max(r.RanksPerHost, 1)) }},
 		{"verified", func(r *replayed) string { return strconv.FormatBool(r.Verified) }},
 		{"fault", func(r *replayed) string { return r.Fault }},

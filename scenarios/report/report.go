@@ -26,7 +26,8 @@ const (
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (f *Format) UnmarshalText(text []byte) error {
-	if *f = Format(strings.ToLower(string(text))); !slices.Contains([]Format{Text, JSON, CSV}, *f) {
+	*f = Format(strings.ToLower(string(text)))
+	if !slices.Contains([]Format{Text, JSON, CSV}, *f) {
 		return fmt.Errorf("choose from %s, %s, %s", Text, JSON, CSV)
 	}
 	return nil

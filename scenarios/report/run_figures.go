@@ -51,11 +51,13 @@ func runCurves(summaries []summary) []chart.Figure {
 		r, traits := s.Typical, runTraits(s.Typical)
 		x, other := float64(r.Ranks), traits[2]
 		if bySize {
-			x, other = float64(r.Size), traits[1]
+			x = float64(r.Size)
+			other = traits[1]
 		}
 		title, name := phrase(traits[0], other, traits[4]), traits[3]
 		if !rivals {
-			title, name = phrase(traits[0], traits[3]), phrase(other, traits[4])
+			title = phrase(traits[0], traits[3])
+			name = phrase(other, traits[4])
 		}
 		if x > 0 {
 			times.add(title, name, chart.Point{X: x, Y: s.Time.Value, Spread: s.Time.High - s.Time.Value})
@@ -89,7 +91,8 @@ func crossovers(series []chart.Series, unit chart.Unit) (marks []chart.Mark) {
 	for i, s := range series {
 		heights[i] = map[float64]float64{}
 		for _, p := range s.Points {
-			xs, heights[i][p.X] = append(xs, p.X), p.Y
+			xs = append(xs, p.X)
+			heights[i][p.X] = p.Y
 		}
 	}
 	slices.Sort(xs)
@@ -106,7 +109,8 @@ func crossovers(series []chart.Series, unit chart.Unit) (marks []chart.Mark) {
 		if at == 0 || leader == before {
 			continue
 		}
-		behind, ahead := height(leader, xs[at-1])-height(before, xs[at-1]), height(before, x)-height(leader, x)
+		behind := height(leader, xs[at-1]) - height(before, xs[at-1])
+		ahead := height(before, x) - height(leader, x)
 		if behind > 0 && !math.IsInf(behind+ahead, 0) { // After a tie, or a gap in a curve, nothing has crossed.
 			crossing := xs[at-1] + (x-xs[at-1])*behind/(behind+ahead)
 			marks = append(marks, chart.Mark{X: crossing, Label: series[leader].Name + " from " + unit.Format(crossing)})
@@ -125,7 +129,8 @@ func causeBars(summaries []summary, like *result) chart.Figure {
 		r, p := s.Typical, s.Typical.Parts
 		bar := chart.Bar{Label: labels[i], Note: finishingNote(s.Finishing.Value)}
 		if finishesAsOften(&s, best) {
-			bar.Note, bar.Parts = r.Time.String(), []float64{float64(p.Latency), float64(p.Transfer), float64(p.Contention), float64(p.Failures), float64(p.Host)}
+			bar.Note = r.Time.String()
+			bar.Parts = []float64{float64(p.Latency), float64(p.Transfer), float64(p.Contention), float64(p.Failures), float64(p.Host)}
 		}
 		bars.Bars = append(bars.Bars, bar)
 	}

@@ -19,7 +19,8 @@ type (
 func Comparison(answer scenarios.Answer[compared]) Report {
 	rows := answer.Results
 	name := append(sweepColumns(rows, func(c *compared) scenarios.Swept { return c.Sweep }), column[compared]{"variant", func(c *compared) string { return c.Variant }})
-	outcome, hardware := func(c *compared) *whatif.Outcome { return &c.Outcome }, func(c *compared) *whatif.Hardware { return &c.Hardware }
+	outcome := func(c *compared) *whatif.Outcome { return &c.Outcome }
+	hardware := func(c *compared) *whatif.Hardware { return &c.Hardware }
 	routing := column[compared]{"routing", func(c *compared) string { return c.Routing }}
 	return Report{
 		Blocks: func() []Block {
@@ -66,8 +67,10 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 
 // Designs presents a capacity search: as a table its frontier, and otherwise all designs.
 func Designs(search whatif.Search) Report {
-	outcome, hardware := func(d *design) *whatif.Outcome { return &d.Outcome }, func(d *design) *whatif.Hardware { return &d.Hardware }
-	radix, rails := column[design]{"radix", func(d *design) string { return whole(d.Radix) }}, column[design]{"rails", func(d *design) string { return whole(d.Rails) }}
+	outcome := func(d *design) *whatif.Outcome { return &d.Outcome }
+	hardware := func(d *design) *whatif.Hardware { return &d.Hardware }
+	radix := column[design]{"radix", func(d *design) string { return whole(d.Radix) }}
+	rails := column[design]{"rails", func(d *design) string { return whole(d.Rails) }}
 	levels := column[design]{"levels", func(d *design) string { return whole(d.Levels) }}
 	return Report{
 		Blocks: func() []Block {

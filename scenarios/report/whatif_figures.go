@@ -14,7 +14,8 @@ import (
 func variantFigures(rows []compared) (figures []chart.Figure) {
 	for len(rows) > 0 && len(figures) < maxPanels {
 		count := 1 + slices.IndexFunc(append(slices.Clone(rows[1:]), compared{Variant: whatif.Baseline}), func(c compared) bool { return c.Variant == whatif.Baseline })
-		figures, rows = append(figures, variantBars(rows[:count])), rows[count:]
+		figures = append(figures, variantBars(rows[:count]))
+		rows = rows[count:]
 	}
 	if len(rows) > 0 {
 		last := &figures[len(figures)-1]
@@ -27,7 +28,8 @@ func variantBars(rows []compared) chart.Figure {
 	bars := chart.Bars{X: chart.Axis{Label: "time of the workload", Unit: chart.Seconds}}
 	best := slices.MaxFunc(rows, func(a, b compared) int { return cmp.Compare(a.Finishing, b.Finishing) }).Finishing
 	for _, c := range rows {
-		bar, changed := chart.Bar{Label: c.Variant, Note: finishingNote(c.Finishing)}, c.Variant != whatif.Baseline
+		bar := chart.Bar{Label: c.Variant, Note: finishingNote(c.Finishing)}
+		changed := c.Variant != whatif.Baseline
 		drawn := c.Status == scenarios.OK && c.Finishing >= best
 		if drawn {
 			bar.Note = phrase(c.Time.String(), given(c.Change, func(change float64) string { return onlyIf(changed, fmt.Sprintf("%+.1f%%", 100*change)) }),
@@ -50,14 +52,17 @@ func variantBars(rows []compared) chart.Figure {
 }
 
 func frontierFigures(s whatif.Search) []chart.Figure {
-	frontier, others := chart.Series{Name: "the frontier", Style: chart.Stairs}, chart.Series{Name: "other designs", Style: chart.Dots, Look: 4}
-	target, best := chart.Series{Name: "target: " + s.Target.String(), Style: chart.Guide}, chart.Series{Style: chart.Dots, Look: 3}
+	frontier := chart.Series{Name: "the frontier", Style: chart.Stairs}
+	others := chart.Series{Name: "other designs", Style: chart.Dots, Look: 4}
+	target := chart.Series{Name: "target: " + s.Target.String(), Style: chart.Guide}
+	best := chart.Series{Style: chart.Dots, Look: 3}
 	for _, d := range s.Results {
 		if d.Cost == nil || d.Status != scenarios.OK {
 			continue
 		}
 		point := chart.Point{X: *d.Cost, Y: float64(d.Time)}
-		if target.Points = append(target.Points, chart.Point{X: point.X, Y: float64(s.Target)}); d.Frontier {
+		target.Points = append(target.Points, chart.Point{X: point.X, Y: float64(s.Target)})
+		if d.Frontier {
 			frontier.Points = append(frontier.Points, point)
 		} else {
 			others.Points = append(others.Points, point)
@@ -65,7 +70,8 @@ func frontierFigures(s whatif.Search) []chart.Figure {
 	}
 	curves := chart.Curves{X: chart.Axis{Label: "cost, in the scenario's currency", Log: true}, Y: timeAxis(), Series: []chart.Series{target, others, frontier}}
 	if d := s.Cheapest; d != nil {
-		best.Name, best.Points = cheapest(s), []chart.Point{{X: *d.Cost, Y: float64(d.Time)}}
+		best.Name = cheapest(s)
+		best.Points = []chart.Point{{X: *d.Cost, Y: float64(d.Time)}}
 		curves.Series = append(curves.Series, best)
 	}
 	return []chart.Figure{{

@@ -20,8 +20,8 @@ import (
 // Format is the version of shard files and journals.
 const Format = 1
 
-// MaxFileSize is the limit on a shard file, after gzip.
-const MaxFileSize = 4 * units.GiB
+// maxFileSize is the limit on a shard file, after gzip.
+const maxFileSize = 4 * units.GiB
 
 // Identity is all that decides a sweep's results.
 type Identity struct {
@@ -83,7 +83,7 @@ func (f *File) Write(w io.Writer) error {
 
 // Read reads a shard file, which may be gzipped. It refuses one that is not whole.
 func Read(path string) (*File, error) {
-	text, err := textfile.Read(path, MaxFileSize)
+	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
 		return nil, &scenarios.InputError{Err: err}
 	}

@@ -27,7 +27,9 @@ func Merge(paths []string) (*File, error) {
 		if other, twice := found[f.Shard.Number]; twice {
 			return nil, &scenarios.InputError{File: path, Err: fmt.Errorf("it is a duplicate of shard %v, which %s holds", f.Shard, other)}
 		}
-		found[f.Shard.Number], whole.Records, whole.Notes = path, append(whole.Records, f.Records...), append(whole.Notes, f.Notes...)
+		found[f.Shard.Number] = path
+		whole.Records = append(whole.Records, f.Records...)
+		whole.Notes = append(whole.Notes, f.Notes...)
 	}
 	if whole == nil {
 		return nil, &scenarios.InputError{Err: errors.New("there are no shards to merge")}

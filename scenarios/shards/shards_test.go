@@ -63,7 +63,8 @@ func work(t failer, d *scenarios.Document, journal string, stopAfter int) (answe
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	options := scenarios.Options{Workers: 1, Progress: func(more, _ int) {
-		if ran += more; ran == stopAfter {
+		ran += more
+		if ran == stopAfter {
 			stop()
 		}
 	}}

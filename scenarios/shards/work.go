@@ -45,7 +45,8 @@ func Do[R any](ctx context.Context, d *scenarios.Document, options scenarios.Opt
 	answer, err := ask(ctx, d, options)
 	err = errors.Join(err, l.close())
 	l.file.Notes = append(l.file.Notes, answer.Notes...)
-	if l.file.tidy(); l.resumed {
+	l.file.tidy()
+	if l.resumed {
 		var unreadable error
 		answer, unreadable = Restore[R](&l.file)
 		err = errors.Join(err, unreadable)

@@ -49,7 +49,8 @@ func describeSite(site *sites.Site, swept spec.Swept) Description {
 	}
 	var oversubscription func(level int) float64
 	if site.Tree != nil {
-		d.Bisection, oversubscription = float64(site.Tree.Bisection(site.Health)), site.Tree.Oversubscription
+		d.Bisection = float64(site.Tree.Bisection(site.Health))
+		oversubscription = site.Tree.Oversubscription
 	} else {
 		d.Bisection = float64(audit.Bisection(site.Health))
 		oversubscription = func(level int) float64 { return audit.Oversubscription(topology.NewHealth(site.Fabric), level) }
@@ -78,7 +79,9 @@ func describeLevels(f *topology.Fabric) []Level {
 	}
 	for node := topology.NodeID(f.NICs()); int(node) < f.Nodes(); node++ {
 		level := &levels[f.Level(node)-1]
-		level.Switches, level.PortsDown, level.PortsUp = level.Switches+1, max(level.PortsDown, down[node]), max(level.PortsUp, up[node])
+		level.Switches++
+		level.PortsDown = max(level.PortsDown, down[node])
+		level.PortsUp = max(level.PortsUp, up[node])
 	}
 	return levels
 }

@@ -77,7 +77,9 @@ type club struct {
 // pairsApart counts club by club, since there are few.
 func pairsApart(health *topology.Health) (apart int64) {
 	f, pieces := health.Fabric(), health.Pieces(topology.AllLevels)
-	clubs, clubsIn, running := map[string]*club{}, map[topology.NodeID][]*club{}, int64(0)
+	clubs := map[string]*club{}
+	clubsIn := map[topology.NodeID][]*club{}
+	running := int64(0)
 	for host := range topology.HostID(f.Hosts()) {
 		if !health.HostUp(host) {
 			continue

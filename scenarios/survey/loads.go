@@ -32,8 +32,8 @@ type LinkRoutes struct {
 // Limits on the lists in Loads.
 const (
 	mostExamples = 10
-	// MaxListedLinks is the most links that a fabric may have for Loads.LinkRoutes to be filled in.
-	MaxListedLinks = 1 << 17
+	// maxListedLinks is the most links that a fabric may have for Loads.LinkRoutes to be filled in.
+	maxListedLinks = 1 << 17
 )
 
 func countLoads(v visit) (*Loads, error) {
@@ -52,7 +52,7 @@ func countLoads(v visit) (*Loads, error) {
 	if l.Unrouted > 0 {
 		l.Examples = unrouted(v.Health, router, min(int(l.Unrouted), mostExamples))
 	}
-	for c := topology.Channel(0); int(c) < v.Channels() && v.Links() <= MaxListedLinks; c++ {
+	for c := topology.Channel(0); int(c) < v.Channels() && v.Links() <= maxListedLinks; c++ {
 		if v.IsSwitch(v.Link(c.Link()).Lower) && v.Health.LinkUp(c.Link()) {
 			l.LinkRoutes = append(l.LinkRoutes, LinkRoutes{v.Inventory().PortName(c), v.Inventory().PortName(c.Reverse()), counted.Routes[c]})
 		}
@@ -77,10 +77,12 @@ func unrouted(health *topology.Health, router routing.Router, wanted int) (pairs
 			if from == to || pieces[from] != pieces[to] {
 				continue
 			}
-			if path = router.Route(path[:0], from, to); len(path) > 0 || !health.HostUp(f.HostOf(from)) || !health.HostUp(f.HostOf(to)) {
+			path = router.Route(path[:0], from, to)
+			if len(path) > 0 || !health.HostUp(f.HostOf(from)) || !health.HostUp(f.HostOf(to)) {
 				continue
 			}
-			if pairs = append(pairs, [2]string{f.NodeName(from), f.NodeName(to)}); len(pairs) == wanted {
+			pairs = append(pairs, [2]string{f.NodeName(from), f.NodeName(to)})
+			if len(pairs) == wanted {
 				return pairs
 			}
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// ProbeSize is that of a management datagram, which ibping sends and gets back.
-const ProbeSize units.Bytes = 256
+// probeSize is that of a management datagram, which ibping sends and gets back.
+const probeSize units.Bytes = 256
 
 // Probe is a simulated round trip on an idle fabric.
 type Probe struct {
@@ -67,19 +67,18 @@ func probe(ctx context.Context, v visit, from, to topology.NodeID, trace bool) (
 		return p, err
 	}
 	out, lost := way(v.Site, router, from, to)
-	for i := 0; trace && i < len(out); i++ {
-		c, cable := out[i], inv.Cable(out[i].Link())
-		hop := Hop{Exit: inv.Exit(c).Port, Cable: kindOfCable(cable.Signal, cable.Rate), Entry: inv.Exit(c.Reverse()).Port, Node: describeNode(inv, v.Target(c))}
-		if hop.RoundTrip, err = roundTrip(ctx, v, out[:i+1], retraced(out[:i+1])); err != nil {
+	if trace {
+		if p.Hops, err = hopsOf(ctx, v, out); err != nil {
 			return p, err
 		}
-		p.Hops = append(p.Hops, hop)
 	}
-	if p.Lost = lost; lost != "" {
+	p.Lost = lost
+	if lost != "" {
 		return p, nil
 	}
 	back, lost := way(v.Site, router, to, from)
-	if p.Lost = lost; lost == "" {
+	p.Lost = lost
+	if lost == "" {
 		p.RoundTrip, err = roundTrip(ctx, v, out, back)
 	}
 	return p, err
@@ -98,7 +97,8 @@ func way(site *scenarios.Site, router routing.Router, from, to topology.NodeID) 
 		return nil, fmt.Sprintf("no working cables join %s and %s", site.NodeName(from), site.NodeName(to))
 	}
 	if !site.IsSwitch(from) && !site.IsSwitch(to) {
-		if path = router.Route(nil, from, to); len(path) == 0 {
+		path = router.Route(nil, from, to)
+		if len(path) == 0 {
 			return nil, fmt.Sprintf("there is no route from %s to %s", site.NodeName(from), site.NodeName(to))
 		}
 		return path, ""
@@ -127,7 +127,7 @@ func roundTrip(ctx context.Context, v visit, out, back []topology.Channel) (scen
 	if err != nil {
 		return 0, err
 	}
-	plan, err := catalog.AlgorithmsOf(pingpong)[0].Build(&algos.Job{Operation: pingpong, Ranks: 2, Size: ProbeSize, Element: 1})
+	plan, err := catalog.AlgorithmsOf(pingpong)[0].Build(&algos.Job{Operation: pingpong, Ranks: 2, Size: probeSize, Element: 1})
 	if err != nil {
 		return 0, err
 	}
@@ -155,7 +155,8 @@ func standIn(f *topology.Fabric, out, back []topology.Channel) (_ *topology.Fabr
 		for i, c := range path {
 			next := topology.NodeID(1 - sender)
 			if i+1 < len(path) {
-				next, w.Levels = topology.NodeID(2+len(w.Levels)), append(w.Levels, 1)
+				next = topology.NodeID(2 + len(w.Levels))
+				w.Levels = append(w.Levels, 1)
 			}
 			routes[sender] = append(routes[sender], topology.LinkID(len(w.Links)).Up())
 			w.Links, w.Specs = append(w.Links, topology.Link{Lower: at, Upper: next, Spec: uint16(len(w.Specs))}), append(w.Specs, f.Spec(c.Link()))
@@ -163,4 +164,17 @@ func standIn(f *topology.Fabric, out, back []topology.Channel) (_ *topology.Fabr
 		}
 	}
 	return topology.New(w), routes
+}
+
+func hopsOf(ctx context.Context, v visit, path []topology.Channel) (hops []Hop, err error) {
+	inv := v.Inventory()
+	for i, c := range path {
+		cable := inv.Cable(c.Link())
+		hop := Hop{Exit: inv.Exit(c).Port, Cable: kindOfCable(cable.Signal, cable.Rate), Entry: inv.Exit(c.Reverse()).Port, Node: describeNode(inv, v.Target(c))}
+		if hop.RoundTrip, err = roundTrip(ctx, v, path[:i+1], retraced(path[:i+1])); err != nil {
+			return nil, err
+		}
+		hops = append(hops, hop)
+	}
+	return hops, nil
 }

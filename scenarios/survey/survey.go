@@ -89,7 +89,8 @@ func describeNode(inv *inventory.Inventory, n topology.NodeID) Node {
 func listNodes(inv *inventory.Inventory) (nodes []Node) {
 	listed := make([]bool, len(inv.Devices))
 	for n := range topology.NodeID(inv.Fabric.Nodes()) {
-		nodes, listed[inv.DeviceIndex(n)] = append(nodes, describeNode(inv, n)), true
+		nodes = append(nodes, describeNode(inv, n))
+		listed[inv.DeviceIndex(n)] = true
 	}
 	lids := make([]inventory.LID, len(inv.Devices))
 	for _, cable := range inv.Cables {

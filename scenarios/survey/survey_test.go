@@ -146,7 +146,8 @@ func TestGraphvizDrawsEveryPart(t *testing.T) {
 		t.Skip("needs Debian's graphviz")
 	}
 	layout, err := exec.Command("dot", "-Tplain", export(t, radix4, "dot")).Output()
-	if check(t, err); strings.Count(string(layout), "\nnode ") != 16+20 || strings.Count(string(layout), "\nedge ") != 48 {
+	check(t, err)
+	if strings.Count(string(layout), "\nnode ") != 16+20 || strings.Count(string(layout), "\nedge ") != 48 {
 		t.Errorf("got %s", layout)
 	}
 }

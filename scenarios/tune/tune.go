@@ -132,7 +132,9 @@ func (c *tunedCall) fastest(rivals []*run.Summary) Tuned {
 		if rival.Finished == 0 {
 			break
 		}
-		r, w, time := rival.Typical, &c.cases[rival.Case], units.Seconds(rival.Time.Value)
+		r := rival.Typical
+		w := &c.cases[rival.Case]
+		time := units.Seconds(rival.Time.Value)
 		if w.Uses(algos.UsesRules) {
 			t.Default = r.Ran
 			t.DefaultTime = time
@@ -140,7 +142,9 @@ func (c *tunedCall) fastest(rivals []*run.Summary) Tuned {
 		call := &algos.Job{Operation: w.Algorithm.Operation, Ranks: r.Ranks, Size: r.Size, Element: 1, Segment: w.Segment, Fanout: w.Fanout}
 		choice, expressible := collective.ChoiceOf(w.Algorithm, call)
 		if expressible && choice.Number > 0 && t.timings == nil {
-			t.Algorithm, t.Segment, t.Time = r.Algorithm, choice.Segment, time
+			t.Algorithm = r.Algorithm
+			t.Segment = choice.Segment
+			t.Time = time
 			t.timings = []ompirules.Timing{{Algorithm: w.Algorithm, Job: call, Time: time.Time()}}
 		}
 	}

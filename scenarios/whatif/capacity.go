@@ -16,8 +16,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// MaxDesigns is the limit on the combinations that one search tries.
-const MaxDesigns = 10_000
+// maxDesigns is the limit on the combinations that one search tries.
+const maxDesigns = 10_000
 
 // Design is one fat tree of a search. Its Time is the percentile or the mean over all trials, of which
 // those that did not finish take forever.
@@ -66,7 +66,9 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 	if err != nil {
 		return s, err
 	}
-	s.Target, s.Format, s.Percentile = wish.Target, scenarios.Format, float64(*cmp.Or(wish.Percentile, new(spec.Share)))
+	s.Target = wish.Target
+	s.Format = scenarios.Format
+	s.Percentile = float64(*cmp.Or(wish.Percentile, new(spec.Share)))
 	s.Results, err = runAll(ctx, len(candidates), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
 		return s.try(ctx, candidates[i], options)
 	})
@@ -74,7 +76,8 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 	for _, c := range candidates {
 		notes = append(notes, c.notes)
 	}
-	s.Notes, s.Incomplete = slices.Concat(commonTo(notes), skipped), err != nil
+	s.Notes = slices.Concat(commonTo(notes), skipped)
+	s.Incomplete = err != nil
 	if wish.Percentile != nil && candidates[0].stock.scenario.Trials == 1 {
 		s.Notes = append(s.Notes, "capacity.percentile has no effect without several trials")
 	}
@@ -89,7 +92,7 @@ func checkSearch(d *scenarios.Document, p spec.Planning) error {
 	wish, sweep := p.Capacity, settings.AsList(d.Get("sweep"))
 	designs := 1
 	for _, length := range []int{len(wish.Radix), len(wish.Oversubscription), len(wish.Rails), len(wish.Rate)} {
-		designs = min(designs*max(length, 1), MaxDesigns+1)
+		designs = min(designs*max(length, 1), maxDesigns+1)
 	}
 	switch {
 	case wish.Target <= 0:
@@ -102,8 +105,8 @@ func checkSearch(d *scenarios.Document, p spec.Planning) error {
 		return settings.Errorf("fabric.fat_tree.hosts", "capacity designs fat trees, so give the number of hosts")
 	case len(sweep) > 0:
 		return settings.Errorf("sweep", "capacity makes its own grid from its lists, so remove the sweep")
-	case designs > MaxDesigns:
-		return settings.Errorf("capacity", "the lists are over the limit of %d designs", MaxDesigns)
+	case designs > maxDesigns:
+		return settings.Errorf("capacity", "the lists are over the limit of %d designs", maxDesigns)
 	}
 	return nil
 }
@@ -172,7 +175,8 @@ func buildable(ctx context.Context, all []*candidate, options scenarios.Options,
 	for _, c := range all {
 		stock, err := takeStock(ctx, c.document, options, prices)
 		if err == nil {
-			c.stock, kept = stock[0], append(kept, c)
+			c.stock = stock[0]
+			kept = append(kept, c)
 			continue
 		}
 		fault, isInput := errors.AsType[*settings.KeyError](err)

@@ -56,7 +56,8 @@ func (l priceList) at(rate units.Rate) (spec.Prices, error) {
 // cost prices each device by its fastest cable. A switch has the ports that it is known to have, or the
 // radix, or as many as it uses.
 func (l priceList) cost(inv *inventory.Inventory, radix int) (total float64, err error) {
-	rates, cabled := make([]units.Rate, len(inv.Devices)), make([]int, len(inv.Devices))
+	rates := make([]units.Rate, len(inv.Devices))
+	cabled := make([]int, len(inv.Devices))
 	for _, cable := range inv.Cables {
 		prices, err := l.at(cable.Rate)
 		if err != nil {
@@ -78,7 +79,8 @@ func (l priceList) cost(inv *inventory.Inventory, radix int) (total float64, err
 		case inventory.Switch:
 			total += prices.Switch + prices.Port*float64(max(device.Ports, radix, cabled[i]))
 		case inventory.HCA:
-			if total += prices.NIC; !hosts[device.Name] {
+			total += prices.NIC
+			if !hosts[device.Name] {
 				total, hosts[device.Name] = total+prices.Host, true
 			}
 		default:
@@ -101,7 +103,8 @@ type stock struct {
 
 // takeStock also finds the faults of a scenario's fabric, before time is spent on running any.
 func takeStock(ctx context.Context, d *scenarios.Document, options scenarios.Options, prices priceList) ([]stock, error) {
-	options.Progress, options.Trial = nil, cmp.Or(options.Trial, new(0))
+	options.Progress = nil
+	options.Trial = cmp.Or(options.Trial, new(0))
 	answer, err := study.Inspect(ctx, d, options, func(_ context.Context, p *study.Point, v *scenarios.Site) (stock, error) {
 		counts := v.Counts()
 		s := stock{

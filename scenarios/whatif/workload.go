@@ -53,9 +53,12 @@ func weigh(results []scenarios.Result) (t trials) {
 		s := run.Best(rivals)
 		r := s.Typical
 		call := Call{r.Operation, cmp.Or(r.Ran, r.Algorithm), r.Size, cmp.Or(r.Weight, 1), scenarios.Seconds(s.Time.Value)}
-		t.Calls, weights[s.Case] = append(t.Calls, call), call.Weight
+		t.Calls = append(t.Calls, call)
+		weights[s.Case] = call.Weight
 		if share := call.Weight * s.Time.Value; share > heaviest {
-			heaviest, t.Bottleneck, t.Ranks = share, r.Bottleneck, r.Ranks
+			heaviest = share
+			t.Bottleneck = r.Bottleneck
+			t.Ranks = r.Ranks
 		}
 	}
 	for i := range results {
@@ -65,7 +68,8 @@ func weigh(results []scenarios.Result) (t trials) {
 		}
 		weight, counts := weights[r.Case]
 		if reason := failure(r); counts && reason != "" {
-			t.times[len(t.times)-1], t.Reason = math.Inf(1), cmp.Or(t.Reason, reason)
+			t.times[len(t.times)-1] = math.Inf(1)
+			t.Reason = cmp.Or(t.Reason, reason)
 		} else {
 			t.times[len(t.times)-1] += weight * wholeTime(r)
 		}
@@ -106,7 +110,9 @@ func (t trials) judged(times []float64, statistic func(sorted []float64) float64
 	if len(times) == 0 {
 		t.Reason = cmp.Or(t.Reason, "no algorithm can do the job")
 	} else if time := statistic(times); !math.IsInf(time, 1) {
-		t.Status, t.Time, t.Reason = scenarios.OK, scenarios.Seconds(time), ""
+		t.Status = scenarios.OK
+		t.Time = scenarios.Seconds(time)
+		t.Reason = ""
 	}
 	return t.Outcome
 }
@@ -120,7 +126,9 @@ func runAll[T any](ctx context.Context, count int, options scenarios.Options, ru
 		progress(0, count)
 		outer.Progress = func() { progress(1, count) }
 	}
-	options.Progress, options.Warn, options.Workers = nil, nil, max(1, outer.Width()/max(count, 1))
+	options.Progress = nil
+	options.Warn = nil
+	options.Workers = max(1, outer.Width()/max(count, 1))
 	return sweep.Map(ctx, count, outer, func(ctx context.Context, i int) (T, error) { return run(ctx, i, options) })
 }
 

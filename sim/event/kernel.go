@@ -166,7 +166,8 @@ func (k *Kernel) Advance() bool {
 	}
 	digit := bits.TrailingZeros32(k.digitsInUse)
 	value := bits.TrailingZeros64(k.occupied[digit])
-	if k.occupied[digit] &^= 1 << value; k.occupied[digit] == 0 {
+	k.occupied[digit] &^= 1 << value
+	if k.occupied[digit] == 0 {
 		k.digitsInUse &^= 1 << digit
 	}
 	nearest := k.buckets[digit][value]

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/sim/event"
-	"github.com/fabricsim/fabricsim/sim/flow/maxmin"
+	"github.com/fabricsim/fabricsim/sim/flow/internal/maxmin"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
@@ -70,7 +70,8 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 	n.paths.put(id, t.Channels)
 	f := &n.flows[id]
 	f.left, f.pace = float64(t.Size), t.Rate.PicosecondsPerByte()
-	if f.due, f.state = at.Plus(t.Latency), latent; t.Size == 0 {
+	f.due, f.state = at.Plus(t.Latency), latent
+	if t.Size == 0 {
 		f.state = empty
 		n.Kernel.Schedule(f.due, n.onDue, int32(id))
 	} else {

@@ -2,7 +2,7 @@ package flow
 
 import (
 	"github.com/fabricsim/fabricsim/sim/event"
-	"github.com/fabricsim/fabricsim/sim/flow/maxmin"
+	"github.com/fabricsim/fabricsim/sim/flow/internal/maxmin"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"

@@ -127,7 +127,8 @@ func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
 	b := batch{at, a.serial | index, operands{subject: int32(l.events.next)}}
 	l.events.reserve(2 * maxBatch) // For this batch, and for the one that may be running.
 	l.events.add(operands{subject, detail})
-	if l.open = ^at; inHeap {
+	l.open = ^at
+	if inHeap {
 		l.later.reserve(1)
 		l.later.add(b)
 	} else {
@@ -171,7 +172,8 @@ func (a *agenda) pop() (action, []operands) {
 
 func (a *agenda) removeEarliest() {
 	last := a.heap[len(a.heap)-1]
-	if a.heap = a.heap[:len(a.heap)-1]; len(a.heap) > 0 {
+	a.heap = a.heap[:len(a.heap)-1]
+	if len(a.heap) > 0 {
 		a.replaceEarliest(last)
 	}
 }

@@ -64,14 +64,16 @@ func (e *engine) intake(p *packet) *queue {
 
 func (e *engine) admit(id packetID) {
 	q := e.intake(&e.packets.Items[id])
-	if e.enqueue(q, id); q.first == id {
+	e.enqueue(q, id)
+	if q.first == id {
 		e.drain(id)
 	}
 }
 
 func (e *engine) drain(id packetID) {
 	p := &e.packets.Items[id]
-	if p.tail = max(p.tail, e.now); !e.isStopped(id) {
+	p.tail = max(p.tail, e.now)
+	if !e.isStopped(id) {
 		p.tail = e.crossBuses(e.channelOf(p.on), inward, p, p.tail)
 	}
 	e.after(p.tail-e.now, drained, int32(id), 0)
@@ -79,7 +81,8 @@ func (e *engine) drain(id packetID) {
 
 func (e *engine) finishDraining(id packetID) {
 	q := e.intake(&e.packets.Items[id])
-	if e.dequeue(q); q.first != 0 {
+	e.dequeue(q)
+	if q.first != 0 {
 		e.drain(q.first)
 	}
 	e.consume(id, e.receive)

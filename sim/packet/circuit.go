@@ -25,7 +25,8 @@ func (e *engine) reachEnd(id streamID) {
 		return
 	}
 	c, s := &e.circuits[id], &e.streams.Items[id]
-	if c.heads--; c.heads == 0 {
+	c.heads--
+	if c.heads == 0 {
 		s.users++
 		e.after(s.wayBack, acked, int32(id), 0)
 	}
@@ -39,7 +40,8 @@ func (e *engine) breakCircuit(id streamID) {
 		last := len(c.held) - 1
 		l := c.held[last]
 		c.held, e.lanes[l].held = c.held[:last], false
-		if e.credit(l, 0); last == 0 {
+		e.credit(l, 0)
+		if last == 0 {
 			return
 		}
 	}

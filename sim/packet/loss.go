@@ -154,7 +154,8 @@ func (e *engine) repeat(g *gap) {
 		return
 	}
 	g.repeated = true
-	if g.round++; e.mayRetry(g.round, g.on) {
+	g.round++
+	if e.mayRetry(g.round, g.on) {
 		r := e.streams.Items[g.stream].repairs
 		r.repeats = append(r.repeats, g.record)
 		e.offer(g.stream)
@@ -171,7 +172,8 @@ func (e *engine) goBack(id streamID, round, number int32) {
 	if number != r.start {
 		r.start, r.tries = number, 0
 	}
-	if r.tries++; e.mayRetry(r.tries, r.lostOn) {
+	r.tries++
+	if e.mayRetry(r.tries, r.lostOn) {
 		r.round, r.complained, s.made = round+1, false, number
 		e.offer(id)
 	}

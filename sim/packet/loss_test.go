@@ -21,7 +21,8 @@ func losing(recovery packet.Recovery, places ...int) *enginetest.Rig {
 			if l != 1 {
 				return 0
 			}
-			if seen++; len(places) == 0 || places[0] != seen {
+			seen++
+			if len(places) == 0 || places[0] != seen {
 				return 0
 			}
 			places = places[1:]

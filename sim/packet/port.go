@@ -22,7 +22,8 @@ func (e *engine) ask(id packetID, c topology.Channel) {
 		return
 	}
 	l.backlog++
-	if e.enqueue(&l.waiting, id); e.port(c).state != sending {
+	e.enqueue(&l.waiting, id)
+	if e.port(c).state != sending {
 		e.serve(c)
 	}
 }
@@ -105,7 +106,8 @@ func (e *engine) finishSending(c topology.Channel, from laneID) {
 		e.finishReading(from)
 	}
 	port := e.port(c)
-	if port.state = idle; e.laneBits > 0 || port.waiting.first != 0 {
+	port.state = idle
+	if e.laneBits > 0 || port.waiting.first != 0 {
 		e.serve(c)
 	}
 }

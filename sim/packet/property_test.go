@@ -142,7 +142,8 @@ func TestBytesAndCreditsAreConservedAndNoLinkExceedsItsRate(t *testing.T) {
 			}
 			stop := rapid.IntRange(0, 9).Draw(t, "fate") == 0
 			r.At(moment.Draw(t, "look"), func() {
-				if e.audit(t); stop && r.Deliveries[id] == nil {
+				e.audit(t)
+				if stop && r.Deliveries[id] == nil {
 					r.Stop(id)
 					stops[id] = true
 				}

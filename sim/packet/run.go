@@ -45,7 +45,8 @@ func (e *engine) Settle() {
 func (e *engine) runAhead() (ran int) {
 	for ran < eventsPerTurn && len(e.heap) > 0 && e.heap[0].at < e.horizon {
 		what, events := e.pop()
-		if ran += len(events); len(e.lanes) > prefetchFrom && len(events) > 1 {
+		ran += len(events)
+		if len(e.lanes) > prefetchFrom && len(events) > 1 {
 			e.prefetch(what, events)
 		}
 		switch what {

@@ -65,7 +65,8 @@ func (e *engine) Stop(id network.ID) (left units.Bytes) {
 		return e.stopInHosts(id)
 	}
 	s := &e.streams.Items[first]
-	if left = s.size - s.received; s.tree != nil {
+	left = s.size - s.received
+	if s.tree != nil {
 		left = max(0, s.size-units.Bytes(s.tree.leastReceived())*e.full)
 	}
 	if e.isEscorted(id) {

@@ -140,7 +140,8 @@ func (e *engine) offerAt(at units.Time, id streamID) {
 
 func (e *engine) letGo(id streamID) {
 	s := &e.streams.Items[id]
-	if s.users--; s.users == 0 {
+	s.users--
+	if s.users == 0 {
 		if s.tree != nil {
 			s.channels, s.tree = nil, nil // The streams of a tree share their channels.
 		}
@@ -195,7 +196,8 @@ func (e *engine) departed(id streamID, duration units.Time) {
 
 func (e *engine) announceDeparture(id streamID) {
 	s := &e.streams.Items[id]
-	if e.letGo(id); s.state == underWay {
+	e.letGo(id)
+	if s.state == underWay {
 		e.Departed(s.id)
 	}
 }
@@ -210,7 +212,8 @@ func (e *engine) receive(p record) {
 		e.receiveOnTree(s.tree, &p)
 		return
 	}
-	if s.received += units.Bytes(p.size); s.received == s.size {
+	s.received += units.Bytes(p.size)
+	if s.received == s.size {
 		e.complete(p.stream, p.tail)
 	}
 }
@@ -243,7 +246,8 @@ func (e *engine) deliver(first streamID) {
 // retire parts a transfer from its streams.
 func (e *engine) retire(first streamID, state streamState) {
 	s, all := &e.streams.Items[first], []streamID{first}
-	if e.transfers[s.id] = 0; s.tree != nil {
+	e.transfers[s.id] = 0
+	if s.tree != nil {
 		all = s.tree.streams
 	}
 	for _, id := range all {

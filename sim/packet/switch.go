@@ -58,7 +58,8 @@ func (e *engine) dequeue(q *queue) packetID {
 // newPacket may move the packets in memory.
 func (e *engine) newPacket(p record) packetID {
 	id := e.packets.Take()
-	if e.packets.Items[id] = p.packet; e.mayLose() {
+	e.packets.Items[id] = p.packet
+	if e.mayLose() {
 		e.sequences = pool.Reach(e.sequences, int(id))
 		e.sequences[id] = p.sequence
 	}
@@ -145,7 +146,8 @@ func (e *engine) forward(id packetID, in *lane) {
 // finishReading notes that a port has taken a buffer's head. After the last, the next packet moves up.
 func (e *engine) finishReading(from laneID) {
 	in := &e.lanes[from]
-	if in.headCopies--; in.headCopies > 0 {
+	in.headCopies--
+	if in.headCopies > 0 {
 		return
 	}
 	in.buffered -= in.headSize

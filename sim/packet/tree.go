@@ -79,12 +79,14 @@ func (e *engine) buildTree(channels []topology.Channel) (*tree, error) {
 	for i, c := range channels {
 		hop, edge := int32(i), &t.edges[i]
 		source, target := e.Fabric.Source(c), e.Fabric.Target(c)
-		if edge.from = latest(source); edge.from != none {
+		edge.from = latest(source)
+		if edge.from != none {
 			edge.nextOutput, t.junctions[edge.from].firstOutput = t.junctions[edge.from].firstOutput, hop
 		} else if e.Fabric.IsSwitch(source) {
 			return nil, errUnordered
 		}
-		if edge.to = latest(target); !e.Fabric.IsSwitch(target) {
+		edge.to = latest(target)
+		if !e.Fabric.IsSwitch(target) {
 			t.unfinished++
 			continue
 		}
@@ -102,7 +104,8 @@ func (e *engine) buildTree(channels []topology.Channel) (*tree, error) {
 		}
 	}
 	if t.unfinished > 1 && !slices.ContainsFunc(t.junctions, func(j junction) bool { return j.inputs > 1 }) {
-		if t.echo = int32(slices.Index(channels, channels[0].Reverse())); t.echo != none {
+		t.echo = int32(slices.Index(channels, channels[0].Reverse()))
+		if t.echo != none {
 			t.unfinished--
 		}
 	}
@@ -113,7 +116,8 @@ func (e *engine) buildTree(channels []topology.Channel) (*tree, error) {
 func (e *engine) startTree(first streamID) {
 	pattern := e.streams.Items[first]
 	t, err := e.buildTree(pattern.channels[:pattern.links])
-	if e.fail(err); err != nil {
+	e.fail(err)
+	if err != nil {
 		return
 	}
 	pattern.tree = t
@@ -122,7 +126,8 @@ func (e *engine) startTree(first streamID) {
 		if edge.from != none && t.junctions[edge.from].inputs == 1 {
 			continue
 		}
-		if edge.stream = first; hop > 0 {
+		edge.stream = first
+		if hop > 0 {
 			edge.stream = e.newStream()
 		}
 		t.streams = append(t.streams, edge.stream)
@@ -206,7 +211,8 @@ func (e *engine) receiveOnTree(t *tree, p *record) {
 	}
 	t.due = max(t.due, p.tail)
 	if edge.received == e.streams.Items[p.stream].packets {
-		if t.unfinished--; t.unfinished == 0 {
+		t.unfinished--
+		if t.unfinished == 0 {
 			e.complete(t.streams[0], t.due)
 		}
 	}
@@ -218,7 +224,8 @@ func (e *engine) combine(t *tree, input *edge, tail units.Time) {
 	if input.received != j.summed+1 {
 		return
 	}
-	if j.lagging--; j.lagging > 0 {
+	j.lagging--
+	if j.lagging > 0 {
 		return
 	}
 	j.summed++

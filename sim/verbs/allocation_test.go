@@ -29,7 +29,8 @@ func allocationsPerRun(t *testing.T, j job, provider device.Provider, c Case) (c
 			r.timedRun()
 			r.synchronise()
 		}
-		if run(); r.self == team.Leader {
+		run()
+		if r.self == team.Leader {
 			count = testing.AllocsPerRun(runs, run)
 			close(counted)
 		} else {

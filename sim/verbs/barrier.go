@@ -32,7 +32,8 @@ func (r *rank) synchronise() {
 		b.reached++
 		r.signal(turn)
 		for pause, last := firstAsk, r.now(); b.heard < b.reached && r.err == nil; {
-			if r.poll(); r.lastLook > last+pause {
+			r.poll()
+			if r.lastLook > last+pause {
 				r.enqueue(outgoing{header{kind: ask, turn: turn, serial: b.reached}, schedule.Rank(b.from), b.back, device.DatagramQueue})
 				pause, last = min(2*pause, slowestAsk), r.lastLook
 			}

@@ -83,7 +83,8 @@ func (r *rank) agree() error {
 	needs, decided := map[string]units.Bytes{}, agreement{rand.Uint32(), units.MaxBytes}
 	for _, m := range all {
 		// Registered memory cannot be swapped out, so asking for too much would bring the host down.
-		if needs[m.Host] += m.Need; needs[m.Host] > m.HostMemory/4*3 {
+		needs[m.Host] += m.Need
+		if needs[m.Host] > m.HostMemory/4*3 {
 			return fmt.Errorf("the ranks on %s need %v or more for their buffers, which is over three quarters of its %v", m.Host, needs[m.Host], m.HostMemory)
 		}
 		decided.DatagramSize = min(decided.DatagramSize, m.DatagramSize)

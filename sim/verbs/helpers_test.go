@@ -60,7 +60,8 @@ func (j job) each(provider device.Provider, do func(*Process) error) error {
 	var group sync.WaitGroup
 	for i := 0; i < len(j) && err == nil; i++ {
 		group.Go(func() {
-			if errs[i] = do(&Process{j[i], provider, ports}); errs[i] != nil {
+			errs[i] = do(&Process{j[i], provider, ports})
+			if errs[i] != nil {
 				j[i].Leave(errs[i])
 			}
 		})

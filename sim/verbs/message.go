@@ -46,7 +46,8 @@ func (r *rank) begin(op *schedule.Op, ticket progress.Ticket) transferID {
 	switch {
 	case t.staged:
 		t.data = r.staging.Part(r.stagedBytes, op.Size())
-		if r.stagedBytes, r.stagedCount = r.stagedBytes+op.Size(), r.stagedCount+1; sends {
+		r.stagedBytes, r.stagedCount = r.stagedBytes+op.Size(), r.stagedCount+1
+		if sends {
 			r.pack(op, t.data.Of(r.memory))
 		}
 	case sends:
@@ -60,7 +61,8 @@ func (r *rank) begin(op *schedule.Op, ticket progress.Ticket) transferID {
 func (r *rank) finish(id transferID) {
 	t := &r.transfers.Items[id]
 	if t.staged {
-		if r.stagedCount--; r.stagedCount == 0 {
+		r.stagedCount--
+		if r.stagedCount == 0 {
 			r.stagedBytes = 0
 		}
 	}
@@ -71,7 +73,8 @@ func (r *rank) finish(id transferID) {
 func (r *rank) send(op *schedule.Op, id transferID) {
 	p := r.peers[op.Peer]
 	h := header{kind: request, informed: r.informed, from: r.self, tag: op.Tag, serial: p.sent, sender: id, size: op.Size()}
-	if p.sent++; h.size < r.eagerLimit && h.size <= r.maxEager {
+	p.sent++
+	if h.size < r.eagerLimit && h.size <= r.maxEager {
 		h.kind = eager
 	}
 	switch {
@@ -174,7 +177,8 @@ func (r *rank) match(id transferID, h *header, payload []byte) {
 // landed counts bytes that have reached a receive, and completes it with the last.
 func (r *rank) landed(id transferID, size units.Bytes) {
 	t := &r.transfers.Items[id]
-	if t.left -= size; t.left > 0 {
+	t.left -= size
+	if t.left > 0 {
 		return
 	}
 	if t.staged {

@@ -59,7 +59,8 @@ func (r *rank) planCasts(v *survey) error {
 		if !c.multicast {
 			hub, members = members, hub
 		}
-		if c.isHub, c.others = hub[0] == r.self, hub; c.isHub {
+		c.isHub, c.others = hub[0] == r.self, hub
+		if c.isHub {
 			c.others = slices.Sorted(slices.Values(members))
 		} else if !slices.Contains(members, r.self) {
 			return fmt.Errorf("it has no part in group %d", key.group)
@@ -100,7 +101,8 @@ func (r *rank) enterCast(op *schedule.Op, id transferID) {
 		r.fail(fmt.Errorf("it has two transfers with tag %d in flight on group %d", c.tag, c.group))
 		return
 	}
-	if c.transfer, r.transfers.Items[id].cast = id, c; op.Kind == schedule.GroupSend {
+	c.transfer, r.transfers.Items[id].cast = id, c
+	if op.Kind == schedule.GroupSend {
 		r.counts.Messages++
 	}
 	if c.isHub {
@@ -153,7 +155,8 @@ func (r *rank) castNext() {
 	o := outgoing{r.about(c, piece), schedule.AnyRank, c.route, device.DatagramQueue}
 	o.size, o.offset = data.Size, c.next
 	r.postWith(&o, data.Part(c.next, min(r.pieceSize(), data.Size-c.next)).Of(r.memory))
-	if c.next += r.pieceSize(); c.next >= data.Size {
+	c.next += r.pieceSize()
+	if c.next >= data.Size {
 		c.probeAt, r.probing = r.now()+probeDelay, append(r.probing, r.casting.Pop())
 	}
 }

@@ -70,7 +70,8 @@ func (r *rank) received(c *device.Completion) {
 	s := &r.slots[c.ID]
 	message := s.buffer.Part(0, c.Size).Of(r.memory)
 	if s.queue == device.DatagramQueue {
-		if message = message[device.DatagramPrefix:]; len(message) < int(headerSize) || headerOf(message).mark != r.Mark {
+		message = message[device.DatagramPrefix:]
+		if len(message) < int(headerSize) || headerOf(message).mark != r.Mark {
 			return
 		}
 	}
@@ -88,7 +89,8 @@ func (r *rank) received(c *device.Completion) {
 }
 
 func (r *rank) idle() {
-	if r.lastLook = r.now(); r.spins == spinLimit+1 || len(r.probing)+len(r.computing) > 0 {
+	r.lastLook = r.now()
+	if r.spins == spinLimit+1 || len(r.probing)+len(r.computing) > 0 {
 		r.idleSince = r.lastLook // It must not sleep through a time that it waits for.
 	}
 	r.probeOverdue(r.lastLook)

@@ -80,7 +80,8 @@ func (r *rank) writeNext() bool {
 	s := r.streams.Front()
 	size := min(s.data.Size, s.to.maxWrite)
 	if s.striped {
-		if s.rail, size = r.leastBusyRail(), min(size, r.Hardware.RailWindow); r.load[s.rail] >= stripeDepth {
+		s.rail, size = r.leastBusyRail(), min(size, r.Hardware.RailWindow)
+		if r.load[s.rail] >= stripeDepth {
 			return false
 		}
 	}
@@ -104,7 +105,8 @@ func (r *rank) sent(id device.WorkID) {
 	}
 	if s.written > 0 && s.transfer != 0 {
 		t := &r.transfers.Items[s.transfer]
-		if t.left -= s.written; t.left == 0 {
+		t.left -= s.written
+		if t.left == 0 {
 			r.finish(s.transfer)
 		}
 	}

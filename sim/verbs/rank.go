@@ -79,7 +79,7 @@ func newRank(p *Process, c Case) *rank {
 	r := &rank{
 		Case: c, terms: c.Call.TermsOf(self), self: self, ranks: ranks, seat: seatOf(&c, self),
 		team: p.Team.First(ranks), provider: p.Provider, rails: p.Rails[:max(c.Call.Rails, 1)],
-		eagerLimit: min(cmp.Or(c.Hardware.Host.EagerLimit, DefaultEagerLimit), MaxEagerLimit), maxEager: MaxEagerLimit,
+		eagerLimit: min(cmp.Or(c.Hardware.Host.EagerLimit, defaultEagerLimit), MaxEagerLimit), maxEager: MaxEagerLimit,
 		casts: map[castKey]*cast{}, barrier: barrierRounds(int(self), ranks), watch: watch{born: time.Now()},
 	}
 	for _, port := range r.rails {
@@ -115,7 +115,8 @@ func (r *rank) timedRun() time.Duration {
 	r.synchronise()
 	start := r.now()
 	for r.err == nil {
-		if r.fail(r.machine.Advance()); r.machine.Running() == 0 {
+		r.fail(r.machine.Advance())
+		if r.machine.Running() == 0 {
 			break
 		}
 		r.poll()

@@ -25,7 +25,7 @@ import (
 
 // Limits on the size below which a message is eager.
 const (
-	DefaultEagerLimit = 16 * units.KiB
+	defaultEagerLimit = 16 * units.KiB
 	MaxEagerLimit     = 256 * units.KiB
 )
 

@@ -140,7 +140,8 @@ func goalCase(t testing.TB) Case {
 func TestGoalWithWildcardsAndComputation(t *testing.T) {
 	result := mustReplay(t, newJob(t, 3, 0), inmemory.New(small), goalCase(t))
 	want := []sim.Traffic{{From: 1, To: 0, Messages: 1, Bytes: 8000}, {From: 2, To: 0, Messages: 1, Bytes: 10}}
-	if want = slices.Insert(want, 0, sim.Traffic{To: 2, Messages: 1}); !slices.Equal(result.Traffic, want) {
+	want = slices.Insert(want, 0, sim.Traffic{To: 2, Messages: 1})
+	if !slices.Equal(result.Traffic, want) {
 		t.Errorf("the traffic is %v; want %v", result.Traffic, want)
 	}
 	if result.Times[0] < 5*time.Millisecond {

@@ -41,7 +41,8 @@ func takeSurvey(s schedule.Schedule, self schedule.Rank) (*survey, error) {
 // Start implements [progress.Executor].
 func (v *survey) Start(_ schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	v.operations++
-	if v.coverData(op); strided(op) {
+	v.coverData(op)
+	if strided(op) {
 		v.staging = min(v.staging+op.Size(), units.MaxBytes)
 	}
 	switch op.Kind {

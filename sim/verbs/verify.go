@@ -67,7 +67,8 @@ func (p pattern) firstWrong(data []byte, position units.Bytes) int {
 	var room [4096]byte
 	for done := 0; done < len(data); done += len(room) {
 		want := room[:min(len(room), len(data)-done)]
-		if p.fill(want, position+units.Bytes(done)); !bytes.HasPrefix(data[done:], want) {
+		p.fill(want, position+units.Bytes(done))
+		if !bytes.HasPrefix(data[done:], want) {
 			for i := range want {
 				if data[done+i] != want[i] {
 					return done + i

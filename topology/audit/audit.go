@@ -95,7 +95,8 @@ func (r *Report) checkUplinks(health *topology.Health, level int) {
 	}
 	usual := pattern.Usual(rates, cmp.Compare)
 	for _, uplinks := range all {
-		if uplinks.UsualRate = usual; uplinks.Rate != usual {
+		uplinks.UsualRate = usual
+		if uplinks.Rate != usual {
 			r.Uneven = append(r.Uneven, uplinks)
 		}
 	}
@@ -114,7 +115,8 @@ func (r *Report) findGaps(health *topology.Health, family []topology.NodeID) {
 				cabled[upper] = make([]int, len(family))
 			}
 			cabled[upper][i]++
-			if totals[i]++; health.LinkUp(c.Link()) {
+			totals[i]++
+			if health.LinkUp(c.Link()) {
 				working[[2]topology.NodeID{s, upper}]++
 			}
 		}

@@ -63,7 +63,8 @@ func TestCapacityAgreesWithATreesOwnArithmetic(t *testing.T) {
 				t.Fatalf("level %d is oversubscribed by %v, want %v", level, got, want)
 			}
 		}
-		if health = samples.DrawFailures(t, tree.Fabric); audit.Bisection(health) > tree.Bisection(health) {
+		health = samples.DrawFailures(t, tree.Fabric)
+		if audit.Bisection(health) > tree.Bisection(health) {
 			t.Fatalf("%v is over the tree's upper bound", audit.Bisection(health))
 		}
 	})

@@ -22,7 +22,8 @@ func (n *flowNetwork) maxFlow(sources []topology.NodeID) (total units.Rate) {
 		for _, source := range sources {
 			for pushed := units.Unlimited; pushed > 0; {
 				pushed = n.push(source, units.Unlimited)
-				if total += pushed; total == units.Unlimited {
+				total += pushed
+				if total == units.Unlimited {
 					return total
 				}
 			}

@@ -67,7 +67,7 @@ var formats = []Format{
 // Limits on a file's size, after gzip.
 const (
 	MaxSize       units.Bytes = 256 << 20
-	MaxTablesSize units.Bytes = 512 << 20
+	maxTablesSize units.Bytes = 512 << 20
 )
 
 // A format shows within maxPreamble bytes, and within maxSign bytes of the start of a line.

@@ -14,7 +14,7 @@ import (
 // where the tables give GUIDs, since LIDs may have changed between two dumps. Traffic goes to a
 // NIC's lowest LID. Entries that are missing or lead nowhere are damage, and give no route.
 func ReadTables(path string, inv *inventory.Inventory) (*routing.Tables, inventory.Damage, error) {
-	text, format, err := open(path, Forwarding, MaxTablesSize)
+	text, format, err := open(path, Forwarding, maxTablesSize)
 	if err != nil {
 		return nil, inventory.Damage{}, err
 	}

@@ -99,10 +99,12 @@ func (d *draft) connect(a, b int) error {
 		if !usable {
 			return fmt.Errorf("%s has %w: all %d are cabled", device.Name, ErrNoFreePort, device.Ports)
 		}
-		if d.taken[[2]int{index, port}] = true; device.Ports > 0 {
+		d.taken[[2]int{index, port}] = true
+		if device.Ports > 0 {
 			device.Ports = max(device.Ports, port)
 		}
-		if cable.Ends[side] = (inventory.End{Device: index, Port: port}); device.Kind == inventory.Switch {
+		cable.Ends[side] = (inventory.End{Device: index, Port: port})
+		if device.Kind == inventory.Switch {
 			cable.Ends[side].GUID, cable.Ends[side].LID = device.GUID, device.LID
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/inventory"
 )
 
-// MaxCount is the most parts that one edit adds or removes by count.
-const MaxCount = 1 << 16
+// maxCount is the most parts that one edit adds or removes by count.
+const maxCount = 1 << 16
 
 // ErrNoFreePort is wrapped by the error of an edit that needs [MorePorts].
 var ErrNoFreePort = errors.New("no free port")
@@ -51,8 +51,8 @@ func (e morePorts) apply(d *draft) error {
 }
 
 func checkCount(count int) error {
-	if count < 1 || count > MaxCount {
-		return fmt.Errorf("the count is %d; it runs from 1 to %d", count, MaxCount)
+	if count < 1 || count > maxCount {
+		return fmt.Errorf("the count is %d; it runs from 1 to %d", count, maxCount)
 	}
 	return nil
 }

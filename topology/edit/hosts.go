@@ -41,7 +41,8 @@ func (e AddHosts) apply(d *draft) error {
 			nics[s]++
 			return d.old.DeviceIndex(s)
 		})
-		if added++; err != nil {
+		added++
+		if err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,8 @@ func TestTaperDividesTheBisection(t *testing.T) {
 	if tree.Oversubscription(1) != 3 || tree.Bisection(health) != 8*link.Rate {
 		t.Errorf("%v:1, with a bisection of %v", tree.Oversubscription(1), tree.Bisection(health))
 	}
-	if health.FailLink(tree.Uplink(0, 1, 0, 0, 0)); tree.Bisection(health) != 7*link.Rate {
+	health.FailLink(tree.Uplink(0, 1, 0, 0, 0))
+	if tree.Bisection(health) != 7*link.Rate {
 		t.Errorf("without one uplink, the bisection is %v", tree.Bisection(health))
 	}
 }

@@ -86,7 +86,8 @@ func Compare(a, b string) int {
 		} else {
 			restX, restY = x[1:], y[1:]
 		}
-		if order = cmp.Or(order, min(len(restX), 1)-min(len(restY), 1)); order != 0 {
+		order = cmp.Or(order, min(len(restX), 1)-min(len(restY), 1))
+		if order != 0 {
 			return order
 		}
 		x, y = restX, restY

@@ -12,7 +12,7 @@ import (
 // Limits on what a list may expand to.
 const (
 	MaxNames      = 1 << 20
-	MaxNameLength = 255
+	maxNameLength = 255
 )
 
 // maxDigits keeps numbers within an int64.
@@ -42,7 +42,8 @@ func Expand(list string) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%.80q: %w", text, err)
 		}
-		if total += count; total > MaxNames {
+		total += count
+		if total > MaxNames {
 			return nil, errTooMany
 		}
 		items = append(items, item)
@@ -86,15 +87,16 @@ func parseItem(text string) (item []factor, count int64, err error) {
 				if err != nil {
 					return nil, 0, err
 				}
-				if numbers += s.last - s.first + 1; numbers > MaxNames/count {
+				numbers += s.last - s.first + 1
+				if numbers > MaxNames/count {
 					return nil, 0, errTooMany
 				}
 				f.spans, digits = append(f.spans, s), max(digits, s.width)
 			}
 			count, length = count*numbers, length+digits
 		}
-		if length > MaxNameLength {
-			return nil, 0, fmt.Errorf("the name is over the limit of %d characters", MaxNameLength)
+		if length > maxNameLength {
+			return nil, 0, fmt.Errorf("the name is over the limit of %d characters", maxNameLength)
 		}
 		item, text = append(item, f), after
 	}

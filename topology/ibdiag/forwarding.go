@@ -84,7 +84,8 @@ func (r *tableReader) endTable() {
 		return
 	}
 	table := r.Tables[len(r.Tables)-1]
-	if r.open = false; r.counted {
+	r.open = false
+	if r.counted {
 		r.Damage.Addf(table.Line, "the table of switch %v does not end in its count, so it may be cut short", table.Switch)
 	}
 	if r.repeats > 0 {
@@ -98,7 +99,8 @@ func (r *tableReader) readEntry(number int, c *cursor) error {
 		return nil
 	}
 	lid := c.lid(16)
-	if c.accept(":"); c.accept("UNREACHABLE") {
+	c.accept(":")
+	if c.accept("UNREACHABLE") {
 		return c.err
 	}
 	before := len(c.rest)
@@ -116,7 +118,8 @@ func (r *tableReader) readEntry(number int, c *cursor) error {
 	}
 	table := &r.Tables[len(r.Tables)-1]
 	if missing := int(lid) + 1 - len(table.Ports); missing > 0 {
-		if r.room += missing; r.room > maxTableEntries {
+		r.room += missing
+		if r.room > maxTableEntries {
 			return errors.New("the tables are over the limit of 2^28 entries")
 		}
 		table.Ports = append(table.Ports, make([]uint8, missing)...)

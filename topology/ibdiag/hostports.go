@@ -111,7 +111,8 @@ func (p portFields) interpret() (HostPort, error) {
 			speed += " FDR10"
 		}
 		signal := parseSignal(width, speed)
-		if port.Rate = rates[signal]; port.Ethernet {
+		port.Rate = rates[signal]
+		if port.Ethernet {
 			port.Rate = units.Rate(signal.Width) * leadingRate(speed)
 		}
 	}

@@ -20,7 +20,8 @@ func ParseLinkInfo(text string) (inventory.Parts, error) {
 		return inventory.Parts{}, err
 	}
 	for _, row := range r.rows {
-		if r.socket(row.line, row.near); row.far.number == 0 {
+		r.socket(row.line, row.near)
+		if row.far.number == 0 {
 			continue
 		}
 		if err := r.cable(row.line, row.near, row.far, row.signal, 0); err != nil {
@@ -74,7 +75,8 @@ func (r *linkReader) readRow(number int, c *cursor) error {
 	if c.accept("0x") {
 		row.near.guid = c.guid()
 	}
-	if row.oneLine = c.accept(`"`); row.oneLine {
+	row.oneLine = c.accept(`"`)
+	if row.oneLine {
 		left := cursor{rest: c.until("==(")}
 		row.near.description = left.untilLast(`"`)
 		row.near.lid, row.near.number = left.lid(10), left.port(10)
@@ -150,7 +152,8 @@ func (r *linkReader) findFarEnds() error {
 		if other, taken := mirrors[key]; taken && other != row.near {
 			return fmt.Errorf("line %d: several devices called %q have LID %d, so their cables cannot be told apart; use iblinkinfo -l or ibnetdiscover", row.line, other.description, other.lid)
 		}
-		if mirrors[key] = row.near; row.near.kind == inventory.Switch {
+		mirrors[key] = row.near
+		if row.near.kind == inventory.Switch {
 			switches[seen(row.near).identity()] = row.near
 		}
 	}

@@ -84,7 +84,8 @@ func (r *netReader) readHeader(number int, c *cursor) error {
 // portSuffix reads the rest of [13][ext 6](2c90300100011), whose last two parts are optional.
 func (c *cursor) portSuffix(p *port) {
 	p.number = c.port(10)
-	if c.expect("]"); c.accept("[ext") {
+	c.expect("]")
+	if c.accept("[ext") {
 		c.until("]")
 	}
 	if c.accept("(") {
@@ -100,7 +101,8 @@ func (r *netReader) readCable(number int, c *cursor) error {
 	far := c.label()
 	c.expect("[")
 	c.portSuffix(&far)
-	if c.expect("#"); c.accept("lid") {
+	c.expect("#")
+	if c.accept("lid") {
 		near.lid = c.lid(10)
 	}
 	c.until(`"`)

@@ -35,7 +35,8 @@ func (c *cursor) listedPort() port {
 
 func (s *survey) readListedPort(number int, line string) error {
 	probe := cursor{rest: line}
-	if probe.kind(); probe.err != nil || !probe.atDigit() {
+	probe.kind()
+	if probe.err != nil || !probe.atDigit() {
 		s.aside(number, line)
 		return nil
 	}
@@ -44,7 +45,8 @@ func (s *survey) readListedPort(number int, line string) error {
 	signal := parseSignal(c.word(), c.word())
 	if !c.accept("-") {
 		c.until("'")
-		if near.description = c.untilLast("'"); c.err == nil {
+		near.description = c.untilLast("'")
+		if c.err == nil {
 			s.socket(number, near)
 		}
 		return c.err
@@ -53,7 +55,8 @@ func (s *survey) readListedPort(number int, line string) error {
 	c.expect("(")
 	c.expect("'")
 	near.description, far.description = c.until("' - '"), c.untilLast("'")
-	if c.expect(")"); c.err != nil {
+	c.expect(")")
+	if c.err != nil {
 		return c.err
 	}
 	s.socket(number, near)

@@ -91,7 +91,8 @@ func (c *cursor) atDigit() bool {
 }
 
 func (c *cursor) number(what string, base, bits int) uint64 {
-	if c.skipSpace(); base == 16 {
+	c.skipSpace()
+	if base == 16 {
 		c.accept("0x")
 	}
 	end := 0
@@ -99,7 +100,8 @@ func (c *cursor) number(what string, base, bits int) uint64 {
 		end++
 	}
 	value, err := strconv.ParseUint(c.rest[:end], base, bits)
-	if c.rest = c.rest[end:]; err != nil {
+	c.rest = c.rest[end:]
+	if err != nil {
 		c.fail(what)
 	}
 	return value

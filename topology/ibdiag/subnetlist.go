@@ -41,7 +41,8 @@ func (s *survey) readSubnetLine(number int, line string) error {
 	far, _ := c.subnetPort()
 	c.expect("PHY=")
 	width := c.word()
-	if c.until("SPD="); c.err != nil {
+	c.until("SPD=")
+	if c.err != nil {
 		return c.err
 	}
 	s.parts.Devices[s.device(number, near)].Ports = ports

@@ -151,7 +151,8 @@ func (s *survey) finish() inventory.Parts {
 		if seen[unit] && device.Unit != "" {
 			s.parts.Damage.Addf(0, "several HCAs are called %q; they count as one host's", device.Description)
 		}
-		if seen[unit] = true; 0 < s.sockets[i] && s.sockets[i] < device.Ports {
+		seen[unit] = true
+		if 0 < s.sockets[i] && s.sockets[i] < device.Ports {
 			s.parts.Damage.Addf(0, "only %d of the %d ports of %q are listed; the dump may be cut short", s.sockets[i], device.Ports, device.Description)
 		}
 	}

@@ -127,7 +127,8 @@ func (w netWriter) signal(cable *inventory.Cable) string {
 		if cable.Rate == units.Unlimited {
 			exact = cable.Rate.String()
 		}
-		if w.signals[cable.Rate] = nearest.String(); rates[nearest] != cable.Rate {
+		w.signals[cable.Rate] = nearest.String()
+		if rates[nearest] != cable.Rate {
 			w.signals[cable.Rate] += " " + exactRate + " " + exact
 		}
 	}

@@ -53,7 +53,8 @@ func TestExportedTreesReadBackTheSame(t *testing.T) {
 		rate := rapid.SampledFrom([]units.Rate{100 * units.Gbps, 123.456 * units.Gbps, 1, units.Unlimited}).Draw(t, "rate")
 		want := inventory.Of(samples.Must(fattree.New(samples.DrawTree(t).Shape(), topology.LinkSpec{Rate: rate}))(t).Fabric)
 		got := samples.Must(inventory.Build(samples.Must(ibdiag.ParseNetDiscover(export(t, want)))(t)))(t)
-		if checkSame(t, got, want); got.Damage.Flaws != nil && len(got.Cables) > 1 {
+		checkSame(t, got, want)
+		if got.Damage.Flaws != nil && len(got.Cables) > 1 {
 			t.Fatal(got.Damage)
 		}
 	})

@@ -128,7 +128,8 @@ func (b *builder) groupHosts() {
 	known := map[string]bool{}
 	for _, nic := range nics {
 		if name := b.Devices[b.end(nic).Device].Name; !known[name] {
-			known[name], b.hosts = true, append(b.hosts, nil)
+			known[name] = true
+			b.hosts = append(b.hosts, nil)
 		}
 		b.hosts[len(b.hosts)-1] = append(b.hosts[len(b.hosts)-1], nic)
 	}

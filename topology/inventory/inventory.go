@@ -40,14 +40,17 @@ func newInventory(parts Parts) *Inventory {
 // Of takes stock of a generated fabric. Its parts have names and port numbers, but no GUIDs or LIDs.
 func Of(f *topology.Fabric) *Inventory {
 	inv := newInventory(Parts{Devices: make([]Device, 0, f.Nodes()), Cables: make([]Cable, f.Links())})
-	inv.Fabric, inv.devices, inv.cables = f, make([]int, f.Nodes()), make([]cabled, f.Links())
+	inv.Fabric = f
+	inv.devices = make([]int, f.Nodes())
+	inv.cables = make([]cabled, f.Links())
 	for host := range topology.HostID(f.Hosts()) {
 		for rail := range f.Rails(host) {
 			inv.Devices = append(inv.Devices, Device{Kind: HCA, Name: f.HostName(host), Unit: UnitName(rail)})
 		}
 	}
 	for n := range topology.NodeID(f.Nodes()) {
-		if inv.devices[n] = int(n); f.IsSwitch(n) {
+		inv.devices[n] = int(n)
+		if f.IsSwitch(n) {
 			inv.Devices = append(inv.Devices, Device{Kind: Switch, Name: f.NodeName(n), Level: f.Level(n)})
 		}
 		for port, c := range f.Ports(n) {
@@ -111,7 +114,8 @@ func (inv *Inventory) Counts() Counts {
 	var kinds [Aggregator + 1]int
 	hosts := make(map[string]bool, inv.Fabric.Hosts())
 	for _, device := range inv.Devices {
-		if kinds[device.Kind]++; device.Kind == HCA {
+		kinds[device.Kind]++
+		if device.Kind == HCA {
 			hosts[device.Name] = true
 		}
 	}

@@ -39,7 +39,8 @@ func inferLevels(f *topology.Fabric) []int {
 			outwards = append(outwards, s)
 			for _, peer := range l.neighbours[s] {
 				if l.level[peer] == 0 {
-					l.level[peer], next = level+1, append(next, peer)
+					l.level[peer] = level + 1
+					next = append(next, peer)
 				}
 			}
 		}
@@ -64,9 +65,11 @@ func (l *levelling) neighboursAt(s switchID, level int) (found []switchID) {
 // raiseHubs moves a switch up a level if it joins more switches of its row than any of them does,
 // and has no more below it than they have. It returns those that it moved.
 func (l *levelling) raiseHubs(row []switchID, level int) (hubs []switchID) {
-	beside, below := make(map[switchID][]switchID, len(row)), make(map[switchID]int, len(row))
+	beside := make(map[switchID][]switchID, len(row))
+	below := make(map[switchID]int, len(row))
 	for _, s := range row {
-		beside[s], below[s] = l.neighboursAt(s, level), l.nics[s]
+		beside[s] = l.neighboursAt(s, level)
+		below[s] = l.nics[s]
 		if level > 1 {
 			below[s] = len(l.neighboursAt(s, level-1))
 		}
@@ -74,10 +77,12 @@ func (l *levelling) raiseHubs(row []switchID, level int) (hubs []switchID) {
 	for _, s := range row {
 		mostBeside, mostBelow := 1, 0
 		for _, peer := range beside[s] {
-			mostBeside, mostBelow = max(mostBeside, len(beside[peer])), max(mostBelow, below[peer])
+			mostBeside = max(mostBeside, len(beside[peer]))
+			mostBelow = max(mostBelow, below[peer])
 		}
 		if len(beside[s]) > mostBeside && below[s] <= mostBelow {
-			l.level[s], hubs = level+1, append(hubs, s)
+			l.level[s] = level + 1
+			hubs = append(hubs, s)
 		}
 	}
 	return hubs

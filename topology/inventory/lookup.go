@@ -37,7 +37,8 @@ func (inv *Inventory) buildIndex() *index {
 			enter(x.aliases, strings.ToLower(alias), n)
 		}
 		guid, lid := inv.Address(n)
-		if enter(x.guids, guid, n); lid.Assigned() {
+		enter(x.guids, guid, n)
+		if lid.Assigned() {
 			enter(x.lids, lid, n)
 		}
 	}

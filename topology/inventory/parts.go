@@ -98,14 +98,14 @@ type Parts struct {
 
 // Limits on the parts of a fabric that is read or edited.
 const (
-	MaxDevices = 1 << 21
+	maxDevices = 1 << 21
 	MaxCables  = 1 << 22
 )
 
 // CheckSize refuses parts that are over the limits.
 func (p *Parts) CheckSize() error {
-	if len(p.Devices) > MaxDevices || len(p.Cables) > MaxCables {
-		return fmt.Errorf("the fabric is over the limit of %d devices and %d cables", MaxDevices, MaxCables)
+	if len(p.Devices) > maxDevices || len(p.Cables) > MaxCables {
+		return fmt.Errorf("the fabric is over the limit of %d devices and %d cables", maxDevices, MaxCables)
 	}
 	return nil
 }

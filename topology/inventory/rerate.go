@@ -29,7 +29,8 @@ func (inv *Inventory) Rerated(other *Inventory) (rerated *Inventory, same bool) 
 		if len(twins[key]) == 0 {
 			return nil, false
 		}
-		twin, cable := other.Cable(twins[key][0]), &rerated.Cables[inv.CableIndex(link)]
+		twin := other.Cable(twins[key][0])
+		cable := &rerated.Cables[inv.CableIndex(link)]
 		cable.Rate, cable.Signal = twin.Rate, twin.Signal
 		twins[key] = twins[key][1:]
 	}

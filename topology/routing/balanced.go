@@ -30,7 +30,8 @@ func Balanced(health *topology.Health) (*Tables, error) {
 	for i, a := range s.Arcs {
 		s.cost[i] = float64(fastest / min(s.Fabric.Spec(a.Channel.Link()).Rate, fastest))
 	}
-	if s.spread(); !s.strayed && s.cabledAlike() {
+	s.spread()
+	if !s.strayed && s.cabledAlike() {
 		return s.tables, nil
 	}
 	perArc := func() []float64 { return make([]float64, len(s.Arcs)) }
@@ -93,7 +94,9 @@ func (b *balancer) findOverloads() (found bool) {
 		lower    switchID
 	}
 	bundles := func(a arc) [2]bundle {
-		from, to, lower := b.Level(a.From), b.Level(a.To), a.From
+		from := b.Level(a.From)
+		to := b.Level(a.To)
+		lower := a.From
 		if to < from {
 			lower = a.To
 		}
@@ -149,10 +152,13 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 		worst = max(worst, b.busy(a, 0))
 		b.worstBefore[b.Arcs[a].To] = worst
 	}
-	flow, best, lowest := b.flow[at], path[0], worst
+	flow := b.flow[at]
+	best := path[0]
+	lowest := worst
 	for _, first := range b.choices[at] {
 		for a, joined := first, 0.0; ; a = b.tables.next(row, b.Arcs[a].To) {
-			if joined = max(joined, b.busy(a, flow)); joined >= lowest {
+			joined = max(joined, b.busy(a, flow))
+			if joined >= lowest {
 				break
 			}
 			if left := b.worstBefore[b.Arcs[a].To]; left > 0 {
@@ -185,7 +191,8 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 func (b *balancer) appendPath(path []arcID, row []entry, at switchID) []arcID {
 	for row[at] != 0 {
 		a := b.tables.next(row, at)
-		path, at = append(path, a), b.Arcs[a].To
+		path = append(path, a)
+		at = b.Arcs[a].To
 	}
 	return path
 }

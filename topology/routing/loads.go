@@ -18,7 +18,7 @@ type Loads struct {
 }
 
 // CountLoads finds the loads of any router. Those of [DModK] take time linear in the links, and
-// those of [Tables] in leaves times NICs. Any other is asked for every pair, up to [MaxTracedRoutes].
+// those of [Tables] in leaves times NICs. Any other is asked for every pair, up to [maxTracedRoutes].
 func CountLoads(health *topology.Health, router Router) (Loads, error) {
 	f := health.Fabric()
 	l := Loads{Routes: make([]int64, f.Channels()), Busiest: NoChannel}
@@ -68,7 +68,8 @@ func (l *Loads) count(health *topology.Health, router Router) error {
 	reached := make([]int64, len(s.groups))
 	s.trace(router, func(group int, to topology.NodeID, path []topology.Channel, pairs int64) {
 		addRoutes(l.Routes, path[1:], pairs)
-		if reached[group]++; s.groupOf[to] == group {
+		reached[group]++
+		if s.groupOf[to] == group {
 			l.Routes[f.Ports(to)[0]]-- // The others of its group reach it, but it sends nothing to itself.
 		}
 	})

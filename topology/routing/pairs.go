@@ -6,8 +6,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology"
 )
 
-// MaxTracedRoutes bounds the routes that are followed one by one to find loads or credit loops.
-const MaxTracedRoutes = 1 << 28
+// maxTracedRoutes bounds the routes that are followed one by one to find loads or credit loops.
+const maxTracedRoutes = 1 << 28
 
 // runningNICs lists the NICs of the hosts that are up.
 func runningNICs(health *topology.Health) (nics []topology.NodeID) {
@@ -43,10 +43,11 @@ func groupSources(health *topology.Health, router Router) (sources, error) {
 		if group == len(s.groups) {
 			s.groups = append(s.groups, nil)
 		}
-		s.groups[group], s.groupOf[nic] = append(s.groups[group], nic), group
+		s.groups[group] = append(s.groups[group], nic)
+		s.groupOf[nic] = group
 	}
-	if tables == nil && int64(len(s.groups))*int64(len(s.nics)) > MaxTracedRoutes {
-		return s, fmt.Errorf("this routing must be traced pair by pair, and %d NICs are over the limit of %d pairs", len(s.nics), MaxTracedRoutes)
+	if tables == nil && int64(len(s.groups))*int64(len(s.nics)) > maxTracedRoutes {
+		return s, fmt.Errorf("this routing must be traced pair by pair, and %d NICs are over the limit of %d pairs", len(s.nics), maxTracedRoutes)
 	}
 	return s, nil
 }
@@ -58,14 +59,16 @@ func (s sources) trace(router Router, visit func(group int, to topology.NodeID, 
 		for group, members := range s.groups {
 			from, pairs := members[0], len(members)
 			if s.groupOf[to] == group {
-				if pairs--; from == to {
+				pairs--
+				if from == to {
 					from = members[pairs]
 				}
 			}
 			if pairs == 0 {
 				continue
 			}
-			if path = router.Route(path[:0], from, to); len(path) > 0 {
+			path = router.Route(path[:0], from, to)
+			if len(path) > 0 {
 				visit(group, to, path, int64(pairs))
 			}
 		}

@@ -77,7 +77,8 @@ func (s *shifter) improve(row []entry, at switchID, to topology.NodeID) (moved b
 	var room [16]arcID
 	sources, old := s.sources[at], s.tables.next(row, at)
 	s.book(s.appendPath(room[:0], row, at), sources, to, -1)
-	best, lowest := old, s.strain(s.appendPath(room[:0], row, at), sources, to)/minGain
+	best := old
+	lowest := s.strain(s.appendPath(room[:0], row, at), sources, to) / minGain
 	for _, first := range s.choices[at] {
 		path := s.appendPath(append(room[:0], first), row, s.Arcs[first].To)
 		if slices.ContainsFunc(path, func(a arcID) bool { return s.busy(a, int64(len(sources))) > s.ceiling }) {

@@ -11,10 +11,10 @@ import (
 
 // Limits on the fabrics that tables are made for.
 const (
-	// MaxTableEntries bounds NICs times switches. An entry takes two bytes.
-	MaxTableEntries = 1 << 28
-	// MaxTableWork bounds NICs times links, to which the time to compute tables is proportional.
-	MaxTableWork = 1 << 33
+	// maxTableEntries bounds NICs times switches. An entry takes two bytes.
+	maxTableEntries = 1 << 28
+	// maxTableWork bounds NICs times links, to which the time to compute tables is proportional.
+	maxTableWork = 1 << 33
 )
 
 // NoChannel is the way out of a switch that has none.
@@ -37,9 +37,9 @@ type Tables struct {
 
 func newTables(health *topology.Health) (*Tables, error) {
 	f := health.Fabric()
-	if nics := int64(f.NICs()); nics*int64(f.Switches()) > MaxTableEntries || f.Switches() > 1 && nics*int64(f.Links()) > MaxTableWork {
+	if nics := int64(f.NICs()); nics*int64(f.Switches()) > maxTableEntries || f.Switches() > 1 && nics*int64(f.Links()) > maxTableWork {
 		return nil, fmt.Errorf("forwarding tables for %d NICs, %d switches and %d links are over the limits of %d NICs x switches and %d NICs x links; dmodk and hash route a generated tree of any size",
-			nics, f.Switches(), f.Links(), MaxTableEntries, int64(MaxTableWork))
+			nics, f.Switches(), f.Links(), maxTableEntries, int64(maxTableWork))
 	}
 	if err := memory.Check(2 * units.Bytes(f.NICs()) * units.Bytes(f.Switches())); err != nil {
 		return nil, err
@@ -95,7 +95,9 @@ func (t *Tables) next(row []entry, s switchID) arcID { return t.First[s] + arcID
 
 // Route implements [Router]. A missing entry or a loop gives no route.
 func (t *Tables) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
-	at, last, exit := t.leaf[from], t.leaf[to], t.exit[from]
+	at := t.leaf[from]
+	last := t.leaf[to]
+	exit := t.exit[from]
 	if at == noSwitch && exit != NoChannel && t.Fabric.Target(exit) == to {
 		return append(path, exit)
 	}
@@ -108,7 +110,8 @@ func (t *Tables) Route(path []topology.Channel, from, to topology.NodeID) []topo
 			return path[:start]
 		}
 		a := &t.Arcs[t.next(row, at)]
-		path, at = append(path, a.Channel), a.To
+		path = append(path, a.Channel)
+		at = a.To
 	}
 	return append(path, t.exit[to].Reverse())
 }
@@ -144,7 +147,8 @@ type patchedTables struct {
 
 func (r *patchedTables) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
 	start := len(path)
-	if path = r.tables.Route(path, from, to); r.health.PathUp(path[start:]) {
+	path = r.tables.Route(path, from, to)
+	if r.health.PathUp(path[start:]) {
 		return path
 	}
 	if !r.health.LinkUp(path[start].Link()) || !r.health.LinkUp(path[len(path)-1].Link()) {

@@ -115,7 +115,8 @@ func TestNoShiftContendsOnAFullTree(t *testing.T) {
 			for from := range nics {
 				all = router.Route(all, from, (from+shift+1)%nics)
 			}
-			if slices.Sort(all); len(all) != len(slices.Compact(all)) {
+			slices.Sort(all)
+			if len(all) != len(slices.Compact(all)) {
 				t.Fatalf("%d NICs: shift %d shares a channel", nics, shift+1)
 			}
 		}

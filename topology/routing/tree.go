@@ -19,7 +19,8 @@ func DModK(tree *fattree.Tree, health *topology.Health) Router {
 // It goes around whatever health says has failed.
 func Hash(tree *fattree.Tree, health *topology.Health, salt uint64) Router {
 	r := newTreeRouter(tree)
-	r.hashed, r.salt = true, mix(salt)
+	r.hashed = true
+	r.salt = mix(salt)
 	return avoiding(health, r)
 }
 
@@ -53,7 +54,10 @@ func newTreeRouter(tree *fattree.Tree) *treeRouter {
 }
 
 func (r *treeRouter) Route(path []topology.Channel, from, to topology.NodeID) []topology.Channel {
-	source, target, sourceRail, targetRail := uint32(from), uint32(to), uint32(0), uint32(0)
+	source := uint32(from)
+	target := uint32(to)
+	sourceRail := uint32(0)
+	targetRail := uint32(0)
 	if r.rails.value > 1 {
 		source, sourceRail = r.rails.divide(source)
 		target, targetRail = r.rails.divide(target)
@@ -62,7 +66,8 @@ func (r *treeRouter) Route(path []topology.Channel, from, to topology.NodeID) []
 	if r.hashed {
 		column = hashPair(r.salt, from, to)
 	}
-	ascent, descent := r.linksAbove(source, sourceRail), r.linksAbove(target, targetRail)
+	ascent := r.linksAbove(source, sourceRail)
+	descent := r.linksAbove(target, targetRail)
 	climbs := len(ascent)
 	if sourceRail == targetRail {
 		for climbs > 0 && ascent[climbs-1] == descent[climbs-1] {

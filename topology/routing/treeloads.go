@@ -57,8 +57,8 @@ func (r *detourRouter) countDetours(health *topology.Health, routes []int64) err
 			broken += count
 		}
 	}
-	if broken > MaxTracedRoutes {
-		return fmt.Errorf("failed links break %d routes, over the limit of %d that are traced one by one", broken, MaxTracedRoutes)
+	if broken > maxTracedRoutes {
+		return fmt.Errorf("failed links break %d routes, over the limit of %d that are traced one by one", broken, maxTracedRoutes)
 	}
 	var path []topology.Channel
 	reroute := func(failed topology.Channel, from, to topology.NodeID) {
@@ -89,9 +89,14 @@ func (r *detourRouter) countDetours(health *topology.Health, routes []int64) err
 
 // eachPairOver visits the pairs that DModK may send over one link of a tier, in either direction.
 func (r *treeRouter) eachPairOver(t fattree.Tier, offset int, visit func(c topology.Channel, from, to topology.NodeID)) {
-	hosts, rails, span, uplinks := r.tree.Hosts(), int(r.rails.value), t.Span, t.Lanes*t.Cables
+	hosts := r.tree.Hosts()
+	rails := int(r.rails.value)
+	span := t.Span
+	uplinks := t.Lanes * t.Cables
 	link := t.First + topology.LinkID(offset)
-	rail, first, u := offset/t.PerRail, offset%t.PerRail/uplinks*span, offset%uplinks
+	rail := offset / t.PerRail
+	first := offset % t.PerRail / uplinks * span
+	u := offset % uplinks
 	for host := first; host < min(first+span, hosts); host++ {
 		inside := topology.NodeID(host*rails + rail)
 		for target := u; target < hosts; target += uplinks {

@@ -65,18 +65,22 @@ func (m *mesh) sequence() (sequence []switchID) {
 			continue
 		}
 		s := waiting[level][0]
-		if waiting[level] = waiting[level][1:]; placed[s] {
+		waiting[level] = waiting[level][1:]
+		if placed[s] {
 			continue
 		}
-		placed[s], sequence = true, append(sequence, s)
+		placed[s] = true
+		sequence = append(sequence, s)
 		for next := len(sequence) - 1; next < len(sequence); next++ {
 			for _, a := range m.Leaving(sequence[next]) {
 				switch peerLevel := m.Level(a.To); {
 				case placed[a.To]:
 				case peerLevel > m.Level(a.From):
-					placed[a.To], sequence = true, append(sequence, a.To)
+					placed[a.To] = true
+					sequence = append(sequence, a.To)
 				default:
-					waiting[peerLevel], level = append(waiting[peerLevel], a.To), max(level, peerLevel)
+					waiting[peerLevel] = append(waiting[peerLevel], a.To)
+					level = max(level, peerLevel)
 				}
 			}
 		}
@@ -87,16 +91,19 @@ func (m *mesh) sequence() (sequence []switchID) {
 // aim finds the choices and the order for one leaf, in time linear in the arcs.
 func (t *turns) aim(leaf switchID) {
 	for _, s := range slices.Backward(t.sequence) {
-		if t.backHops[s] = t.shortest(t.backward[s], t.backHops); s == leaf {
+		t.backHops[s] = t.shortest(t.backward[s], t.backHops)
+		if s == leaf {
 			t.backHops[s] = 0
 		}
 	}
 	for _, s := range t.sequence {
 		t.hops[s] = min(t.backHops[s], t.shortest(t.forward[s], t.hops))
-		t.passed[s], t.turned[s] = len(t.nics[s]) > 0 && t.hops[s] < far, false
+		t.passed[s] = len(t.nics[s]) > 0 && t.hops[s] < far
+		t.turned[s] = false
 	}
 	for _, s := range slices.Backward(t.sequence) {
-		if t.choices[s] = t.choices[s][:0]; t.passed[s] {
+		t.choices[s] = t.choices[s][:0]
+		if t.passed[s] {
 			t.allow(s, t.forward[s], t.hops, t.hops[s], t.passed)
 			t.allow(s, t.backward[s], t.backHops, t.hops[s], t.turned)
 		}
@@ -133,7 +140,8 @@ func (t *turns) shortest(arcs []arcID, hops []int32) int32 {
 func (t *turns) allow(s switchID, arcs []arcID, hops []int32, length int32, marks []bool) {
 	for _, a := range arcs {
 		if to := t.Arcs[a].To; hops[to]+1 == length {
-			t.choices[s], marks[to] = append(t.choices[s], a), true
+			t.choices[s] = append(t.choices[s], a)
+			marks[to] = true
 		}
 	}
 }

@@ -91,13 +91,18 @@ func (m *mesh) measureUpDown(ranks []int32, leaf switchID, via []int32) {
 		states[s].queued = false
 		for _, a := range m.Leaving(s) {
 			climbs := ranks[a.To] < ranks[s] || ranks[a.To] == ranks[s] && (ranks[s] == 0 || a.To < s)
-			back, hops, peer := m.arcOf[a.Channel.Reverse()], states[s].hops+1, &states[a.To]
+			back := m.arcOf[a.Channel.Reverse()]
+			hops := states[s].hops + 1
+			peer := &states[a.To]
 			if climbs && states[s].descending || hops >= via[back] {
 				continue
 			}
-			via[back], peer.hops = hops, min(peer.hops, hops)
+			via[back] = hops
+			peer.hops = min(peer.hops, hops)
 			if !peer.queued {
-				peer.queued, peer.descending, queue = true, !climbs, append(queue, a.To)
+				peer.queued = true
+				peer.descending = !climbs
+				queue = append(queue, a.To)
 			}
 		}
 	}

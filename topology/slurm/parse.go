@@ -38,7 +38,8 @@ func Parse(text string) (inventory.Parts, error) {
 	for number, line := range textfile.Lines(text) {
 		line, _, _ = strings.Cut(strings.ReplaceAll(line, "\u00a0", " "), "#") // Web pages have no-break spaces.
 		line, continues := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if joined, first = append(joined, line), cmp.Or(first, number); continues {
+		joined, first = append(joined, line), cmp.Or(first, number)
+		if continues {
 			continue
 		}
 		if err := p.readLine(first, strings.Join(joined, "")); err != nil {

@@ -74,7 +74,8 @@ func (t *tree) children(s topology.NodeID) (children []topology.NodeID) {
 func (t *tree) writeSwitch(s topology.NodeID) {
 	var hosts, switches []string
 	for _, child := range t.children(s) {
-		if t.hostsBelow[s] = true; t.fabric.IsSwitch(child) {
+		t.hostsBelow[s] = true
+		if t.fabric.IsSwitch(child) {
 			switches = append(switches, t.names[child])
 		} else {
 			hosts = append(hosts, t.names[child])

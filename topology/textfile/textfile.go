@@ -32,14 +32,16 @@ func Read(path string, limit units.Bytes) (string, error) {
 	tooLarge := fmt.Errorf("%s is over the limit of %v", path, limit)
 	size := int64(0) // A pipe has no size to ask for.
 	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-		if size = info.Size(); size > int64(limit) {
+		size = info.Size()
+		if size > int64(limit) {
 			return "", tooLarge
 		}
 	}
 	raw := &io.LimitedReader{R: file, N: int64(limit) + 1}
 	content := bufio.NewReader(raw)
 	if start, _ := content.Peek(len(gzipMagic)); string(start) == gzipMagic {
-		if content, size, err = expand(content, limit); raw.N == 0 || size > int64(limit) {
+		content, size, err = expand(content, limit)
+		if raw.N == 0 || size > int64(limit) {
 			return "", fmt.Errorf("%w once expanded", tooLarge)
 		} else if err != nil {
 			return "", fmt.Errorf("%s is a damaged or truncated gzip file: %w", path, err)
@@ -95,7 +97,8 @@ func Lines(text string) iter.Seq2[int, string] {
 		number := 0
 		for line := range strings.SplitSeq(text, end) {
 			number++
-			if line = strings.TrimSpace(line); line != "" && !yield(number, line) {
+			line = strings.TrimSpace(line)
+			if line != "" && !yield(number, line) {
 				return
 			}
 		}

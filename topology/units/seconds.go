@@ -14,8 +14,8 @@ type Seconds float64
 const (
 	day  Seconds = 86400
 	year         = 365.25 * day
-	// MaxSeconds is the longest time that can be written down.
-	MaxSeconds = 1e6 * year
+	// maxSeconds is the longest time that can be written down.
+	maxSeconds = 1e6 * year
 )
 
 // ParseSeconds is [ParseTime] with years (y), and without its limit.
@@ -32,7 +32,7 @@ func ParseSeconds(text string) (Seconds, error) {
 		return 0, fmt.Errorf("%w, y", err)
 	}
 	seconds, _ := picoseconds.Quo(picoseconds, big.NewRat(int64(Second), 1)).Float64()
-	if Seconds(seconds) > MaxSeconds {
+	if Seconds(seconds) > maxSeconds {
 		return 0, fmt.Errorf("%q is over the limit of a million years", text)
 	}
 	return Seconds(seconds), nil

@@ -205,7 +205,8 @@ func (c *choice) dominated(rest []runID) bool {
 			break
 		}
 		if c.now.admit(id) {
-			if c.now.demand(id, -1); c.routeQuickly(append(slices.Clip(c.taken), id)) {
+			c.now.demand(id, -1)
+			if c.routeQuickly(append(slices.Clip(c.taken), id)) {
 				return true
 			}
 		}

@@ -34,7 +34,8 @@ func BenchmarkGreedyScaling(b *testing.B) {
 		for _, size := range []struct{ levels, hosts int }{{5, 1000}, {6, 4096}, {7, 10_000}, {9, 100_000}, {10, 1_000_000}} {
 			b.Run(fmt.Sprint(kind, "/", size.hosts), func(b *testing.B) {
 				shape := quaternary(size.levels)
-				if shape.Hosts = size.hosts; kind == "tapered" {
+				shape.Hosts = size.hosts
+				if kind == "tapered" {
 					shape = halved(shape)
 				}
 				r := withFailures(newTree(b, shape), kind == "broadcast-tree", size.hosts/10, 0)

@@ -123,7 +123,8 @@ func (b *bruteForce) steps() int {
 		informed := queue[0]
 		for next := all; next > informed; next-- {
 			if _, seen := steps[next]; !seen && next&informed == informed && b.fits(informed, next&^informed, 0) {
-				if steps[next], queue = steps[informed]+1, append(queue, next); next == all {
+				steps[next], queue = steps[informed]+1, append(queue, next)
+				if next == all {
 					return steps[all]
 				}
 			}

@@ -66,9 +66,11 @@ func (e *exactRouter) place(pending []runID) bool {
 	e.demand.demand(id, -1)
 	placed := false
 	e.eachWay(id, func(leaf subtreeID, level, column int) bool {
-		if e.count(leaf, id, level, column, 1); e.meter.Spend(2*level) && e.demand.overdrawn == 0 {
+		e.count(leaf, id, level, column, 1)
+		if e.meter.Spend(2*level) && e.demand.overdrawn == 0 {
 			e.take(leaf, id, level, column)
-			if placed = e.place(pending[1:]); placed {
+			placed = e.place(pending[1:])
+			if placed {
 				return true
 			}
 			e.release()

@@ -161,7 +161,8 @@ func (g *greedy) complete(picks [][]runID, order []runID) draft {
 		for _, id := range unrouted {
 			g.done[id] = false
 		}
-		if pending = slices.DeleteFunc(pending, func(id runID) bool { return g.done[id] }); len(unrouted) > 0 {
+		pending = slices.DeleteFunc(pending, func(id runID) bool { return g.done[id] })
+		if len(unrouted) > 0 {
 			pending = g.fill(pending)
 			for _, id := range g.served {
 				g.done[id] = true

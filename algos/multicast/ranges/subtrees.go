@@ -25,7 +25,8 @@ func (p *Problem) layOutSubtrees() {
 	height := p.Tree.Height()
 	p.lanes, p.firstAt = make([]int, height), make([]subtreeID, height+2)
 	for level := range height {
-		if p.lanes[level] = p.Tree.Lanes(level); p.BroadcastTree {
+		p.lanes[level] = p.Tree.Lanes(level)
+		if p.BroadcastTree {
 			p.lanes[level] = 1
 		}
 		p.firstAt[level+2] = p.subtreeAt(level+1, topology.HostID(p.Tree.Hosts()-1)) + 1
@@ -35,7 +36,8 @@ func (p *Problem) layOutSubtrees() {
 		for v, host := p.firstAt[level], topology.HostID(0); v < p.firstAt[level+1]; v, host = v+1, host+topology.HostID(p.Tree.Span(level)) {
 			parent := p.subtreeAt(level+1, host)
 			p.vertices[v].parent, p.vertices[v].level, p.uplinks[v] = parent, int32(level), p.workingUplinks(level, host)
-			if p.vertices[parent].children++; p.vertices[parent].children == 1 {
+			p.vertices[parent].children++
+			if p.vertices[parent].children == 1 {
 				p.vertices[parent].firstChild = v
 			}
 		}
@@ -117,7 +119,8 @@ func (c columnSearch) extend(level, below int, open func(level, lane int) bool, 
 		if open(level, lane) && c.extend(level+1, lane, open, accept) {
 			return true
 		}
-		if lane += stride; lane >= lanes {
+		lane += stride
+		if lane >= lanes {
 			lane -= lanes
 		}
 	}

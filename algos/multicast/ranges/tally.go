@@ -63,7 +63,8 @@ func (t *tally) climb(v subtreeID, change count, level int) {
 	for below := level - t.p.levelOf(v); below > 0 || change.spare != 0; below-- {
 		c := &t.counts[v]
 		before := *c
-		if c.spare += change.spare; below > 0 {
+		c.spare += change.spare
+		if below > 0 {
 			c.up, c.down = c.up+change.up, c.down+change.down
 		}
 		t.overdrawn += c.overdrawn() - before.overdrawn()
@@ -83,7 +84,8 @@ func (t *tally) demand(id runID, sign int32) {
 
 // admit adds a run if the count allows it.
 func (t *tally) admit(id runID) bool {
-	if t.demand(id, 1); t.overdrawn == 0 {
+	t.demand(id, 1)
+	if t.overdrawn == 0 {
 		return true
 	}
 	t.demand(id, -1)

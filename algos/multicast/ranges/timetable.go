@@ -124,7 +124,8 @@ func (t *timetabler) parts(v subtreeID, hosts Run, from, to runID) []stretch {
 		start := from + runID(sort.Search(len(runs), func(i int) bool { return runs[i].Last >= first }))
 		end := from + runID(sort.Search(len(runs), func(i int) bool { return runs[i].First >= next }))
 		if start < end || child == sourceChild {
-			if parts = append(parts, t.solve(child, start, end)); len(parts[len(parts)-1].options) == 0 {
+			parts = append(parts, t.solve(child, start, end))
+			if len(parts[len(parts)-1].options) == 0 {
 				break
 			}
 		}

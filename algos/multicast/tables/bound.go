@@ -50,7 +50,8 @@ func (v view) switchesLacking(inside []bool, toRoot []int32, radius int32) int {
 	rings := 0
 	var ring, next []switchID
 	for _, terminal := range v.terminals {
-		ring, seenBy[terminal] = append(ring[:0], terminal), terminal
+		ring = append(ring[:0], terminal)
+		seenBy[terminal] = terminal
 		for hops := int32(1); hops <= toRoot[terminal]; hops++ {
 			next = v.neighbours(next[:0], ring, func(s switchID) bool {
 				fresh := seenBy[s] != terminal && hops+toRoot[s] <= radius

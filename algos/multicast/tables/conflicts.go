@@ -78,12 +78,14 @@ func (c *conflicts) resolve() bool {
 		c.used.book(&c.groups[g], old, -1)
 		if k, found := c.plan(g); found {
 			c.layout[g] = k
-			if c.used.book(&c.groups[g], k, 1); c.resolve() {
+			c.used.book(&c.groups[g], k, 1)
+			if c.resolve() {
 				return true
 			}
 			c.used.book(&c.groups[g], k, -1)
 		}
-		c.layout[g], c.bans[g] = old, c.bans[g][:len(c.bans[g])-1]
+		c.layout[g] = old
+		c.bans[g] = c.bans[g][:len(c.bans[g])-1]
 		c.used.book(&c.groups[g], old, 1)
 	}
 	return false

@@ -62,7 +62,8 @@ type flood struct {
 func (v view) flood(origins ...switchID) flood {
 	f := flood{distance: slices.Repeat([]int32{far}, v.Switches())}
 	for _, s := range origins {
-		f.distance[s], f.found = 0, append(f.found, arc{To: s, Channel: noChannel})
+		f.distance[s] = 0
+		f.found = append(f.found, arc{To: s, Channel: noChannel})
 	}
 	scanned := v.Switches() / arcsPerNode
 	for next := 0; next < len(f.found); next++ {
@@ -70,7 +71,8 @@ func (v view) flood(origins ...switchID) flood {
 		scanned += len(v.Leaving(s))
 		for _, a := range v.Leaving(s) {
 			if f.distance[a.To] == far && v.open(a) {
-				f.distance[a.To], f.found = f.distance[s]+1, append(f.found, a)
+				f.distance[a.To] = f.distance[s] + 1
+				f.found = append(f.found, a)
 			}
 		}
 	}
@@ -100,7 +102,8 @@ func (v view) firstPaths(f flood) skeleton {
 	_, k.radius = v.farthest(f)
 	for _, a := range slices.Backward(f.found[1:]) {
 		if needed[a.To] {
-			k.arcs, needed[v.switchAt(a.Channel)] = append(k.arcs, a), true
+			k.arcs = append(k.arcs, a)
+			needed[v.switchAt(a.Channel)] = true
 		}
 	}
 	slices.Reverse(k.arcs)

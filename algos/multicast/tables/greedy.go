@@ -45,7 +45,8 @@ func (p *Problem) layOutGreedily(meter *effort.Meter) (layout, error) {
 	for low, high := p.LowerBound().Load, p.costOf(best).Load; low < high; {
 		limit := (low + high) / 2
 		if l := p.layOutWithin(limit, meter); len(l) == len(p.groups) {
-			best, high = l, p.costOf(l).Load
+			best = l
+			high = p.costOf(l).Load
 		} else {
 			low = limit + 1
 		}
@@ -99,7 +100,8 @@ func (u usage) compare(a, b skeleton) int {
 	loads := func(k skeleton) (most, sum int) {
 		for _, a := range k.arcs {
 			load := int(u.load[a.Channel.Link()])
-			most, sum = max(most, load), sum+load
+			most = max(most, load)
+			sum += load
 		}
 		return most, sum
 	}

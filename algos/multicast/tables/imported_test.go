@@ -75,7 +75,8 @@ func TestOpenSMRebuildsTheTablesOfImportedFabrics(t *testing.T) {
 				}
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, dumpedEntries(t, fabric)) {
+		slices.Sort(got)
+		if !slices.Equal(got, dumpedEntries(t, fabric)) {
 			t.Errorf("%s: got %v, want %v", fabric, got, dumpedEntries(t, fabric))
 		}
 	}

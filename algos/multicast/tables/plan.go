@@ -65,7 +65,8 @@ func (p *Problem) NewPlan(trees []Tree, nodes int64) Plan {
 	used := p.installed.clone()
 	for g, tree := range trees {
 		used.addLinks(p.Fabric, tree)
-		plan.Depth, plan.Links = max(plan.Depth, len(tree.Deepest(p.Fabric))), plan.Links+len(tree.Channels)
+		plan.Depth = max(plan.Depth, len(tree.Deepest(p.Fabric)))
+		plan.Links += len(tree.Channels)
 		plan.Unreachable = append(plan.Unreachable, p.groups[g].unreachable)
 	}
 	plan.Load = used.mostLoad()
@@ -102,7 +103,8 @@ func (t Tree) From(f *topology.Fabric, member topology.NodeID) Tree {
 	at := member
 	for _, c := range slices.Backward(t.Channels) {
 		if f.Target(c) == at {
-			turned.Channels, at = append(turned.Channels, c.Reverse()), f.Source(c)
+			turned.Channels = append(turned.Channels, c.Reverse())
+			at = f.Source(c)
 		} else {
 			others = append(others, c)
 		}
@@ -121,7 +123,8 @@ func (t Tree) Pruned(f *topology.Fabric, members []topology.NodeID) Tree {
 	pruned := Tree{Root: t.Root}
 	for _, c := range slices.Backward(t.Channels) {
 		if needed[f.Target(c)] {
-			pruned.Channels, needed[f.Source(c)] = append(pruned.Channels, c), true
+			pruned.Channels = append(pruned.Channels, c)
+			needed[f.Source(c)] = true
 		}
 	}
 	slices.Reverse(pruned.Channels)

@@ -84,15 +84,18 @@ func NewProblem(r Request) (*Problem, error) {
 
 func (p *Problem) newGroup(nics []topology.NodeID, pieces []topology.NodeID) (group, error) {
 	nics = slices.Compact(slices.Sorted(slices.Values(nics)))
-	drops, sizes := make([]topology.Channel, len(nics)), map[topology.NodeID]int{}
+	drops := make([]topology.Channel, len(nics))
+	sizes := map[topology.NodeID]int{}
 	pieceOf := func(i int) topology.NodeID { return pieces[p.Fabric.Source(drops[i])] }
 	main := topology.NodeID(-1)
 	for i, nic := range nics {
 		if nic < 0 || p.Fabric.IsSwitch(nic) {
 			return group{}, fmt.Errorf("node %d is not a NIC", nic)
 		}
-		if drops[i] = p.dropTo(nic); drops[i] != noChannel {
-			if sizes[pieceOf(i)]++; sizes[pieceOf(i)] > sizes[main] {
+		drops[i] = p.dropTo(nic)
+		if drops[i] != noChannel {
+			sizes[pieceOf(i)]++
+			if sizes[pieceOf(i)] > sizes[main] {
 				main = pieceOf(i)
 			}
 		}

@@ -75,7 +75,8 @@ func (s *steiner) grow(size int) {
 // switches that help the most terminals first.
 func (s *steiner) fewestExits(v view, f flood) []switchID {
 	var fewest []switchID
-	helps, seenBy := make([]int32, v.Switches()), slices.Repeat([]switchID{noSwitch}, v.Switches())
+	helps := make([]int32, v.Switches())
+	seenBy := slices.Repeat([]switchID{noSwitch}, v.Switches())
 	for _, terminal := range v.terminals {
 		if f.distance[terminal] <= s.radius {
 			continue
@@ -85,7 +86,8 @@ func (s *steiner) fewestExits(v view, f flood) []switchID {
 		for ring, hops := []switchID{terminal}, int32(1); len(ring) > 0; hops++ {
 			ring = v.neighbours(nil, ring, func(next switchID) bool {
 				fresh := seenBy[next] != terminal && hops+s.toRoot[next] <= s.radius
-				if seenBy[next] = terminal; fresh && !s.inside[next] {
+				seenBy[next] = terminal
+				if fresh && !s.inside[next] {
 					exits = append(exits, next)
 					helps[next]++
 				}

@@ -101,7 +101,8 @@ func TestOpenSMBuildsTheRealTrees(t *testing.T) {
 			for _, c := range plan.Trees[g].Channels {
 				got = append(got, c.Link())
 			}
-			if slices.Sort(got); !slices.Equal(got, want) {
+			slices.Sort(got)
+			if !slices.Equal(got, want) {
 				t.Errorf("%s, group %d: links %v, want %v", fabric.Name, g, got, want)
 			}
 		}

@@ -77,7 +77,8 @@ func (p *Problem) usageOf(l layout) usage {
 func (p *Problem) costOf(l layout) Cost {
 	cost := Cost{Load: p.usageOf(l).mostLoad()}
 	for g, k := range l {
-		cost.Depth, cost.Links = max(cost.Depth, int(k.radius)+1), cost.Links+len(k.arcs)+len(p.groups[g].drops)
+		cost.Depth = max(cost.Depth, int(k.radius)+1)
+		cost.Links = cost.Links + len(k.arcs) + len(p.groups[g].drops)
 	}
 	return cost
 }

@@ -7,18 +7,18 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 )
 
-// owner is an entry that has a section of the scenario.
-type owner struct {
+// Owner is an entry that has a section of the scenario.
+type Owner struct {
 	Section keys.Declared
 	// Choice says how a scenario picks the entry.
 	Choice string
 }
 
 // Owners lists each section once, with the first entry that has it.
-func (c *Catalog) Owners() (all []owner) {
+func (c *Catalog) Owners() (all []Owner) {
 	add := func(section keys.Declared, how, name string) {
-		if section != nil && !slices.ContainsFunc(all, func(o owner) bool { return o.Section.Key() == section.Key() }) {
-			all = append(all, owner{section, how + name})
+		if section != nil && !slices.ContainsFunc(all, func(o Owner) bool { return o.Section.Key() == section.Key() }) {
+			all = append(all, Owner{section, how + name})
 		}
 	}
 	for _, engine := range c.Engines {

@@ -45,7 +45,8 @@ func (w *Workshop) Draw(s *spec.Scenario, b *Blueprint) (err error) {
 	if b.edits, err = spec.ReadEdits(f.Edits); err != nil {
 		return err
 	}
-	if b.key = layouts[0]; b.key == "fabric.file" {
+	b.key = layouts[0]
+	if b.key == "fabric.file" {
 		return b.drawImport(s)
 	}
 	return w.drawTree(s, b)
@@ -68,7 +69,9 @@ func (b *Blueprint) drawImport(s *spec.Scenario) error {
 	case f.Link.Rate == units.Unlimited:
 		return &settings.KeyError{Key: "fabric.link.rate", Err: errEndlessRate}
 	}
-	b.file, b.tables, b.links = f.File, f.Tables, dump.Links{Latency: f.Link.Latency, DefaultRate: f.Link.Rate}
+	b.file = f.File
+	b.tables = f.Tables
+	b.links = dump.Links{Latency: f.Link.Latency, DefaultRate: f.Link.Rate}
 	if s.Given.Has("fabric.link.rate") {
 		b.links.Rate = f.Link.Rate
 	}
@@ -126,7 +129,8 @@ func (b *Blueprint) withNICRates(tree *fattree.Tree) *fattree.Tree {
 		return tree
 	}
 	return tree.WithRates(func(link topology.LinkID) units.Rate {
-		rate, nicRate := tree.Spec(link).Rate, b.nicRates[tree.RailOf(link)%len(b.nicRates)]
+		rate := tree.Spec(link).Rate
+		nicRate := b.nicRates[tree.RailOf(link)%len(b.nicRates)]
 		switch {
 		case nicRate == 0:
 			return rate
@@ -155,7 +159,8 @@ func treeShape(f *spec.Fabric) (fattree.Shape, error) {
 func linkSpecs(f *spec.Fabric, levels int) (specs []topology.LinkSpec, err error) {
 	key, rates := "fabric.link.rate", []units.Rate{f.Link.Rate}
 	if f.LevelRates != nil {
-		if key, rates = "fabric.level_rates", f.LevelRates; len(rates) != levels {
+		key, rates = "fabric.level_rates", f.LevelRates
+		if len(rates) != levels {
 			return nil, settings.Errorf(key, "it has %d rates, but the tree has %d levels of links", len(rates), levels)
 		}
 	}

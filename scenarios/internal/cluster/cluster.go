@@ -25,7 +25,7 @@ type Cluster struct {
 	// MostRails is the most NICs that a host has.
 	MostRails int
 	// standings is nil if all hosts are alike.
-	standings []standing
+	standings []Standing
 	mesh      func() topology.Mesh
 	uncabled  func() []topology.HostID
 	// recabled is set if edits have changed more than rates.
@@ -45,12 +45,17 @@ func (m *Cluster) Counts() inventory.Counts {
 }
 
 func (m *Cluster) plant(tree *fattree.Tree) {
-	m.Fabric, m.Tree, m.MostRails = tree.Fabric, tree, tree.Shape().Rails
+	m.Fabric = tree.Fabric
+	m.Tree = tree
+	m.MostRails = tree.Shape().Rails
 	m.Inventory = sync.OnceValue(func() *inventory.Inventory { return inventory.Of(tree.Fabric) })
 }
 
 func (m *Cluster) adopt(inv *inventory.Inventory) {
-	m.Fabric, m.Tree, m.MostRails, m.Inventory = inv.Fabric, nil, 1, func() *inventory.Inventory { return inv }
+	m.Fabric = inv.Fabric
+	m.Tree = nil
+	m.MostRails = 1
+	m.Inventory = func() *inventory.Inventory { return inv }
 	for host := range topology.HostID(m.Hosts()) {
 		m.MostRails = max(m.MostRails, m.Rails(host))
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/fabricsim/fabricsim/topology/inventory"
 )
 
-// standing says how fit a host of a real cluster is for a job that lists no hosts.
-type standing uint8
+// Standing says how fit a host of a real cluster is for a job that lists no hosts.
+type Standing uint8
 
 const (
-	computeHost standing = iota
+	computeHost Standing = iota
 	// DegradedHost is a compute host that has lost a NIC or so.
 	DegradedHost
 	// OtherHost serves storage, logins or management, or is an HCA that names no host.
@@ -22,7 +22,7 @@ const (
 )
 
 // standingsOf tells hosts apart by their NICs. It gives nil if all are compute hosts.
-func standingsOf(inv *inventory.Inventory) []standing {
+func standingsOf(inv *inventory.Inventory) []Standing {
 	f := inv.Fabric
 	usual := f.UsualRails()
 	stemOf := func(host topology.HostID) string { return hostlist.Split(f.HostName(host)).Stem }
@@ -30,7 +30,7 @@ func standingsOf(inv *inventory.Inventory) []standing {
 	for _, host := range lists.Matching(f.Hosts(), func(host topology.HostID) bool { return f.Rails(host) >= usual }) {
 		computeStems[stemOf(host)] = true
 	}
-	standings := make([]standing, f.Hosts())
+	standings := make([]Standing, f.Hosts())
 	for host := range topology.HostID(f.Hosts()) {
 		switch rails := f.Rails(host); {
 		case rails >= usual:
@@ -46,7 +46,7 @@ func standingsOf(inv *inventory.Inventory) []standing {
 	return standings
 }
 
-func (m *Cluster) StandingOf(host topology.HostID) standing {
+func (m *Cluster) StandingOf(host topology.HostID) Standing {
 	if m.standings == nil {
 		return computeHost
 	}

@@ -65,7 +65,8 @@ func (m *Cluster) Racks(size int) [][]topology.HostID {
 	var racks [][]topology.HostID
 	for first, end := 0, 1; end <= len(hosts); end++ {
 		if end == len(hosts) || leaf(end) != leaf(first) {
-			racks, first = append(racks, hosts[first:end:end]), end
+			racks = append(racks, hosts[first:end:end])
+			first = end
 		}
 	}
 	return racks

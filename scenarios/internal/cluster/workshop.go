@@ -57,7 +57,8 @@ func (w *Workshop) cable(m *Cluster, b *Blueprint) error {
 			return &settings.KeyError{Key: b.key, Err: err}
 		}
 		m.adopt(inv)
-		if m.reportDamage(b.file, inv.Damage); inv.Unrated {
+		m.reportDamage(b.file, inv.Damage)
+		if inv.Unrated {
 			m.Notes.Warn(fmt.Sprintf("%s gives no rates, so all links run at the preset's %v; fabric.preset or fabric.link.rate sets another", b.file, b.links.DefaultRate))
 		}
 		return nil

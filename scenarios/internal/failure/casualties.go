@@ -32,7 +32,9 @@ func (c *casualties) outage() *sim.Fault {
 }
 
 func (c *casualties) add(more casualties) {
-	c.hosts, c.nodes, c.links = append(c.hosts, more.hosts...), append(c.nodes, more.nodes...), append(c.links, more.links...)
+	c.hosts = append(c.hosts, more.hosts...)
+	c.nodes = append(c.nodes, more.nodes...)
+	c.links = append(c.links, more.links...)
 }
 
 func (c *casualties) describe(m *cluster.Cluster) Damage {

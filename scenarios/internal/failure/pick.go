@@ -53,7 +53,8 @@ func (p *picker) pick(key string) error {
 	var names []string
 	var given []way
 	for _, w := range p.ways() {
-		if names = append(names, w.key); w.given {
+		names = append(names, w.key)
+		if w.given {
 			given = append(given, w)
 		}
 	}

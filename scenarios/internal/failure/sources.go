@@ -32,7 +32,8 @@ func (t *timedFailure) listed(parts casualties) recovery.Source {
 	repeats := 0
 	return func() recovery.Fault {
 		fault, later := first, units.Seconds(repeats)*t.Every
-		if repeats++; repeats > 1 && t.Every == 0 {
+		repeats++
+		if repeats > 1 && t.Every == 0 {
 			return recovery.Fault{At: recovery.Never}
 		}
 		fault.At, fault.Until = first.At+later, first.Until+later
@@ -68,7 +69,8 @@ func (t *timedFailure) damage(parts casualties) *recovery.Damage {
 	case t.Slowdown > 0:
 		f.Parts.Slowdown, f.Effect = t.Slowdown, fmt.Sprintf("slowed down %v times", t.Slowdown)
 	case t.Rate > 0:
-		f.Parts, f.Effect = sim.Fault{Links: f.Parts.Cables(t.machine.Fabric), Rate: t.Rate}, fmt.Sprintf("dropped to %v", t.Rate)
+		f.Parts = sim.Fault{Links: f.Parts.Cables(t.machine.Fabric), Rate: t.Rate}
+		f.Effect = fmt.Sprintf("dropped to %v", t.Rate)
 	}
 	return f
 }

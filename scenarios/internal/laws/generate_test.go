@@ -164,7 +164,21 @@ func drawHosts(d dice, tree shape, count int) (names list) {
 	return names
 }
 
-var catalog = scenarios.StandardCatalog()
+// catalog has each engine and routing again under another name.
+var catalog = func() *scenarios.Catalog {
+	c := scenarios.StandardCatalog()
+	for _, engine := range c.Engines {
+		engine.Name += copySuffix
+		c.Engines = append(c.Engines, engine)
+	}
+	for _, routing := range c.Routings {
+		routing.Name += copySuffix
+		c.Routings = append(c.Routings, routing)
+	}
+	return c
+}()
+
+const copySuffix = "_copy"
 
 func drawAlgorithm(d dice) algos.Algorithm {
 	offloaded := d.chance(25)

@@ -31,6 +31,7 @@ var laws = []law{
 	{"irrelevance: an edit that changes nothing", emptyEdit},
 	{"irrelevance: a recovery mode with no failure", idleRecovery},
 	{"irrelevance: a job on other hosts and links", distantJob},
+	{"irrelevance: the names of entries", renamedEntries},
 	{"continuity: a rate lowered by 1%", slightlySlower},
 	{"continuity: one more iteration", oneMoreIteration},
 	{"accounting", accounts},
@@ -63,8 +64,8 @@ func sameAnswer(r *scenarios.Result, changed scenario, change settings.Value) er
 		share = extension
 	}
 	// Events elsewhere may change the order of simultaneous ones, and so who waits for whom.
-	if r.Parts.Contention > 0 && changed.has("background") {
-		share += min(0.01, float64(r.Parts.Contention/r.Time))
+	if changed.has("background") && (r.Parts.Contention > 0 || changed.has("job.ranks_per_host")) {
+		share += max(0.01, float64(r.Parts.Contention/r.Time))
 	}
 	if other.Status != r.Status || differs(other.Time, r.Time, share) || differs(other.LowerBound, r.LowerBound, 50*share) {
 		return fmt.Errorf("%s at %v (bound %v) becomes %s at %v (bound %v) with %s",
@@ -205,6 +206,17 @@ func distantJob(s scenario, r *scenarios.Result) error {
 	return sameWithEach(s, r, "background", table{"operation": "shift", "size": "48KiB", "hosts": hosts, "compute": picoseconds(r.Time / 20)})
 }
 
+func renamedEntries(s scenario, r *scenarios.Result) error {
+	for _, key := range []string{"engine", "fabric.routing"} {
+		if name, given := s.get(key).(string); given {
+			if err := sameAnswer(r, s.with(key, name+copySuffix), key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // isSmooth is false where a moment's difference decides whether a transfer meets a failure, a loss or a burst of traffic.
 func (s scenario) isSmooth() bool {
 	return !s.anyFailure(isTimed) && !s.has("packet.loss") && !s.has("background")
@@ -228,6 +240,9 @@ func slightlySlower(s scenario, r *scenarios.Result) error {
 			return err
 		}
 		waits := max(r.Parts.Contention, other.Parts.Contention)
+		if waits > 0 && r.Packets != nil { // Queues off the critical path decide what is on it.
+			waits = max(waits, r.Time/10)
+		}
 		if s.has("job.ranks_per_host") { // Copies within a host wait for a processor.
 			waits += other.Parts.Host
 		}
@@ -346,7 +361,8 @@ func honestPlans(s scenario, _ *scenarios.Result) error {
 		if plan.Coverage < 1 && (plan.Optimal || summary.Optimal.Value > 0 || len(summary.Steps) > 0) {
 			return fmt.Errorf("a plan with a coverage of %v counts as one", plan.Coverage)
 		}
-		if before := &answer.Results[max(i-1, 0)]; before.Source == plan.Source && before.Status == scenarios.OK && plan.Coverage > before.Coverage {
+		// With several rails, more damage can make another piece of the fabric the main one.
+		if before := &answer.Results[max(i-1, 0)]; s.number("fabric.rails") < 2 && before.Source == plan.Source && before.Status == scenarios.OK && plan.Coverage > before.Coverage {
 			return fmt.Errorf("more damage raises the coverage from %v to %v", before.Coverage, plan.Coverage)
 		}
 	}

@@ -43,7 +43,9 @@ func GroupBy[T any, K comparable](items []T, key func(*T) K) (groups [][]*T) {
 		k := key(&items[i])
 		position, seen := positions[k]
 		if !seen {
-			position, positions[k], groups = len(groups), len(groups), append(groups, nil)
+			position = len(groups)
+			positions[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[position] = append(groups[position], &items[i])
 	}

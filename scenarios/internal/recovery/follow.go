@@ -63,7 +63,8 @@ func Follow(ctx context.Context, job Job) (Outcome, error) {
 
 func follow(ctx context.Context, job Job, faults *script) (Outcome, error) {
 	c := &course{Job: job, ctx: ctx, script: faults}
-	c.Hosts, c.Spares = slices.Clone(job.Hosts), slices.Clone(job.Spares)
+	c.Hosts = slices.Clone(job.Hosts)
+	c.Spares = slices.Clone(job.Spares)
 	c.Fates = make([]sim.Fate, len(job.Hosts))
 	for rank := range schedule.Rank(len(job.Hosts)) {
 		c.members = append(c.members, rank)
@@ -142,7 +143,7 @@ func (c *course) step() error {
 		return err
 	}
 	if c.perCheckpoint == 0 && !c.Steady.Plain { // A checkpoint waits for all.
-		c.loners = intact.loners()
+		c.loners = intact.loners(c.Steady.Compute)
 	}
 	if c.Steady.Plain {
 		return c.simulate(intact, calm{since: c.now}, limit)
@@ -159,7 +160,8 @@ func (c *course) step() error {
 
 func (c *course) stepThrough(intact Pace, state calm, limit int) (err error) {
 	least := c.shortestPiece(intact, limit)
-	pace, room := intact, intact.Fitting(c.position(), limit, state.until-c.now)
+	pace := intact
+	room := intact.Fitting(c.position(), limit, state.until-c.now)
 	if room < least || state.until <= c.now || state.faults != nil && !c.isWorthAPace(state, room, least) {
 		return c.simulate(intact, state, c.windowLength(intact, least, limit))
 	}
@@ -171,7 +173,8 @@ func (c *course) stepThrough(intact Pace, state calm, limit int) (err error) {
 			return c.simulate(intact, state, c.windowLength(intact, least, limit))
 		}
 		end := c.now + pace.Span(c.position(), limit)
-		state, room = c.survey(intact.Used, end), limit
+		state = c.survey(intact.Used, end)
+		room = limit
 		if state.until < end {
 			room = pace.Fitting(c.position(), limit, state.until-c.now)
 		}
@@ -222,7 +225,9 @@ func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
 	round.Loners = c.lonersFrom(c.now, round.Compute)
 	job := c.Steady
 	job.Iterations -= c.startedAfter
-	job.Compute, job.Resumed, job.TimeOnly = round.Compute, round.Resumed, true
+	job.Compute = round.Compute
+	job.Resumed = round.Resumed
+	job.TimeOnly = true
 	job.Simulate = func(ctx context.Context, iterations int) (sim.Result, error) {
 		round.Iterations = iterations
 		attempt, err := c.Simulate(ctx, round)

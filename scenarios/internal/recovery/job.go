@@ -41,9 +41,10 @@ type Pace struct {
 	Used *bitset.BitSet
 }
 
-func (p Pace) loners() (marks []bool) {
+// loners marks the ranks that do nothing but compute. It is nil if there are none.
+func (p Pace) loners(compute units.Time) (marks []bool) {
 	for rank, laps := range p.Longer.Laps.Ranks {
-		if laps.Talks || laps.Count == 0 {
+		if laps.Talks || laps.Count == 0 || laps.Latest[0]-laps.Latest[1] > compute || laps.Count == 1 && laps.Latest[0] > 0 {
 			continue
 		}
 		if marks == nil {

@@ -188,7 +188,8 @@ func (c *course) living() (count int) {
 }
 
 func (c *course) setBack() {
-	if c.setbacks++; c.setbacks > maxSetbacks {
+	c.setbacks++
+	if c.setbacks > maxSetbacks {
 		c.fail("it lost its work %d times in a row", maxSetbacks)
 	}
 }
@@ -286,7 +287,8 @@ func (c *course) drop(lost func(member int) bool) {
 		if lost(member) {
 			c.Fates[rank] = sim.Died
 		} else {
-			hosts, members = append(hosts, c.Hosts[member]), append(members, rank)
+			hosts = append(hosts, c.Hosts[member])
+			members = append(members, rank)
 		}
 	}
 	if len(members) < len(c.members) {
@@ -345,7 +347,8 @@ func (c *course) move(host topology.HostID, spare int) {
 }
 
 func (c *course) fail(format string, details ...any) {
-	c.over, c.Reason = true, fmt.Sprintf(format, details...)
+	c.over = true
+	c.Reason = fmt.Sprintf(format, details...)
 	for _, rank := range c.members {
 		if c.Fates[rank] != sim.Died {
 			c.Fates[rank] = c.unfinished()

@@ -7,7 +7,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Transfers that contend may have more than one steady state. A Pace is that of ranks that start together,
+// A job may have more than one steady state. A Pace is that of ranks that start together,
 // but a fault can leave them out of step for good, at another pace.
 
 // strayLaps is how many iterations are timed after a window, once as many have gone by.
@@ -18,7 +18,7 @@ const strayLaps = 8
 func (c *course) checkPace(pace Pace, state calm, room int) error {
 	w, key := c.latest, c.keyOf(state)
 	c.latest = nil
-	if w == nil || room <= 2*strayLaps || c.checked[key] || !pace.isContended() {
+	if w == nil || room <= 2*strayLaps || c.checked[key] || !pace.mayStray(c.Steady.Compute) {
 		return nil
 	}
 	c.checked[key] = true
@@ -29,9 +29,10 @@ func (c *course) checkPace(pace Pace, state calm, room int) error {
 		return err
 	}
 	ends := attempt.Laps.Ends[w.Iterations-strayLaps-2:]
-	took, expected := units.SecondsOf(ends[strayLaps]-ends[0]), strayLaps*pace.Period()
+	took := units.SecondsOf(ends[strayLaps] - ends[0])
+	expected := strayLaps * pace.Period()
 	gap := units.Seconds(math.Abs(float64(took - expected)))
-	if gap <= pace.Slack()+allowedError*expected {
+	if gap <= pace.jitter()+allowedError*expected {
 		return nil
 	}
 	c.strayed = pace.EffortOf(c.Steady.Iterations) <= steady.MaxEffort/4
@@ -39,10 +40,20 @@ func (c *course) checkPace(pace Pace, state calm, room int) error {
 	return nil
 }
 
-// isContended reports whether ranks could lose enough time to each other for it to show.
-func (p Pace) isContended() bool {
+// mayStray reports whether the order in which things happen could show in the time. Without contention
+// it changes only what messages cost their receivers, which is not worth a costly check.
+func (p Pace) mayStray(compute units.Time) bool {
 	const little = 0.005
-	run := &p.Longer
-	communication := run.Time - run.Parts.Host
-	return communication.Seconds() > little*run.Time.Seconds() && run.Parts.Contention > 0
+	if units.SecondsOf(compute) > (1-little)*p.Period() {
+		return false
+	}
+	return p.Longer.Parts.Contention > 0 || p.EffortOf(2*strayLaps) <= steady.CheapEffort/8
+}
+
+// jitter is how far some iterations may differ from as many periods.
+func (p Pace) jitter() units.Seconds {
+	if p.Longer.Parts.Contention > 0 {
+		return p.Slack()
+	}
+	return units.SecondsOf(p.Longer.Unevenness())
 }

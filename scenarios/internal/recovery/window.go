@@ -139,7 +139,9 @@ func (c *course) open(pace Pace, state calm, count int) window {
 	}
 	w.Round = c.round(faults, pace.Used)
 	w.Loners = c.lonersFrom(w.origin, w.Compute)
-	w.Iterations, w.Resumed, w.GoesOn = count, c.done > 0, count < c.left()
+	w.Iterations = count
+	w.Resumed = c.done > 0
+	w.GoesOn = count < c.left()
 	return w
 }
 

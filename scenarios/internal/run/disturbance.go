@@ -92,7 +92,8 @@ func (r *Result) stretch(time, lost units.Seconds, useful float64) {
 	}
 	if kept < undisturbed*(1-1e-12) {
 		scale := kept / undisturbed
-		r.Parts, r.LowerBound = r.Parts.times(scale), r.LowerBound*scale
+		r.Parts = r.Parts.times(scale)
+		r.LowerBound *= scale
 		if r.Busiest != nil {
 			r.Busiest.Bytes = units.Bytes(float64(r.Busiest.Bytes) * float64(scale))
 		}

@@ -44,7 +44,8 @@ func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []wo
 		job.Neighbours = append(job.Neighbours, neighbour.Call.Hosts...)
 	}
 	if jobs[0].Uses(algos.UsesRoot) {
-		job.Roots, job.RootsHoldData = call.Roots(), call.Operation.FromRoot
+		job.Roots = call.Roots()
+		job.RootsHoldData = call.Operation.FromRoot
 	}
 	if job.Policy.Mode.Recovers() {
 		job.Spares = site.Spares(job.Hosts, job.Neighbours)
@@ -82,7 +83,10 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 		}
 	}
 	job := &config.Job
-	job.Iterations, job.Compute, job.Resumed, job.GoesOn = round.Iterations, round.Compute, round.Resumed, round.GoesOn
+	job.Iterations = round.Iterations
+	job.Compute = round.Compute
+	job.Resumed = round.Resumed
+	job.GoesOn = round.GoesOn
 	job.Loners = round.Loners
 	policy := &d.Point.Recovery
 	if round.Logged {

@@ -22,7 +22,8 @@ func summariseSlowdowns(trials []*Result) *Slowdowns {
 	if !slices.ContainsFunc(trials, func(r *Result) bool { return r.Disturbance != nil }) {
 		return nil
 	}
-	slowdowns, goodputs := make([]float64, len(trials)), make([]float64, len(trials))
+	slowdowns := make([]float64, len(trials))
+	goodputs := make([]float64, len(trials))
 	for i, r := range trials {
 		slowdowns[i] = math.Inf(1)
 		if r.Status == study.OK && r.Disturbance != nil {

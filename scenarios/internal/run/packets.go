@@ -73,8 +73,10 @@ func describePackets(f *topology.Fabric, outcome *sim.Result, times float64, tim
 		}
 	}
 	for use := range counted.Channels {
-		p.Stalled, p.PeakQueue = p.Stalled+total(use.Stalled), max(p.PeakQueue, use.PeakQueue)
-		if worst = append(worst, use); !allLinks && len(worst) == 2*worstLinks {
+		p.Stalled += total(use.Stalled)
+		p.PeakQueue = max(p.PeakQueue, use.PeakQueue)
+		worst = append(worst, use)
+		if !allLinks && len(worst) == 2*worstLinks {
 			rank()
 		}
 	}

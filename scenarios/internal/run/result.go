@@ -106,14 +106,17 @@ func reportedShare(job workload.Staged) units.Seconds {
 func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
 	share, iterations := reportedShare(job), max(job.Iterations, 1)
 	r.Status = study.OK
-	r.Time, r.LowerBound, r.Parts = share*t.time, share*t.lowerBound, t.parts.times(share)
+	r.Time = share * t.time
+	r.LowerBound = share * t.lowerBound
+	r.Parts = t.parts.times(share)
 	r.Bottleneck = t.bottleneck
 	r.recordSent(&t.sent)
 	communication := max(0, t.time-units.SecondsOf(job.Compute)*units.Seconds(iterations-1))
 	if communication > t.time*1e-14 {
 		algorithm, bus := job.Call.Operation.Volume(job.Call.OfTeam(0))
 		perSecond := float64(iterations) / float64(share*communication)
-		r.AlgorithmBandwidth, r.BusBandwidth = algorithm*perSecond, bus*perSecond
+		r.AlgorithmBandwidth = algorithm * perSecond
+		r.BusBandwidth = bus * perSecond
 	}
 	if iterations > 1 {
 		r.CommunicationShare = new(shareOf(communication, t.time))

@@ -44,7 +44,8 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 	config, jobs, err := r.Configure(ctx, site, w)
 	switch {
 	case r.Point.Killed(err):
-		result.Status, result.Reason = study.Failed, err.Error()
+		result.Status = study.Failed
+		result.Reason = err.Error()
 		result.Ranks = cmp.Or(w.Ranks, site.Room(w.Job))
 		return result, nil
 	case err != nil:
@@ -59,7 +60,8 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 		err = r.runUndisturbed(ctx, site, job, config, &result)
 	}
 	if errors.Is(err, network.ErrGaveUp) {
-		result.Status, result.Reason = study.Failed, err.Error()
+		result.Status = study.Failed
+		result.Reason = err.Error()
 		return result, nil
 	}
 	if err != nil {

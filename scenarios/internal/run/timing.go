@@ -30,7 +30,8 @@ func timingOf(run *sim.Result) timing {
 
 // timingOfAll extends the figures of a curve's longest run by their growth since the run before.
 func timingOfAll(curve *steady.Curve, compute units.Time) timing {
-	long, short := timingOf(&curve.Longer.Result), timingOf(&curve.Shorter.Result)
+	long := timingOf(&curve.Longer.Result)
+	short := timingOf(&curve.Shorter.Result)
 	if !curve.IsExtended() {
 		return long
 	}

@@ -93,8 +93,12 @@ func begunBy(faults *sim.Faults, end units.Time) (list []sim.Fault) {
 }
 
 func (w *Watched) keep(job sim.Job, outcome sim.Result, faults []sim.Fault) {
-	w.Recording, w.Hosts, w.Length, w.Iterations = outcome.Recording, slices.Clone(job.Hosts), outcome.Time, max(job.Iterations, 1)
-	w.Health, w.Events = w.Site.Health.Clone(), nil
+	w.Recording = outcome.Recording
+	w.Hosts = slices.Clone(job.Hosts)
+	w.Length = outcome.Time
+	w.Iterations = max(job.Iterations, 1)
+	w.Health = w.Site.Health.Clone()
+	w.Events = nil
 	for _, f := range faults {
 		if f.At > w.Length || f.Until <= 0 {
 			continue
@@ -104,7 +108,8 @@ func (w *Watched) keep(job sim.Job, outcome sim.Result, faults []sim.Fault) {
 		if !f.Outage() {
 			effect = " slows down"
 		}
-		if w.Events = append(w.Events, sim.Event{At: max(f.At, 0), What: name + effect}); f.Until < w.Length {
+		w.Events = append(w.Events, sim.Event{At: max(f.At, 0), What: name + effect})
+		if f.Until < w.Length {
 			w.Events = append(w.Events, sim.Event{At: f.Until, What: name + " is back to normal"})
 		}
 	}

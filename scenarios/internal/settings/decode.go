@@ -31,7 +31,9 @@ func (t Tree) DecodeKey(outer string, target Value) error {
 	v := viper.New()
 	v.Set("all", value)
 	err := v.UnmarshalKey("all", target, func(c *mapstructure.DecoderConfig) {
-		c.TagName, c.WeaklyTypedInput, c.ErrorUnused = "key", false, true
+		c.TagName = "key"
+		c.WeaklyTypedInput = false
+		c.ErrorUnused = true
 		c.DecodeHook = mapstructure.DecodeHookFuncValue(convert)
 	})
 	if located, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
@@ -125,7 +127,8 @@ func scalar(text string, to reflect.Type) (Value, error) {
 		return chosen(text, to)
 	case reflect.Bool:
 		var known bool
-		if value, known = truths[strings.ToLower(text)]; known {
+		value, known = truths[strings.ToLower(text)]
+		if known {
 			return value, nil
 		}
 		return nil, fmt.Errorf("%q is neither true nor false", text)

@@ -134,7 +134,8 @@ func (t Tree) YAML() (string, error) {
 type normaliser struct{ values int }
 
 func (n *normaliser) value(raw Value, key string, depth int) (Value, error) {
-	if n.values++; n.values > maxValues {
+	n.values++
+	if n.values > maxValues {
 		return nil, errTooMany
 	}
 	if depth > maxDepth {

@@ -59,7 +59,8 @@ func (s *Site) Place(key string, job *spec.Job, ranks int, reserved []topology.H
 	}
 	placed := make([]topology.HostID, ranks)
 	for rank := range placed {
-		if placed[rank] = hosts[rank/perHost]; job.Placement == spec.Cyclic {
+		placed[rank] = hosts[rank/perHost]
+		if job.Placement == spec.Cyclic {
 			placed[rank] = hosts[rank%needed]
 		}
 	}

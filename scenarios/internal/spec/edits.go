@@ -43,7 +43,9 @@ type editKind struct {
 
 func (e *Edit) kinds() []editKind {
 	value := func(number *int) int { return *cmp.Or(number, new(0)) }
-	level, from, to := value(e.Level), strings.Join(e.From, ","), strings.Join(e.To, ",")
+	level := value(e.Level)
+	from := strings.Join(e.From, ",")
+	to := strings.Join(e.To, ",")
 	spines, spineNames := countOrNames(e.RemoveSpines)
 	leaves, leafNames := countOrNames(e.RemoveLeaves)
 	hosts, hostNames := countOrNames(e.RemoveHosts)
@@ -74,7 +76,8 @@ func (e *Edit) read(key string) (edit.Edit, error) {
 	var keys []string
 	var given []editKind
 	for _, kind := range e.kinds() {
-		if keys = append(keys, kind.key); kind.given {
+		keys = append(keys, kind.key)
+		if kind.given {
 			given = append(given, kind)
 		}
 	}

@@ -61,7 +61,8 @@ func (f *Failure) Kind() Kind {
 }
 
 func (f *Failure) CheckTiming(key string) error {
-	onHosts, ends := f.Kind() == Hosts || f.Kind() == Racks, f.Until != nil || f.Repair != nil
+	onHosts := f.Kind() == Hosts || f.Kind() == Racks
+	ends := f.Until != nil || f.Repair != nil
 	for _, rule := range []struct {
 		key    string
 		broken bool

@@ -67,7 +67,8 @@ func readGrid(tree settings.Tree) (Grid, error) {
 		case slices.ContainsFunc(g[:i], func(earlier Axis) bool { return settings.Within(earlier.Key, key) }):
 			return nil, settings.Errorf(where, "%s would undo an earlier axis", key)
 		}
-		if points *= len(g[i].Values); points > MaxPoints {
+		points *= len(g[i].Values)
+		if points > MaxPoints {
 			return nil, settings.Errorf("sweep", "the grid is over the limit of %d points", MaxPoints)
 		}
 	}

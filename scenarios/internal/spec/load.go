@@ -54,7 +54,8 @@ func fromFile(name, text string) (d *Document, err error) {
 	}
 	key, around := "fabric.file", "{}"
 	if format.Content == dump.HostNICs {
-		key, around = "fabric.nics", "fabric: {tree: {down: [1], up: [1]}, rail_layout: one_tree}"
+		key = "fabric.nics"
+		around = "fabric: {tree: {down: [1], up: [1]}, rail_layout: one_tree}"
 	}
 	if d, err = Parse("", around); err == nil {
 		d.tree, err = d.tree.With(key, name)

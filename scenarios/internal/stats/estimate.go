@@ -39,7 +39,8 @@ const upperTail = 0.975
 func Proportion(hits, trials int) Estimate {
 	z, n := distuv.UnitNormal.Quantile(upperTail), float64(max(trials, 1))
 	p := float64(hits) / n
-	centre, spread := (p+z*z/(2*n))/(1+z*z/n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/(1+z*z/n)
+	centre := (p + z*z/(2*n)) / (1 + z*z/n)
+	spread := z * math.Sqrt(p*(1-p)/n+z*z/(4*n*n)) / (1 + z*z/n)
 	return Estimate{Value: p, Low: max(0, min(p, centre-spread)), High: min(1, max(p, centre+spread))}
 }
 

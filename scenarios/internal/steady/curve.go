@@ -127,8 +127,8 @@ func (r *Run) Spread() units.Time {
 	return r.Time - earliest
 }
 
-// unevenness is how far the last two iterations of the ranks that communicate differ in length.
-func (r *Run) unevenness() units.Time {
+// Unevenness is how far the last two iterations of the ranks that communicate differ in length.
+func (r *Run) Unevenness() units.Time {
 	if r.Iterations < 3 {
 		return r.Time
 	}
@@ -137,7 +137,8 @@ func (r *Run) unevenness() units.Time {
 		if int(rank.Count) < r.Iterations {
 			continue
 		}
-		last, before := rank.Latest[0]-rank.Latest[1], rank.Latest[1]-rank.Latest[2]
+		last := rank.Latest[0] - rank.Latest[1]
+		before := rank.Latest[1] - rank.Latest[2]
 		longest = max(longest, last, before)
 		if rank.Talks {
 			shortest = min(shortest, last, before)
@@ -153,5 +154,5 @@ func (c *Curve) drift() units.Seconds {
 	if short.Iterations > 0 {
 		growth -= short.Spread()
 	}
-	return max(0, min(units.SecondsOf(growth)/units.Seconds(long.Iterations-short.Iterations), units.SecondsOf(long.unevenness())))
+	return max(0, min(units.SecondsOf(growth)/units.Seconds(long.Iterations-short.Iterations), units.SecondsOf(long.Unevenness())))
 }

@@ -186,7 +186,9 @@ func (s *search) isSteady() bool {
 	if memoryless && s.repeatsItself() {
 		return true
 	}
-	agreed := s.agree(3, alike) || run.Iterations >= 16 && s.agree(2, identical)
+	// A slow transient looks like a steady state, so near agreement ends only a search that has had some effort.
+	hasTried := s.job.TimeOnly || s.Effort > CheapEffort/2
+	agreed := hasTried && s.agree(3, alike) || run.Iterations >= 16 && s.agree(2, identical)
 	return agreed && s.outlastsJitter() && s.hasDriftedEnough()
 }
 
@@ -196,7 +198,7 @@ func (s *search) outlastsJitter() bool {
 	if s.Effort > finickyEffort || s.job.TimeOnly && s.Effort > CheapEffort {
 		return true
 	}
-	blur := units.SecondsOf(s.Longer.unevenness()) / units.Seconds(s.Longer.Iterations-s.Shorter.Iterations)
+	blur := units.SecondsOf(s.Longer.Unevenness()) / units.Seconds(s.Longer.Iterations-s.Shorter.Iterations)
 	return blur*units.Seconds(s.Iterations) <= 2*alike*s.measure()
 }
 
@@ -209,7 +211,7 @@ func (s *search) repeatsItself() bool {
 		share = alike
 	}
 	tolerance := rounding + (share * s.measure() / units.Seconds(s.Iterations)).Time()
-	if s.Longer.unevenness() > tolerance {
+	if s.Longer.Unevenness() > tolerance {
 		return false
 	}
 	ends := s.Longer.Laps.Ends
@@ -238,7 +240,8 @@ func (s *search) hasSeenEnough() bool {
 func (s *search) hasDriftedEnough() bool {
 	const passes, rarelyMeet = 4, 0.02
 	drift := s.drift() * units.Seconds(s.Longer.Iterations)
-	period, communication := s.Period(), s.communication()/units.Seconds(s.Iterations)
+	period := s.Period()
+	communication := s.communication() / units.Seconds(s.Iterations)
 	switch {
 	case s.drift()*units.Seconds(s.Iterations) <= communication/10:
 		return true

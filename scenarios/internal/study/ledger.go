@@ -49,7 +49,7 @@ func apart[R any](result *R) (*spec.Swept, *string, error) {
 func (s *Study) Open(file string) string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.files[file] = s.Document.Path(file)
+	s.files[file] = s.Path(file)
 	return s.files[file]
 }
 
@@ -115,7 +115,8 @@ func Restore[R any](d *spec.Document, records []Record) ([]R, error) {
 		if stored, ages := any(&result).(upgradable); ages {
 			stored.Upgrade()
 		}
-		*sweep, *rivals = g.At(record.Point), record.Rivals
+		*sweep = g.At(record.Point)
+		*rivals = record.Rivals
 		results = append(results, result)
 	}
 	return results, nil

@@ -44,7 +44,8 @@ func Map[T any](ctx context.Context, count int, options Options, compute func(ct
 					r.fail(w, err)
 					return
 				}
-				if finished[index] = true; options.Progress != nil {
+				finished[index] = true
+				if options.Progress != nil {
 					options.Progress()
 				}
 			}

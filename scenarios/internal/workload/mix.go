@@ -18,8 +18,11 @@ func mixed(p *study.Point, key string, job *spec.Job) (list []Case, err error) {
 	}
 	for i, in := range job.Mix {
 		ownKey, own := fmt.Sprintf("%s.mix[%d]", key, i), *job
-		own.Mix, own.Operation, own.Algorithm = nil, ownOr(in.Operation, job.Operation), ownOr(in.Algorithm, job.Algorithm)
-		own.Size, own.Ranks = ownOr(in.Size, job.Size), ownOr(in.Ranks, job.Ranks)
+		own.Mix = nil
+		own.Operation = ownOr(in.Operation, job.Operation)
+		own.Algorithm = ownOr(in.Algorithm, job.Algorithm)
+		own.Size = ownOr(in.Size, job.Size)
+		own.Ranks = ownOr(in.Ranks, job.Ranks)
 		weight := *cmp.Or(in.Weight, new(1.0))
 		switch {
 		case weight <= 0 || weight > 1e15:
@@ -32,7 +35,9 @@ func mixed(p *study.Point, key string, job *spec.Job) (list []Case, err error) {
 			return nil, err
 		}
 		for _, w := range cases {
-			w.Key, w.ingredient, w.Weight = key, i, weight
+			w.Key = key
+			w.ingredient = i
+			w.Weight = weight
 			list = append(list, w)
 		}
 		if len(list) > spec.MaxCases {

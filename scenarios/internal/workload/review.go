@@ -17,7 +17,9 @@ import (
 
 // noteJobKeys names the keys of a job that do not apply to some of its cases.
 func (l *Lineup) noteJobKeys(cases []Case) {
-	p, job, key := l.Point, cases[0].Job, cases[0].Key
+	p := l.Point
+	job := cases[0].Job
+	key := cases[0].Key
 	for _, use := range spec.KeyUses() {
 		if !l.Surveys || use.Setting != algos.UsesSize {
 			l.noteUnaffected(cases, use.Key, func(w *Case) bool { return w.Uses(use.Setting) })
@@ -92,7 +94,9 @@ func (l *Lineup) noteSections() {
 }
 
 func (l *Lineup) checkEngine() error {
-	p, known, can := l.Point, l.Point.Study.Catalog, l.engine.Can
+	p := l.Point
+	known := l.Point.Study.Catalog
+	can := l.engine.Can
 	for key := range p.Jobs {
 		p.Require(can.Lanes, known.EngineThat(func(can network.Abilities) bool { return can.Lanes }), key+".lane")
 	}

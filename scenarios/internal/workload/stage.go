@@ -86,7 +86,8 @@ func (w *Case) ioHosts(site *sites.Site) ([]topology.HostID, error) {
 	if !w.Uses(algos.UsesServers) {
 		return nil, nil
 	}
-	usable, count := slices.DeleteFunc(lists.Hosts(0, site.Hosts()), func(h topology.HostID) bool { return !site.IsUsable(h) }), max(w.IO.Hosts, 1)
+	usable := slices.DeleteFunc(lists.Hosts(0, site.Hosts()), func(h topology.HostID) bool { return !site.IsUsable(h) })
+	count := max(w.IO.Hosts, 1)
 	if count > len(usable) {
 		return nil, settings.Errorf(w.Key+".io.hosts", "%w: %d hosts are usable", sites.ErrNoRoom, len(usable))
 	}

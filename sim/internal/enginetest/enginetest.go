@@ -85,7 +85,8 @@ func (r *Rig) At(at units.Time, do func()) {
 // Run goes on until nothing is left to happen, or the engine fails.
 func (r *Rig) Run() error {
 	for more := true; more; more = r.Kernel.Advance() {
-		if r.Kernel.Fire(); r.err != nil {
+		r.Kernel.Fire()
+		if r.err != nil {
 			break
 		}
 		r.Settle()

@@ -61,7 +61,8 @@ func (p *Pool[ID, T]) refill() {
 		return
 	}
 	for p.hand == 0 {
-		if p.word++; p.word == len(p.free) {
+		p.word++
+		if p.word == len(p.free) {
 			p.word = 0
 		}
 		p.hand, p.free[p.word] = p.free[p.word], 0

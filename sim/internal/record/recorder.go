@@ -113,9 +113,11 @@ func (r *Recorder) log(part Party, h Hop) {
 	if lane == nil {
 		return
 	}
-	track, span := &lane.Sent, Span{h.Start, h.End, h.End - h.Start, h.Size, h.To, 1}
+	track := &lane.Sent
+	span := Span{h.Start, h.End, h.End - h.Start, h.Size, h.To, 1}
 	if !part.Sent {
-		if track = &lane.Received; h.To != Many {
+		track = &lane.Received
+		if h.To != Many {
 			span.Peer = h.From
 		}
 	}
@@ -130,7 +132,8 @@ func (r *Recorder) thin(l *link) {
 		return
 	}
 	grain := l.End / units.Time(max(2, MaxExactTransfers/8/len(r.awaited)))
-	if l.thinned = cause.thinned; r.transfers > MaxExactTransfers && cause.cause != nil && cause.End-cause.cause.End <= grain {
+	l.thinned = cause.thinned
+	if r.transfers > MaxExactTransfers && cause.cause != nil && cause.End-cause.cause.End <= grain {
 		l.cause, l.thinned = cause.cause, true
 	}
 }
@@ -162,7 +165,9 @@ func (r *Recorder) criticalPath(next schedule.Rank) (path []Hop, thinned bool) {
 		if hop.To == Many {
 			hop.To = next
 		}
-		path, next, thinned = append(path, hop), hop.From, thinned || l.thinned
+		path = append(path, hop)
+		next = hop.From
+		thinned = thinned || l.thinned
 	}
 	slices.Reverse(path)
 	if last := len(path) - 1; last >= MaxRecordedSpans {

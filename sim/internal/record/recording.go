@@ -85,7 +85,8 @@ func (t *Track) add(s Span, limit int) {
 		for i := range len(t.Spans) / 2 {
 			t.Spans[i] = t.Spans[2*i].joined(t.Spans[2*i+1])
 		}
-		t.Spans, t.folds = t.Spans[:len(t.Spans)/2], t.folds+1
+		t.Spans = t.Spans[:len(t.Spans)/2]
+		t.folds++
 	}
 	t.Spans = append(t.Spans, s)
 }

@@ -107,7 +107,8 @@ func TestGIDChoice(t *testing.T) {
 		want     int
 	}{{Provider{}, 4, 3}, {Provider{}, 2, 1}, {Provider{}, 1, 0}, {Provider{new(2)}, 4, 2}} {
 		var port device.Port
-		if test.provider.pickGID(&port, table[:test.entries]); port.GIDIndex != test.want || port.GID != table[test.want].address {
+		test.provider.pickGID(&port, table[:test.entries])
+		if port.GIDIndex != test.want || port.GID != table[test.want].address {
 			t.Errorf("of %d entries it picks %d, %v; want %d", test.entries, port.GIDIndex, port.GID, test.want)
 		}
 	}

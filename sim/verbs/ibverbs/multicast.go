@@ -31,7 +31,8 @@ func (e *endpoint) Join(group netip.Addr, listen bool) (device.Route, error) {
 		return 0, err
 	}
 	joined := *event
-	if m.AckEvent(event); joined.kind != multicastJoined {
+	m.AckEvent(event)
+	if joined.kind != multicastJoined {
 		return 0, fmt.Errorf("%s: event %d, status %d", what, joined.kind, joined.status)
 	}
 	if gid := joined.path.gid; listen {

@@ -92,7 +92,8 @@ func (p Provider) portsOf(v *verbsLibrary, name string) (ports []device.Port, er
 		if attr.linkLayer == linkLayerEthernet {
 			port.Link, port.ByGID = device.Ethernet, true
 		}
-		if p.pickGID(&port, v.gidTable(context, port, attr.gids)); !port.GID.IsValid() && port.ByGID && port.State == device.Active {
+		p.pickGID(&port, v.gidTable(context, port, attr.gids))
+		if !port.GID.IsValid() && port.ByGID && port.State == device.Active {
 			port.State = fmt.Sprintf("no GID at index %d", port.GIDIndex)
 		}
 		ports = append(ports, port)

@@ -76,7 +76,8 @@ func (e *endpoint) Poll() ([]device.Completion, error) {
 	var count int32
 	for tried := 0; tried < len(e.rails) && count == 0; tried++ {
 		r := e.rails[e.turn]
-		if e.turn++; e.turn == len(e.rails) {
+		e.turn++
+		if e.turn == len(e.rails) {
 			e.turn = 0
 		}
 		count = e.call(r.context.pollCQ, uintptr(r.cq), pollBatch, addressOf(&e.polled))

@@ -29,7 +29,8 @@ type sleeper struct {
 
 func (e *endpoint) prepareSleep(r *rail) error {
 	var attr ibvDeviceAttr
-	if e.after = sleepAfter; e.QueryDevice(r.context, &attr) == 0 && attr.vendor == softRoCEVendor {
+	e.after = sleepAfter
+	if e.QueryDevice(r.context, &attr) == 0 && attr.vendor == softRoCEVendor {
 		e.after = sleepAfterSoftRoCE
 	}
 	err := create(e, "making a completion channel", &r.channel, func() *ibvCompChannel { return e.CreateChannel(r.context) }, e.DestroyChannel)

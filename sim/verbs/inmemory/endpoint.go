@@ -104,7 +104,8 @@ func (e *endpoint) Write(id device.WorkID, route device.Route, data device.Span,
 	if r.queue == device.DatagramQueue {
 		limit = e.config.MTU
 	}
-	if e.inFlight++; e.inFlight > e.limits.Sends || data.Size > limit {
+	e.inFlight++
+	if e.inFlight > e.limits.Sends || data.Size > limit {
 		return fmt.Errorf("send %d of %d has %d bytes of at most %d", e.inFlight, e.limits.Sends, data.Size, limit)
 	}
 	e.queue(r.queue).sends.Push(request{id, *r.to, data, offset, notice})
@@ -157,7 +158,8 @@ func (e *endpoint) carry(index int, r *request) (gone bool, err error) {
 	}
 	to := r.to[0]
 	written := to.memory[r.offset:][:r.data.Size]
-	if copy(written, r.data.Of(e.memory)); e.faults.Corrupt {
+	copy(written, r.data.Of(e.memory))
+	if e.faults.Corrupt {
 		written[len(written)-1]++
 	}
 	e.usage.Written[index] += r.data.Size
@@ -175,7 +177,8 @@ func (e *endpoint) land(index int, prefix units.Bytes, message []byte) {
 }
 
 func (e *endpoint) Yield(idle time.Duration) {
-	if runtime.Gosched(); idle > 50*time.Microsecond {
+	runtime.Gosched()
+	if idle > 50*time.Microsecond {
 		time.Sleep(time.Microsecond)
 	}
 }

@@ -125,7 +125,8 @@ func (t *Team) accept(ctx context.Context, listener net.Listener, config *tls.Co
 func (t *Team) admit(ctx context.Context, d *door, conn *tls.Conn, arrivals chan<- arrival) {
 	var a arrival
 	err := conn.HandshakeContext(ctx)
-	if d.pass(conn.NetConn()); err == nil {
+	d.pass(conn.NetConn())
+	if err == nil {
 		a.link, a.greeting, err = t.greet(conn)
 	}
 	if err == nil {

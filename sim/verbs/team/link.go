@@ -72,7 +72,8 @@ func (l *link) send(frame byte, value any) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	_ = l.conn.SetWriteDeadline(time.Now().Add(l.team.Patience))
-	if _ = l.writer.WriteByte(frame); value != nil {
+	_ = l.writer.WriteByte(frame)
+	if value != nil {
 		_ = l.encoder.Encode(value)
 	}
 	_ = l.writer.Flush()

@@ -186,7 +186,8 @@ func TestSecretIsNotSentAndSilenceIsNamed(t *testing.T) {
 		t.Fatal(err)
 	}
 	between.Lock()
-	if between.frozen = true; strings.Contains(between.said.String(), r.Secret) {
+	between.frozen = true
+	if strings.Contains(between.said.String(), r.Secret) {
 		t.Error("the secret was sent in the clear")
 	}
 	between.Unlock()

@@ -97,7 +97,8 @@ func Families(f *topology.Fabric, level int, side Side) (families [][]topology.N
 		votes, family := map[int]int{}, len(families)
 		for _, c := range ports[s] {
 			for _, claim := range claims[f.Target(c)] {
-				if votes[claim]++; 2*votes[claim] > len(ports[s]) {
+				votes[claim]++
+				if 2*votes[claim] > len(ports[s]) {
 					family = min(family, claim)
 				}
 			}

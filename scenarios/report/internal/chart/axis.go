@@ -74,17 +74,22 @@ func (a Axis) shows(value float64) bool {
 
 // span sets an axis to hold the values from low to high, with some air.
 func (a Axis) span(axis *plot.Axis, low, high float64) {
-	axis.Label.Text, axis.Tick.Marker = fitted(axis.Label.TextStyle, a.Label, width/2), a
+	axis.Label.Text = fitted(axis.Label.TextStyle, a.Label, width/2)
+	axis.Tick.Marker = a
 	switch {
 	case a.Names != nil:
-		axis.Min, axis.Max = -0.5, float64(len(a.Names))-0.5
+		axis.Min = -0.5
+		axis.Max = float64(len(a.Names)) - 0.5
 	case a.Log:
 		air := max(math.Pow(high/low, 0.04), math.Sqrt(2*low/high))
-		axis.Scale, axis.Min, axis.Max = plot.LogScale{}, low/air, high*air
+		axis.Scale = plot.LogScale{}
+		axis.Min = low / air
+		axis.Max = high * air
 	case high <= 0 && low >= 0:
 		axis.Min, axis.Max = 0, 1
 	default:
-		axis.Min, axis.Max = 1.05*min(low, 0), 1.05*max(high, 0)
+		axis.Min = 1.05 * min(low, 0)
+		axis.Max = 1.05 * max(high, 0)
 	}
 }
 
@@ -92,7 +97,8 @@ func (a Axis) span(axis *plot.Axis, low, high float64) {
 func (a Axis) Ticks(low, high float64) (ticks []plot.Tick) {
 	const most = 12
 	if a.Names != nil {
-		style, stride := lettering(textSize, ink, draw.XCenter, draw.YTop), 1+(len(a.Names)-1)/most
+		style := lettering(textSize, ink, draw.XCenter, draw.YTop)
+		stride := 1 + (len(a.Names)-1)/most
 		for i := 0; i < len(a.Names); i += stride {
 			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fitted(style, a.Names[i], 0.8*width*vg.Length(stride)/vg.Length(len(a.Names)))})
 		}
@@ -138,7 +144,8 @@ func (a Axis) logValues(low, high, most float64) (values []float64) {
 	} else if high/low < 1000 {
 		factors = []float64{1, 2, 5}
 	}
-	first, last := math.Log(low)/math.Log(base), math.Log(high)/math.Log(base)
+	first := math.Log(low) / math.Log(base)
+	last := math.Log(high) / math.Log(base)
 	stride := math.Ceil((last - first) / most)
 	for power := math.Floor(first/stride) * stride; power <= last; power += stride {
 		for _, factor := range factors {
@@ -164,8 +171,10 @@ func frame() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Label.Padding = lettering(textSize+1, ink, 0, 0).Font, 4
-		axis.Tick.Label.Font, axis.Tick.Label.Color = lettering(textSize, muted, 0, 0).Font, muted
+		axis.Label.TextStyle.Font = lettering(textSize+1, ink, 0, 0).Font
+		axis.Label.Padding = 4
+		axis.Tick.Label.Font = lettering(textSize, muted, 0, 0).Font
+		axis.Tick.Label.Color = muted
 		axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length, axis.Padding = solid(muted, 0.5), solid(muted, 0.5), 4, 0
 	}
 	p.X.Tick.Label.YAlign -= 0.15

@@ -51,13 +51,18 @@ func (b Bars) draw(c draw.Canvas) {
 			sums[i] += max(part, 0)
 		}
 		labels = append(labels, plot.Tick{Value: -float64(i), Label: fitted(note, bar.Label, 0.45*width) + " "})
-		longest, noteRoom = max(longest, sums[i]), max(noteRoom, note.Width(fitted(note, bar.Note, width/4)))
+		longest = max(longest, sums[i])
+		noteRoom = max(noteRoom, note.Width(fitted(note, bar.Note, width/4)))
 	}
 	for _, m := range b.Marks {
 		longest = max(longest, m.X)
 	}
 	b.X.span(&p.X, 0, longest)
-	p.Y.Min, p.Y.Max, p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Label.Color = 0.4-float64(len(b.Bars)), 0.6, labels, 0, ink
+	p.Y.Min = 0.4 - float64(len(b.Bars))
+	p.Y.Max = 0.6
+	p.Y.Tick.Marker = labels
+	p.Y.Tick.Length = 0
+	p.Y.Tick.Label.Color = ink
 	p.Add(grid(false), marked(b.Marks, dashed(muted, 0.8)), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
 		for i, bar := range b.Bars {
 			middle, reached := y(-float64(i)), 0.0

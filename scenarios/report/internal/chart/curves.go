@@ -64,7 +64,10 @@ func (s Series) symbols(c draw.Canvas, points ...vg.Point) {
 	shapes := [...]struct{ corners, turn, radius float64 }{{10, 0, 3}, {4, 0.5, 3.8}, {3, 0, 4.2}, {4, 0, 4}, {3, 0.5, 4.2}}
 	shape := shapes[s.Look%len(shapes)]
 	var path vg.Path
-	for i := 0; s.Style != Dashed && s.Style != Guide && i < len(points); i++ {
+	if s.Style == Dashed || s.Style == Guide {
+		points = nil // They have no marks.
+	}
+	for i := range points {
 		var corners []vg.Point
 		for corner := 0.0; corner < shape.corners; corner++ {
 			sin, cos := math.Sincos(2 * math.Pi * (corner + shape.turn) / shape.corners)
@@ -119,7 +122,9 @@ func (ch Curves) draw(c draw.Canvas) {
 	var xs, ys []float64
 	for _, s := range ch.Series {
 		for _, p := range ch.shown(s) {
-			if xs, ys = append(xs, p.X), append(ys, p.Y, p.Y+p.Spread); ch.Y.shows(p.Y - p.Spread) {
+			xs = append(xs, p.X)
+			ys = append(ys, p.Y, p.Y+p.Spread)
+			if ch.Y.shows(p.Y - p.Spread) {
 				ys = append(ys, p.Y-p.Spread)
 			}
 		}
@@ -152,7 +157,8 @@ func (ch Curves) layerOf(i int, floor float64) layer {
 				line = append(line, vg.Point{X: x(point.X), Y: line[len(line)-1].Y})
 			}
 			line = append(line, vg.Point{X: x(point.X), Y: y(point.Y)})
-			if points = append(points, line[len(line)-1]); point.Spread > 0 {
+			points = append(points, line[len(line)-1])
+			if point.Spread > 0 {
 				low := max(point.Y-point.Spread, floor)
 				intervals = append(intervals, polyline(vg.Point{X: x(point.X), Y: y(low)}, vg.Point{X: x(point.X), Y: y(point.Y + point.Spread)})...)
 			}

@@ -91,9 +91,11 @@ func NewLayout(f *topology.Fabric) *Layout {
 
 // orderSwitches sorts each level by the mean place of what lies below, so that few links cross.
 func orderSwitches(f *topology.Fabric) [][]topology.NodeID {
-	levels, place := make([][]topology.NodeID, f.TopLevel()+1), make([]float64, f.Nodes())
+	levels := make([][]topology.NodeID, f.TopLevel()+1)
+	place := make([]float64, f.Nodes())
 	for node := range topology.NodeID(f.Nodes()) {
-		if place[node] = float64(node); f.IsSwitch(node) {
+		place[node] = float64(node)
+		if f.IsSwitch(node) {
 			levels[f.Level(node)] = append(levels[f.Level(node)], node)
 		}
 	}
@@ -148,8 +150,10 @@ func (l *Layout) placeHosts() {
 
 func (l *Layout) add(box Box, nodes []topology.NodeID) {
 	level, parts := &l.Levels[box.Level], len(box.Hosts)+len(box.Switches)
-	if box.Folded = parts > 1; box.Folded {
-		box.Name, box.Short = fmt.Sprintf("%s and %d more", box.Name, parts-1), "×"+strconv.Itoa(parts)
+	box.Folded = parts > 1
+	if box.Folded {
+		box.Name = fmt.Sprintf("%s and %d more", box.Name, parts-1)
+		box.Short = "×" + strconv.Itoa(parts)
 	}
 	box.X = float64(level.Boxes) + 0.5
 	level.Parts, level.Boxes = level.Parts+parts, level.Boxes+1
@@ -164,7 +168,8 @@ func (l *Layout) bundle() {
 	for id := range topology.LinkID(l.Fabric.Links()) {
 		ends := l.Ends(id.Up())
 		if _, known := index[ends]; !known {
-			index[ends], l.Bundles = len(l.Bundles), append(l.Bundles, Bundle{Lower: ends[0], Upper: ends[1]})
+			index[ends] = len(l.Bundles)
+			l.Bundles = append(l.Bundles, Bundle{Lower: ends[0], Upper: ends[1]})
 		}
 		l.Bundles[index[ends]].Links = append(l.Bundles[index[ends]].Links, id)
 	}

@@ -61,7 +61,9 @@ func (t Timeline) height() vg.Length {
 }
 
 func (t Timeline) draw(c draw.Canvas) {
-	p, rows, stride := frame(), t.Rows(), 1.0
+	p := frame()
+	rows := t.Rows()
+	stride := 1.0
 	if len(rows) > 1 {
 		stride = float64(rows[1].Rank)
 	}
@@ -72,8 +74,11 @@ func (t Timeline) draw(c draw.Canvas) {
 	}
 	length := max(t.Length, units.Nanosecond).Seconds()
 	Axis{Label: "time", Unit: Seconds}.span(&p.X, 0, length)
-	p.X.Max, p.Y.Label.Text, p.Y.Tick.Marker = 1.01*length, "rank", labels
-	p.Y.Min, p.Y.Max = min(place(schedule.Rank(t.Ranks-1))-0.1, 0.4-float64(len(rows))), 0.6
+	p.X.Max = 1.01 * length
+	p.Y.Label.Text = "rank"
+	p.Y.Tick.Marker = labels
+	p.Y.Min = min(place(schedule.Rank(t.Ranks-1))-0.1, 0.4-float64(len(rows)))
+	p.Y.Max = 0.6
 	marks, _ := t.events()
 	p.Add(grid(false), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
 		band := (y(1) - y(0)) / 4
@@ -101,7 +106,8 @@ func (t Timeline) draw(c draw.Canvas) {
 // busyShares spreads spans over the columns of a row of the given length in seconds.
 func busyShares(spans []sim.Span, length float64) (shares [columns]float64) {
 	for _, s := range spans {
-		from, to := columns*s.Start.Seconds()/length, min(columns*s.End.Seconds()/length, columns)
+		from := columns * s.Start.Seconds() / length
+		to := min(columns*s.End.Seconds()/length, columns)
 		for column := math.Floor(from); column < to && from < to; column++ {
 			shares[int(column)] += (min(to, column+1) - max(from, column)) * float64(s.Busy) / float64(s.End-s.Start)
 		}

@@ -49,14 +49,17 @@ func (p placedTree) centre(box int32) vg.Point {
 
 // wire joins two boxes, shifted aside by so much. One within a level bends over it.
 func (p placedTree) wire(ends [2]int32, aside vg.Length) vg.Path {
-	from, to, edge := p.centre(ends[0]), p.centre(ends[1]), vg.Point{Y: boxHeight / 2}
+	from := p.centre(ends[0])
+	to := p.centre(ends[1])
+	edge := vg.Point{Y: boxHeight / 2}
 	if from.Y > to.Y {
 		from, to = to, from
 	}
 	if from.Y == to.Y {
 		return polyline(from.Add(edge), from.Add(to).Scale(0.5).Add(edge.Scale(2.5)), to.Add(edge))
 	}
-	from, to = from.Add(edge), to.Sub(edge)
+	from = from.Add(edge)
+	to = to.Sub(edge)
 	along := to.Sub(from)
 	shift := vg.Point{X: along.Y, Y: -along.X}.Scale(aside / vg.Length(math.Hypot(float64(along.X), float64(along.Y))))
 	return polyline(from.Add(shift), to.Add(shift))
@@ -73,7 +76,9 @@ func (p placedTree) drawLinks(level int) {
 	_, most := p.busiest()
 	bundles := slices.DeleteFunc(slices.Clone(p.Bundles), func(b Bundle) bool { return max(p.Boxes[b.Upper].Level, p.Boxes[b.Lower].Level) != level })
 	for _, b := range bundles {
-		wire, load, working := p.wire([2]int32{b.Lower, b.Upper}, 0), 0.0, 0
+		wire := p.wire([2]int32{b.Lower, b.Upper}, 0)
+		load := 0.0
+		working := 0
 		for _, link := range b.Links {
 			if most > 0 {
 				load = max(load, p.Loads.ByChannel[link.Up()], p.Loads.ByChannel[link.Down()])
@@ -105,7 +110,8 @@ func (p placedTree) drawRoutes() {
 	for i, route := range p.Routes {
 		for _, c := range route {
 			if ends := p.Ends(c.Link().Up()); !slices.Contains(users[ends], i%colours) {
-				users[ends], wires = append(users[ends], i%colours), wires+1
+				users[ends] = append(users[ends], i%colours)
+				wires++
 			}
 		}
 	}
@@ -129,7 +135,9 @@ func (p placedTree) drawBox(index int32) {
 		b.Name = b.Short
 	}
 	room := min(slot-min(4, slot/5), max(44, style.Width(fitted(style, b.Name, 150))+8))
-	left, bottom, top := at.X-room/2, at.Y-boxHeight/2, at.Y+boxHeight/2
+	left := at.X - room/2
+	bottom := at.Y - boxHeight/2
+	top := at.Y + boxHeight/2
 	outline := rectangle(left, bottom, left+room, top)
 	fill(p.c, paper, outline)
 	if p.Reach != nil && b.Hosts != nil {
@@ -150,7 +158,8 @@ func (p placedTree) drawBox(index int32) {
 		style.Font.Size = min(style.Font.Size, room/1.3)
 		label = fitted(style, b.Short, room)
 	}
-	if p.c.FillText(style, at.Add(vg.Point{Y: 1}), label); b.Failures(p.Health) > 0 {
+	p.c.FillText(style, at.Add(vg.Point{Y: 1}), label)
+	if b.Failures(p.Health) > 0 {
 		cross(p.c, vg.Point{X: left + room - min(2, room/2), Y: top})
 	}
 }

@@ -110,8 +110,10 @@ func (t *trace) addTrack(name string, all []slice) {
 			t.events = append(t.events, event{Name: "thread_name", Phase: "M", Process: t.process, Thread: t.last, Details: details{Name: name}})
 		}
 		e := event{Name: s.name, Phase: "X", Process: t.process, Thread: threads[len(threads)-1].id, At: microseconds(s.Start), Details: details{Bytes: s.Size}}
-		if e.Duration = new(microseconds(s.End - (s.Start - s.Start%units.Nanosecond))); s.Count > 1 {
-			e.Details.Count, e.Details.Busy = s.Count, microseconds(s.Busy)
+		e.Duration = new(microseconds(s.End - (s.Start - s.Start%units.Nanosecond)))
+		if s.Count > 1 {
+			e.Details.Count = s.Count
+			e.Details.Busy = microseconds(s.Busy)
 		}
 		t.events = append(t.events, e)
 	}

@@ -30,7 +30,8 @@ func (q *Queue[T]) Front() *T { return &q.items[q.first] }
 // Pop removes the oldest item.
 func (q *Queue[T]) Pop() T {
 	item := q.items[q.first]
-	if q.first, q.count = q.first+1, q.count-1; q.count == 0 || q.first == len(q.items) {
+	q.first, q.count = q.first+1, q.count-1
+	if q.count == 0 || q.first == len(q.items) {
 		q.first = 0 // Starting over when empty keeps to memory that is in the cache.
 	}
 	return item

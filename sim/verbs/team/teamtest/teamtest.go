@@ -33,7 +33,8 @@ func Join(t testing.TB, size int, patience time.Duration) []*team.Team {
 			teams[rank], errs[rank] = team.Join(t.Context(), team.Seat{Rank: rank, Size: size}, rendezvous)
 		})
 	}
-	if group.Wait(); errors.Join(errs...) != nil {
+	group.Wait()
+	if errors.Join(errs...) != nil {
 		t.Fatal(errors.Join(errs...))
 	}
 	t.Cleanup(func() { teams[team.Leader].Leave(nil) })

@@ -48,7 +48,8 @@ func findHeader(text string) (header, bool) {
 	const searched, longest, enough = 100, 1 << 14, 3
 	seen := 0
 	for number, line := range textfile.Lines(text) {
-		if seen++; seen > searched {
+		seen++
+		if seen > searched {
 			break
 		}
 		for _, separator := range ",;\t|" {
@@ -138,9 +139,13 @@ func (r *reader) readCSV(text string, h header) error {
 	if err != nil {
 		return r.locate(err)
 	}
-	column, unit, iterations := "time_us", 1e6, 1
+	column := "time_us"
+	unit := 1e6
+	iterations := 1
 	if !slices.Contains(h.columns, column) {
-		column, unit, iterations = "time_s", 1, 0
+		column = "time_s"
+		unit = 1
+		iterations = 0
 	}
 	times := make([]string, len(records))
 	for i, row := range records {
@@ -148,11 +153,13 @@ func (r *reader) readCSV(text string, h header) error {
 	}
 	style := styleOf(times, h.separator)
 	for _, row := range records {
-		if r.line = row.line; !r.succeeded(row.cell("status"), !strings.EqualFold(row.cell("verified"), "false")) {
+		r.line = row.line
+		if !r.succeeded(row.cell("status"), !strings.EqualFold(row.cell("verified"), "false")) {
 			continue
 		}
 		p, err := row.point(style, column)
-		if p.Seconds, p.Iterations = p.Seconds/unit, iterations; err == nil {
+		p.Seconds, p.Iterations = p.Seconds/unit, iterations
+		if err == nil {
 			err = r.add(p)
 		}
 		if err != nil {
@@ -165,7 +172,10 @@ func (r *reader) readCSV(text string, h header) error {
 // records reads the header's columns, and returns the rows below it that hold anything.
 func (r *reader) records(text string, h *header) (records []record, err error) {
 	table := csv.NewReader(strings.NewReader(strings.SplitAfterN(text, "\n", h.line)[h.line-1]))
-	table.Comma, table.FieldsPerRecord, table.LazyQuotes, table.TrimLeadingSpace = h.separator, -1, true, h.separator != '\t'
+	table.Comma = h.separator
+	table.FieldsPerRecord = -1
+	table.LazyQuotes = true
+	table.TrimLeadingSpace = h.separator != '\t'
 	for len(records) <= MaxPoints {
 		cells, err := table.Read()
 		if errors.Is(err, io.EOF) {

@@ -67,7 +67,8 @@ func (r *reader) readResults(text string) error {
 		return errors.New("more results follow the first JSON object; keep one to a file")
 	}
 	for i, result := range answer.Results {
-		if r.line = i + 1; !r.succeeded(result.Status, result.Verified == nil || *result.Verified) {
+		r.line = i + 1
+		if !r.succeeded(result.Status, result.Verified == nil || *result.Verified) {
 			continue
 		}
 		p := Point{

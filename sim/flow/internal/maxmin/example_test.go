@@ -3,7 +3,7 @@ package maxmin_test
 import (
 	"fmt"
 
-	"github.com/fabricsim/fabricsim/sim/flow/maxmin"
+	"github.com/fabricsim/fabricsim/sim/flow/internal/maxmin"
 )
 
 // What a slow flow leaves of its share goes to the others.

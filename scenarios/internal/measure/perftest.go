@@ -32,16 +32,19 @@ var (
 func (t *perftest) heading(line string) bool {
 	if title := perftestTitlePattern.FindStringSubmatch(line); title != nil {
 		verb := strings.ToLower(title[1])
-		t.roundTrip, t.bothWays = verb == "rdma_read" || strings.HasPrefix(verb, "atomic"), title[2] != ""
+		t.roundTrip = verb == "rdma_read" || strings.HasPrefix(verb, "atomic")
+		t.bothWays = title[2] != ""
 	}
 	columns := strings.Fields(strings.ToLower(line))
 	if len(columns) < 2 || columns[0] != "#bytes" || columns[1] != "#iterations" {
 		return false
 	}
-	if t.time = slices.Index(columns, "t_typical[usec]"); t.time < 0 {
+	t.time = slices.Index(columns, "t_typical[usec]")
+	if t.time < 0 {
 		t.time = slices.Index(columns, "t_avg[usec]")
 	}
-	if t.unit = 0; perftestUnitPattern.MatchString(line) {
+	t.unit = 0
+	if perftestUnitPattern.MatchString(line) {
 		t.unit = 1 << 20 // Its MB are MiB.
 		if strings.Contains(strings.ToLower(line), "[gb/sec]") {
 			t.unit = 1e9 / 8
@@ -74,7 +77,8 @@ func (t *perftest) latency(fields []string) error {
 	p := Point{Library: Verbs, Operations: []string{"pingpong"}, Layout: onePair, Seconds: values[t.time] / 1e6}
 	if t.roundTrip {
 		// The data crosses once and the request once, as half as much does each way of a ping-pong.
-		p.Seconds, values[0] = p.Seconds/2, float64((int64(values[0])+1)/2)
+		p.Seconds /= 2
+		values[0] = float64((int64(values[0]) + 1) / 2)
 		t.note("a read or an atomic is simulated as a round trip with half of its data each way")
 	}
 	return t.addPrinted(p, values[0])

@@ -92,7 +92,8 @@ func Read(files ...string) (all Log, err error) {
 		if err != nil {
 			return Log{}, err
 		}
-		all.Points, all.Notes = append(all.Points, log.Points...), append(all.Notes, log.Notes...)
+		all.Points = append(all.Points, log.Points...)
+		all.Notes = append(all.Notes, log.Notes...)
 	}
 	return all, nil
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 )
 
 // prefixes make what comes before the n-th line. Their clock passes midnight into a month, and its

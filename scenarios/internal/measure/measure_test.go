@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 )
 
 // brief is a point's operations, ranks, ranks per host, block and microseconds.
@@ -121,7 +121,7 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 	})
 }
 
-const published = "../../../shared/data/measurements/formats"
+const published = "../../../../shared/data/measurements/formats"
 
 func TestPublishedSamples(t *testing.T) {
 	if _, err := os.Stat(published); err != nil {

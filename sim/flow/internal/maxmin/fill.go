@@ -20,7 +20,8 @@ func (s *Solver) Solve() []FlowID {
 		if f.bottleneck == opened {
 			s.freeze(id, f.limit, Unconstrained)
 		}
-		if f.listed = false; f.limit > 0 {
+		f.listed = false
+		if f.limit > 0 {
 			changed = append(changed, id)
 		}
 	}
@@ -34,7 +35,8 @@ func (s *Solver) Unsolved() bool { return len(s.touched)+len(s.changed) > 0 }
 func (s *Solver) queueTouched() {
 	for _, id := range s.touched {
 		r := &s.resources.Items[id]
-		if r.touched = false; r.open+r.held > 0 {
+		r.touched = false
+		if r.open+r.held > 0 {
 			s.queue.lower(id, r.turnFor(r.leastLevel()))
 		}
 	}

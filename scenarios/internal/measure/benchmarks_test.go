@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fabricsim/fabricsim/scenarios/measure"
+	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
 )
 
 func parse(t testing.TB, text string) measure.Log {
