@@ -52,8 +52,11 @@ func (j *job) connect(m *message) {
 // before the receiver's clock has caught up.
 func (j *job) receiveCost(m *message) units.Time {
 	cost := j.costs.OfSockets(j.endsOf(m))
-	if !m.eager {
+	switch {
+	case !m.eager:
 		return cost
+	case !j.costs.IsFragmented(m.size):
+		return cost.Plus(j.costs.OfEagerCopy(m.size))
 	}
 	var idle units.Time
 	if m.receiver.cpu == 0 {
@@ -63,5 +66,5 @@ func (j *job) receiveCost(m *message) units.Time {
 	if m.from != noNIC {
 		arrival = j.sim.fabric.FastestRate()
 	}
-	return cost.Plus(j.costs.OfEagerReceipt(m.size, idle, arrival))
+	return cost.Plus(j.costs.OfFragments(m.size, idle, arrival))
 }

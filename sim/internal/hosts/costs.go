@@ -42,21 +42,21 @@ func (c *Costs) OfLocalWork(op *schedule.Op) units.Time {
 func (c *Costs) OfSending(op *schedule.Op, copied bool) units.Time {
 	switch size := op.Size(); {
 	case copied:
-		return c.eagerCopy(size)
+		return c.OfEagerCopy(size)
 	case op.IsStrided(): // It is packed first.
 		return c.Registration.Plus(c.Memory.CopyTime(size, max(c.workingSet, size)))
 	}
 	return c.Registration
 }
 
-// OfEagerReceipt is the time to copy a message out. A receiver that was idle has copied the early
+// IsFragmented reports whether an eager message comes in several fragments.
+func (c *Costs) IsFragmented(size units.Bytes) bool { return c.Fragment > 0 && size > c.Fragment }
+
+// OfFragments is the time to copy such a message out. A receiver that was idle has copied the early
 // fragments while the rest arrived, at the given rate.
-func (c *Costs) OfEagerReceipt(size units.Bytes, idle units.Time, arrival units.Rate) units.Time {
-	cost := c.eagerCopy(size)
-	if early := size - c.Fragment; early > 0 && c.Fragment > 0 {
-		cost -= min(idle, arrival.TimeFor(early), c.eagerCopy(early))
-	}
-	return cost
+func (c *Costs) OfFragments(size units.Bytes, idle units.Time, arrival units.Rate) units.Time {
+	early := size - c.Fragment
+	return c.OfEagerCopy(size) - min(idle, arrival.TimeFor(early), c.OfEagerCopy(early))
 }
 
 // OfSockets is what TCP/IP adds at each end of a message.
@@ -67,7 +67,8 @@ func (c *Costs) OfSockets(from, to topology.HostID) units.Time {
 	return c.host.IPoIB.Overhead
 }
 
-func (c *Costs) eagerCopy(size units.Bytes) units.Time {
+// OfEagerCopy is the time to copy a message into the library's buffers, or out of them.
+func (c *Costs) OfEagerCopy(size units.Bytes) units.Time {
 	if c.EagerRate > 0 {
 		return c.EagerRate.TimeFor(size)
 	}
