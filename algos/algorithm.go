@@ -2,6 +2,7 @@ package algos
 
 import (
 	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
 
@@ -19,6 +20,8 @@ const (
 	UsesFlows
 	UsesServers
 	UsesMulticast
+	// UsesReduction marks an algorithm that has switches combine data.
+	UsesReduction
 	// UsesRules marks Open MPI's own choice, which a rules file governs.
 	UsesRules
 	// UsesGoal marks the schedule of a GOAL file.
@@ -40,6 +43,9 @@ type Algorithm struct {
 	Sole bool
 	// Keys, if not nil, is its own section of the scenario. The values are in Job.Keys.
 	Keys keys.Declared
+	// Wants, if not nil, lists the spanning trees that Build would use for a job of one team. The trees of
+	// all jobs are planned together, and reach Build in Job.Granted.
+	Wants func(job *Job) []multicast.Want
 	// Build makes the schedule. It fails if the algorithm cannot do this job.
 	Build func(job *Job) (schedule.Schedule, error)
 }

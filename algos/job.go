@@ -42,7 +42,9 @@ type Job struct {
 	Rails int
 	// Multicast is the network's multicast hardware. Algorithms that use it fail if it is nil.
 	Multicast *multicast.Network
-	Keys      keys.Values
+	// Granted answers, team by team, what the algorithm wants. If it is nil, the job has the tables to itself.
+	Granted [][]multicast.Grant
+	Keys    keys.Values
 }
 
 // Flow is one transfer between two ranks.

@@ -53,6 +53,9 @@ func (j *Job) OfTeam(index int) *Job {
 	if team.Flows != nil {
 		own.Flows = team.Flows
 	}
+	if j.Granted != nil {
+		own.Granted = j.Granted[index : index+1]
+	}
 	own.Seed += uint64(index)
 	own.Hosts = make([]topology.HostID, own.Ranks)
 	for i, rank := range team.Ranks {
@@ -80,7 +83,17 @@ func (a *Algorithm) Schedule(job *Job) (schedule.Schedule, error) {
 		}
 		parts[i] = schedule.Part{Communicator: team.Ranks, Schedule: built}
 	}
-	return schedule.SideBySide(job.Ranks, parts...), nil
+	whole := schedule.SideBySide(job.Ranks, parts...)
+	alike := 0
+	for _, part := range parts {
+		if part.Schedule.Ran == whole.Ran {
+			alike++
+		}
+	}
+	if alike < len(parts) {
+		whole.Why = fmt.Sprintf("in %d of %d groups, %s", alike, len(parts), whole.Why)
+	}
+	return whole, nil
 }
 
 // Terms is one rank's share of a job's contract, in the ranks of the whole job.

@@ -135,8 +135,9 @@ recovery: {detection: 1ms, recompute: 2ms}`
 			{7 + 10, nil},
 			{10 + 1 + 2, []string{"recovery.multicast=repair"}}, // Every switch of the tree changes.
 			{10 + 1, []string{"recovery.multicast=repair", "multicast.rule=any-root"}},
-			{7 + 10, []string{"failures=[{hosts: 5, at: 4ms}]", "recovery.mode=none"}},
-			{10 + 1 + 2.0/5, []string{"failures=[{hosts: 5, at: 4ms}]", "recovery.mode=none", "recovery.multicast=repair"}}, // One of five does.
+			{10, []string{"failures=[{hosts: 5, at: 4ms}]", "recovery.mode=none"}}, // Datagrams wait for nobody.
+			{7 + 10, []string{"failures=[{hosts: 15, at: 4ms}]", "recovery.mode=none", "multicast.rule=any-root"}},
+			{10 + 1, []string{"failures=[{hosts: 15, at: 4ms}]", "recovery.mode=none", "multicast.rule=any-root", "recovery.multicast=repair"}},
 			{10 + 1 + 2, []string{"recovery.multicast=repair", "job.operation=allreduce", "job.algorithm=in_network"}},
 		} {
 			r := run(t, text, append(c.settings, "multicast.planner="+planner)...)
@@ -194,7 +195,7 @@ job: {operation: flows, flows: [{from: 0, to: 2, size: 1GB}, {from: 1, to: 3, si
 }
 
 func TestTheFailureBuiltIns(t *testing.T) {
-	all := results(t, builtIn(t, "broadcast-failure", "multicast.rule=table"))
+	all := results(t, builtIn(t, "broadcast-failure", "multicast.rule=any-root"))
 	if software, rebuilt, repaired := all[0], all[1], all[3]; software.Fates.MissedData != "13,21,29" || rebuilt.Status != scenarios.OK || repaired.Time > 0.7*rebuilt.Time {
 		t.Errorf("software: %+v; rebuilt: %v; repaired: %v", software.Fates, rebuilt.Time, repaired.Time)
 	}

@@ -43,7 +43,7 @@ func TestReplayCountsWhatTheSimulatorDoes(t *testing.T) {
 		{"job={operation: [barrier, bcast, allgather], algorithm: multicast, size: [0, 3000]}", "failures=[{hosts: '2'}]"},
 		{"job={operation: [barrier, bcast, allgather], algorithm: multicast, ranks: 7, ranks_per_host: 2, size: 900}", "multicast.rule=table"},
 		{"job={operation: [pingpong, stream, shift, permutation, incast, io], ranks: [3, 5], size: 3000}", "fabric.rails=2"},
-		{"job={operation: [alltoall, reduce_scatter], algorithm: all, ranks: 7, size: 100, iterations: 2, compute: 1us}"},
+		{"job={operation: [alltoall, scatter], algorithm: all, ranks: 7, size: 100, iterations: 2, compute: 1us}"},
 	} {
 		document := parse(t, replayed, settings...)
 		want, err := scenarios.Run(t.Context(), document, scenarios.Options{Traffic: true})

@@ -30,6 +30,10 @@ type Config struct {
 	Record bool
 	// Laps asks for Result.Laps.
 	Laps bool
+	// Receipts asks for Result.Receipts.
+	Receipts bool
+	// Deadline, if not zero, ends the run with ErrOverdue once its clock has passed it.
+	Deadline units.Time
 }
 
 // Job is a schedule placed on hosts.
@@ -55,6 +59,8 @@ type Job struct {
 	WorkingSet units.Bytes
 	// OnGPU puts the buffers in GPU memory.
 	OnGPU bool
+	// Adopts ends the run as soon as a range multicast is known to be broken, so that the caller can have its orphans adopted.
+	Adopts bool
 	// Lane is the virtual lane of its packets.
 	Lane uint8
 }

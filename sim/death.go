@@ -16,14 +16,21 @@ type harm struct {
 	perseveres, over bool
 	// waited is set once the job has had to wait for the fabric to respond.
 	waited bool
+	// gaveUp is set once a transfer has.
+	gaveUp bool
 	loss   *Loss
 	events []Event
+	// resent counts the bytes that filled gaps, and entries has those that repairs wrote.
+	resent  units.Bytes
+	entries map[tableEntry]bool
 	// stragglers is nil unless things fail during the run.
 	stragglers *faults.Stragglers
 	// since and noticeAt hold, for each dead rank, when its host failed and when the others learn of it.
 	since, noticeAt map[schedule.Rank]units.Time
 	// unnoticed lists the dead of whom they have yet to learn.
 	unnoticed []schedule.Rank
+	// unexcused lists the dead that transfers over groups still wait for.
+	unexcused []schedule.Rank
 	// bereft holds, by dead rank, the sends that will fail when its death is noticed.
 	bereft map[schedule.Rank][]waiter
 }
@@ -37,6 +44,7 @@ func (j *job) report(format string, details ...any) {
 // giveUp records a loss that the job knows of at once.
 func (j *job) giveUp(culprits []faults.Entry, symptom string) {
 	j.lose(culprits, symptom)
+	j.gaveUp = true
 	j.over = j.over || !j.perseveres
 }
 
@@ -101,6 +109,7 @@ func (j *job) kill(rank schedule.Rank, culprit faults.Entry) {
 	j.since[rank] = culprit.At
 	j.noticeAt[rank] = max(s.kernel.Now(), culprit.At+s.faults.Detection)
 	j.unnoticed = append(j.unnoticed, rank)
+	j.unexcused = append(j.unexcused, rank)
 	j.machine.Kill(rank)
 	j.inFlight++ // The notice is yet to come.
 	s.kernel.Schedule(j.noticeAt[rank], s.faults.onChange, 0)
@@ -138,9 +147,14 @@ func (j *job) mourn(dead []schedule.Rank) {
 		}
 		delete(j.bereft, rank)
 	}
-	for _, ready := range j.gatherer.Excuse(dead) {
-		j.beginGroup(&j.Schedule.Groups[ready.Group], ready.Parts)
+}
+
+// excuseTheDead lets transfers over groups begin without them. Those that wait for every member then stall.
+func (j *job) excuseTheDead() {
+	for _, ready := range j.gatherer.Excuse(j.unexcused) {
+		j.beginGroup(ready.Group, ready.Parts)
 	}
+	j.unexcused = nil
 }
 
 // release lets a send fail, as soon as its rank can know.

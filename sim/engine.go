@@ -33,7 +33,8 @@ func (s *simulation) connectEngine(c *Config, transfers int) {
 // owner tells an engine about the job of a transfer.
 func (s *simulation) owner(id network.ID) network.Owner {
 	j, m := s.message(id)
-	return network.Owner{Lane: j.Lane, Background: j.repeats, Followed: m.holdsSlot || m.kind == stripe}
+	followed := m.holdsSlot || m.kind == stripe || m.kind == grouped && s.groups.inFlight[id].group.Exclusive && m.size > 0
+	return network.Owner{Lane: j.Lane, Background: j.repeats, Followed: followed}
 }
 
 // departed starts what waited for a transfer to leave its NIC. Without it, that happens on delivery.
@@ -42,8 +43,12 @@ func (s *simulation) departed(id network.ID) {
 		m.holdsSlot = false
 		s.nics.freeSlot(m.from)
 	}
-	if s.messages.Items[id].kind == stripe {
+	switch s.messages.Items[id].kind {
+	case stripe:
 		s.rails.relieve(id)
+	case grouped:
+		s.groups.departed(id)
+	case unicast:
 	}
 }
 

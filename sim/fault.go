@@ -69,6 +69,11 @@ type Response struct {
 // Rerouting is the time from a change until the routes reflect it.
 func (r *Response) Rerouting() units.Time { return r.Detection.Plus(r.Recompute).Plus(r.Install) }
 
+// TableTime is what it takes to change the entries of some of a tree's switches.
+func (r *Response) TableTime(changed, switches int) units.Time {
+	return units.Picoseconds(float64(changed) / float64(max(changed, switches, 1)) * float64(r.Recompute+r.Install))
+}
+
 // Fate is what became of a rank.
 type Fate uint8
 

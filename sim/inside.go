@@ -41,12 +41,9 @@ func (j *job) reachGPUs(id network.ID, m *message) units.Time {
 }
 
 func (j *job) reachGroup(group *schedule.Group, size units.Bytes) units.Time {
-	f := j.sim.fabric
-	first := f.Source(group.Channels[0])
-	rail := int(first - f.NIC(f.HostOf(first), 0))
 	slowest := func(ranks []schedule.Rank, way hosts.Direction) (delay units.Time) {
 		for _, rank := range ranks {
-			delay = max(delay, j.sim.buses.ReachGPU(j.gpuOf(rank), f.NIC(j.Hosts[rank], rail), way, size))
+			delay = max(delay, j.sim.buses.ReachGPU(j.gpuOf(rank), j.nicIn(group, rank), way, size))
 		}
 		return delay
 	}

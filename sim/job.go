@@ -40,6 +40,9 @@ type job struct {
 	// These are nil unless they are asked for.
 	laps     *record.LapTimer
 	recorder *record.Recorder
+	receipts *record.ReceiptBook
+	// spans is by message. See rememberSpan.
+	spans []schedule.Span
 }
 
 // repetition is the state of a job that starts again whenever it has finished.

@@ -79,6 +79,9 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	m.kept = 0
 	m.copied = m.eager && j.costs.Copies(m.size)
 	j.sent.Count(rank, op.Peer, m.size)
+	if j.receipts != nil {
+		j.rememberSpan(id, op)
+	}
 
 	clock := j.clock(rank, op.CPU)
 	cost := j.sendOverhead(m.size)
@@ -211,6 +214,9 @@ func (j *job) hand(id network.ID, m *message) {
 		cost = cost.Plus(j.receiveCost(m))
 	}
 	j.complete(m.receiver, &m.when, cost)
+	if j.receipts != nil {
+		j.noteReceipt(m.receiver, j.spanOf(id))
+	}
 	j.sim.messages.Give(id)
 }
 

@@ -17,6 +17,8 @@ type detour struct {
 	// err says why there is none yet, and hopeless is set if there never will be.
 	err      error
 	hopeless bool
+	// isNew is set until it is first used, unless it was ready before the run.
+	isNew    bool
 	reported bool
 }
 
@@ -28,14 +30,15 @@ type staging struct {
 }
 
 func (g *groups) works(j *job, group *schedule.Group) bool {
-	return g.faults.Live.PathUp(group.Channels) &&
+	return len(group.Sinks) > 0 && g.faults.Live.PathUp(group.Channels) &&
 		(j.noticeAt == nil || !slices.ContainsFunc(group.Sinks, j.isDead) && !slices.ContainsFunc(group.Sources, j.isDead))
 }
 
-// mayLaunch reports whether a transfer's tree is whole. If not, it takes the transfer over.
+// mayLaunch reports whether a transfer can go. If not, it takes the transfer over.
 func (g *groups) mayLaunch(id network.ID) bool {
 	j, _ := g.message(id)
-	if g.works(j, g.inFlight[id].group) {
+	group := g.inFlight[id].group
+	if g.works(j, group) || g.sendsDatagrams(id) && g.part(id) {
 		return true
 	}
 	g.faults.holdUp(id, stall{})
@@ -43,39 +46,98 @@ func (g *groups) mayLaunch(id network.ID) bool {
 	return false
 }
 
+func (g *groups) sendsDatagrams(id network.ID) bool {
+	j, m := g.message(id)
+	group := g.inFlight[id].group
+	return group.SendsDatagrams() && m.whole == 0 && !j.isDead(group.Sources[0])
+}
+
+// stop withdraws a transfer from the engine.
+func (g *groups) stop(id network.ID) {
+	g.keep(id, g.network.Stop(id))
+	g.inFlight[id].isCarried = false
+}
+
 // restart launches the rest of a transfer that was stopped.
 func (g *groups) restart(id network.ID) {
-	g.release(g.inFlight[id].group)
+	g.inFlight[id].isCarried = false
+	g.release(g.inFlight[id].group, nil)
 	g.launch(id)
 }
 
 // review decides what becomes of a transfer whose tree is broken.
 func (g *groups) review(id network.ID) {
-	f, group := g.faults, g.inFlight[id].group
-	j, _ := g.message(id)
-	switch {
+	f, transfer := g.faults, g.inFlight[id]
+	j, m := g.message(id)
+	if g.sendsDatagrams(id) && g.reviewDatagrams(id) {
+		return
+	}
+	switch group := transfer.group; {
 	case g.works(j, group):
 		delete(f.stalls, id)
 		g.launch(id)
 	case slices.ContainsFunc(group.Sources, j.isDead):
 		g.abandon(id)
-	case f.Repair != nil:
-		g.mend(id, g.detourOf(j, group))
+	case g.mends(j, group):
+		g.mend(id, g.detourOf(j, transfer.planned))
 	case j.repeats: // Nobody would rebuild its trees.
 		g.giveUp(id, "a multicast tree is broken")
-	case !f.Routes.Health().PathUp(group.Channels) || g.routesKnowOfDeath(j, group) || f.isSettled():
-		brokenOnly := j.loss == nil
+	case g.isKnownBroken(j, group) || f.isSettled():
+		brokenOnly := j.loss == nil || j.perseveres && !j.gaveUp && m.whole == 0
 		j.lose(f.Culprits(group.Channels), "a multicast tree is broken")
 		j.loss.BrokenTree = brokenOnly
 		j.over = true
 	}
 }
 
-// routesKnowOfDeath reports whether the subnet manager has had time to act on the death of a sink.
-func (g *groups) routesKnowOfDeath(j *job, group *schedule.Group) bool {
-	f := g.faults
-	return slices.ContainsFunc(group.Sinks, func(rank schedule.Rank) bool {
-		return j.isDead(rank) && j.since[rank]+f.Rerouting() <= g.kernel.Now()
+// reviewDatagrams reports whether the transfer needs no new tree, as its sinks are in reach again or dead.
+func (g *groups) reviewDatagrams(id network.ID) bool {
+	j, m := g.message(id)
+	transfer := g.inFlight[id]
+	reached, orphans, dead := g.sortSinks(j, transfer.group)
+	if dead != nil {
+		transfer.scatter.dead = append(transfer.scatter.dead, dead...)
+		transfer.group = g.prune(j, transfer.group, slices.Concat(reached, orphans))
+	}
+	switch planned := transfer.planned.Laid(); {
+	case orphans != nil:
+		return false
+	case reached == nil:
+		delete(g.faults.stalls, id)
+		transfer.gap = 0
+		m.when.at = g.kernel.Now()
+		g.finish(id)
+	case g.works(j, planned):
+		g.rejoin(id, planned)
+	default:
+		delete(g.faults.stalls, id)
+		g.launch(id)
+	}
+	return true
+}
+
+// mends reports whether a broken group is repaired where it lies.
+func (g *groups) mends(j *job, group *schedule.Group) bool {
+	return g.faults.Repair != nil && (group.Address != 0 || !j.Adopts)
+}
+
+// isMended reports whether the repair of a transfer's tree is ready.
+func (g *groups) isMended(j *job, transfer *groupTransfer) bool {
+	if !g.mends(j, transfer.group) {
+		return false
+	}
+	d := g.detourOf(j, transfer.planned)
+	return d.err == nil && d.readyAt <= g.kernel.Now()
+}
+
+// isKnownBroken reports whether those who would plan afresh have had the time to. Adoption needs no tables.
+func (g *groups) isKnownBroken(j *job, group *schedule.Group) bool {
+	known, delay := g.faults.Routes, g.faults.Rerouting()
+	if j.Adopts {
+		known, delay = g.faults.Noticed, g.faults.Detection
+	}
+	return !known.Health().PathUp(group.Channels) || slices.ContainsFunc(group.Sinks, func(rank schedule.Rank) bool {
+		return j.isDead(rank) && j.since[rank]+delay <= g.kernel.Now()
 	})
 }
 
@@ -83,14 +145,14 @@ func (g *groups) detourWorks(j *job, d *detour) bool {
 	return !slices.ContainsFunc(slices.Concat(d.Stages...), func(part schedule.Group) bool { return !g.works(j, &part) })
 }
 
-func (g *groups) detourOf(j *job, group *schedule.Group) *detour {
+func (g *groups) detourOf(j *job, planned *schedule.Group) *detour {
 	f := g.faults
-	old := g.detours[group]
+	old := g.detours[planned]
 	if old != nil && old.err == nil && g.detourWorks(j, old) {
 		return old
 	}
-	d := new(detour)
-	g.detours[group] = d
+	d, group := new(detour), planned.Laid()
+	g.detours[planned] = d
 	d.Detour, d.err = g.repair(j, group, f.Live)
 	if d.err == nil && !g.detourWorks(j, d) {
 		d.err = errors.New("the new tree is broken too")
@@ -105,7 +167,8 @@ func (g *groups) detourOf(j *job, group *schedule.Group) *detour {
 	if old == nil || old.err == nil {
 		since = g.brokenSince(j, group, old)
 	}
-	d.readyAt = since + f.Detection + units.Picoseconds(d.Changed*float64(f.Recompute+f.Install))
+	d.readyAt = since + f.Detection + f.TableTime(len(d.Changed), d.Switches)
+	d.isNew = d.readyAt >= g.kernel.Now()
 	return d
 }
 
@@ -151,6 +214,11 @@ func (g *groups) mend(id network.ID, d *detour) {
 			d.reported = true
 			j.report("a multicast tree was repaired")
 		}
+		j.countEntries(g.inFlight[id].group, d)
+		if g.sendsDatagrams(id) && len(d.Stages) == 1 {
+			g.rejoin(id, &d.Stages[0][0])
+			return
+		}
 		g.stagings[id] = &staging{stages: d.Stages}
 		j.inFlight-- // Its stages count in its place.
 		g.nextStage(id)
@@ -158,6 +226,27 @@ func (g *groups) mend(id network.ID, d *detour) {
 		f.stalls[id] = stall{retryAt: d.readyAt}
 		j.waited = true
 		g.kernel.Schedule(d.readyAt, f.onRetry, int32(id))
+	}
+}
+
+// tableEntry is a group's ports in a switch, as they were written at a time.
+type tableEntry struct {
+	address int32
+	in      topology.NodeID
+	at      units.Time
+}
+
+// countEntries counts each once, though every group on a tree has a detour of its own.
+func (j *job) countEntries(group *schedule.Group, d *detour) {
+	if !d.isNew {
+		return
+	}
+	d.isNew = false
+	if j.entries == nil {
+		j.entries = map[tableEntry]bool{}
+	}
+	for _, n := range d.Changed {
+		j.entries[tableEntry{group.Address, n, d.readyAt}] = true
 	}
 }
 
@@ -184,7 +273,7 @@ func (g *groups) nextStage(whole network.ID) {
 	for i := range stage {
 		id := g.messages.Take()
 		g.messages.Items[id] = part
-		g.inFlight[id] = groupTransfer{group: &stage[i]}
+		g.inFlight[id] = &groupTransfer{planned: &stage[i], group: &stage[i]}
 		j.launchWhenReady(id, &g.messages.Items[id])
 	}
 }
@@ -207,10 +296,14 @@ func (g *groups) abandon(id network.ID) {
 		m = &g.messages.Items[id]
 	}
 	transfer := g.inFlight[id]
+	if transfer.scatter != nil {
+		g.gather(j, transfer, &moment{at: g.kernel.Now()})
+		transfer.parts, transfer.scatter = nil, nil
+	}
 	for _, part := range transfer.parts {
 		if part.Sent {
 			j.complete(g.posts.Items[part.Handle].waiter, &moment{at: g.kernel.Now()}, 0)
 		}
 	}
-	g.inFlight[id] = groupTransfer{group: transfer.group}
+	transfer.parts = nil
 }

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"math"
+
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -14,6 +16,8 @@ type Result struct {
 	MeanTime units.Time
 	// Messages counts sends to other ranks. A multicast counts once.
 	Messages int64
+	// LinkBytes sums what the job put on all link directions, headers included.
+	LinkBytes units.Bytes
 	// Parts divides Time along the chain of operations that ended last.
 	Parts Parts
 	// Busiest is the link direction or bus that was busy longest, of those that the job used.
@@ -29,6 +33,11 @@ type Result struct {
 	Events []Event
 	// Waited is set if a transfer of the job had to wait for the fabric to respond to a fault.
 	Waited bool
+	// Resent is the bytes of multicasts that were sent again to fill gaps, and Entries counts the table entries that repairs changed.
+	Resent  units.Bytes
+	Entries int
+	// Receipts is nil unless Config.Receipts is set.
+	Receipts *Receipts
 	// Lossy is set if the engine could lose packets.
 	Lossy bool
 	// Laps is nil unless Config.Laps is set.
@@ -83,7 +92,7 @@ func (j *job) result() Result {
 	r := Result{
 		Time: j.end.at, MeanTime: units.Picoseconds(j.finishes / float64(len(j.Hosts))), Parts: j.end.parts(),
 		Messages: j.sent.Messages, Traffic: j.sent.Traffic(),
-		Loss: j.loss, Events: j.events, Waited: j.waited,
+		Loss: j.loss, Events: j.events, Waited: j.waited, Resent: j.resent, Entries: len(j.entries),
 		Effort: s.fired, Lossy: s.setting.Needs.Lossy,
 	}
 	if counter, counts := s.network.(network.PacketCounter); counts {
@@ -94,7 +103,7 @@ func (j *job) result() Result {
 	}
 	s.closeAccounts()
 	var ownBusy units.Time
-	r.Busiest, ownBusy = s.busiest()
+	r.Busiest, ownBusy, r.LinkBytes = s.loads()
 	r.LowerBound = max(r.Time-r.Parts.Contention, min(ownBusy, r.Time))
 	if r.Loss != nil {
 		r.Time = j.settleFates()
@@ -102,6 +111,9 @@ func (j *job) result() Result {
 	if j.laps != nil {
 		r.Laps = j.laps.Finish(r.Time)
 		r.Laps.BackgroundRounds = s.fewestRounds()
+	}
+	if j.receipts != nil {
+		r.Receipts = j.receipts.Finish(max(j.Iterations, 1), j.isDead)
 	}
 	if j.recorder != nil {
 		r.Recording = j.recording(r.Time)
@@ -127,13 +139,13 @@ func (s *simulation) closeAccounts() {
 		return
 	}
 	for _, id := range s.network.Crossing(func(topology.Channel) bool { return true }) {
-		s.network.Stop(id)
+		s.keep(id, s.network.Stop(id))
 	}
 }
 
-// busiest looks at the channels that the measured job used. It gives the one that all jobs kept busy
-// longest, and the longest that the job's own bytes take on any.
-func (s *simulation) busiest() (most Load, ownBusy units.Time) {
+// loads looks at the channels that the measured job used. It gives the one that all jobs kept busy
+// longest, the longest that the job's own bytes take on any, and their sum over all links.
+func (s *simulation) loads() (most Load, ownBusy units.Time, onLinks units.Bytes) {
 	var mostBusy, mostOwn float64
 	var busiest topology.Channel
 	for c := range topology.Channel(s.setting.Channels()) {
@@ -144,6 +156,9 @@ func (s *simulation) busiest() (most Load, ownBusy units.Time) {
 		}
 		if own == 0 {
 			continue
+		}
+		if int(c) < s.fabric.Channels() {
+			onLinks = min(onLinks+own, math.MaxInt64/2)
 		}
 		capacity := s.setting.Capacity(c)
 		if busy := float64(carried) / float64(capacity); busy > mostBusy {
@@ -159,5 +174,5 @@ func (s *simulation) busiest() (most Load, ownBusy units.Time) {
 		most.Name = s.buses.ChannelName(busiest)
 		most.Busy = s.setting.Capacity(busiest).TimeFor(most.Carried)
 	}
-	return most, ownBusy
+	return most, ownBusy, onLinks
 }

@@ -7,6 +7,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ import (
 // ErrTooLong is returned when simulated time runs out.
 var ErrTooLong = errors.New("the run passes 106 days of simulated time, the limit of the picosecond clock")
 
+// ErrOverdue is returned when a run passes its deadline.
+var ErrOverdue = errors.New("the run has passed its deadline")
+
 // simulation is what all jobs of a run share. Each part that has state of its own is a type with its own methods.
 type simulation struct {
 	hardware.Spec
@@ -44,9 +48,10 @@ type simulation struct {
 	nics          nics
 	groups        groups
 	// rails is nil if every host has one NIC, and faults if nothing changes.
-	rails  *multirail
-	faults *disturbance
-	fired  int64
+	rails    *multirail
+	faults   *disturbance
+	fired    int64
+	deadline units.Time
 	// transfer is the one being put together.
 	transfer network.Transfer
 	on       struct{ envelope, ready, computed, restart event.Kind }
@@ -94,7 +99,7 @@ func catchRefusal(err *error) {
 }
 
 func newSimulation(c Config, d demand) (*simulation, error) {
-	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router}
+	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router, deadline: cmp.Or(c.Deadline, units.Forever)}
 	s.on.envelope = s.kernel.Handle(s.announced)
 	s.on.ready = s.kernel.Handle(s.ready)
 	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })
@@ -142,6 +147,9 @@ func (s *simulation) admit(c *Config) error {
 		if c.Laps {
 			j.laps = record.NewLapTimer(len(j.Hosts))
 		}
+		if c.Receipts {
+			j.receipts = record.NewReceiptBook(len(j.Hosts), c.Faults != nil)
+		}
 	}
 	for _, j := range s.jobs[len(s.awaited):] {
 		j.repeats = true
@@ -184,6 +192,9 @@ func (s *simulation) run(ctx context.Context) error {
 		}
 		if s.kernel.Now() == units.Forever {
 			return ErrTooLong
+		}
+		if s.kernel.Now() > s.deadline {
+			return ErrOverdue
 		}
 	}
 	return s.err

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -24,15 +23,17 @@ type stall struct {
 const maxSetbacks = 1000
 
 // keep credits a stopped message with what had arrived.
-func (m *message) keep(left units.Bytes, link *hardware.Link, now units.Time) {
-	wire := link.WireSize(m.unsent())
+func (s *simulation) keep(id network.ID, left units.Bytes) {
+	j, m := s.message(id)
+	wire := s.Link.WireSize(m.unsent())
 	m.streaming = left < wire
 	m.setbacks++
 	if m.streaming {
 		m.setbacks = 0
 		m.kept = m.size - units.Bytes(math.Ceil(float64(m.unsent())*(float64(left)/float64(wire))))
 	}
-	m.when.at = now
+	m.when.at = s.kernel.Now()
+	j.noteKept(id)
 }
 
 // mayTransmit reports whether the transfer being put together can go. If not, it takes the message over.

@@ -37,7 +37,10 @@ func disturb(s *simulation, c *Config) error {
 	d.Fabric = faults.Fabric{Live: s.setting.Health, Intact: s.router, Reroute: d.reroute}
 	d.Actual = faults.NewView(d.At, 0, c.Health)
 	d.Routes = faults.NewView(d.At, d.Rerouting(), c.Health)
-	d.Rails = d.Routes
+	d.Rails, d.Noticed = d.Routes, d.Routes
+	if slices.ContainsFunc(s.jobs, func(j *job) bool { return j.Adopts }) {
+		d.Noticed = faults.NewView(d.At, d.Detection, c.Health)
+	}
 	if s.rails != nil {
 		d.Rails = faults.NewView(d.At, d.Failover, c.Health)
 	}
@@ -69,6 +72,7 @@ func (d *disturbance) strike() {
 		d.interrupt(change.Faults)
 	}
 	for _, j := range d.jobs {
+		j.excuseTheDead()
 		j.noticeDeaths()
 	}
 	d.reviewStalls()
@@ -151,7 +155,7 @@ func (d *disturbance) stopOnDeadLinks(links []topology.LinkID) []network.ID {
 		return listed && !d.Live.LinkUp(c.Link())
 	})
 	for _, id := range stopped {
-		d.messages.Items[id].keep(d.network.Stop(id), &d.Link, d.kernel.Now())
+		d.keep(id, d.network.Stop(id))
 	}
 	return stopped
 }

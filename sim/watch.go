@@ -2,6 +2,7 @@ package sim
 
 import (
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/internal/record"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
@@ -13,6 +14,8 @@ type (
 	Traffic = record.Traffic
 	// Laps says when the iterations of a job ended.
 	Laps = record.Laps
+	// Receipts says what each rank had received in an Iteration, and when.
+	Receipts = record.Receipts
 	// Recording is the course of a job: what its ranks did in their Lanes, its Critical path, and how Busy each link was.
 	Recording = record.Recording
 	// Lane is what one Rank did: a Track each of Work, and of what it Sent and Received.
@@ -31,6 +34,52 @@ const Many = record.Many
 func (j *job) lap(rank schedule.Rank) {
 	if j.laps != nil {
 		j.laps.Lap(rank, j.clock(rank, 0).at)
+	}
+	if j.receipts != nil {
+		j.receipts.Lap(rank)
+	}
+}
+
+// noteReceipt is told of a receive that has just completed.
+func (j *job) noteReceipt(receiver waiter, data schedule.Span) {
+	if j.receipts != nil {
+		j.receipts.Received(receiver.rank, data, j.clock(receiver.rank, receiver.cpu).at)
+	}
+}
+
+// rememberSpan keeps what a message holds, for its receipt. A broadcast's lies alike at both ends.
+func (j *job) rememberSpan(id network.ID, op *schedule.Op) {
+	if j.receipts.TracksSpans() {
+		j.spans = pool.Reach(j.spans, int(id))
+		j.spans[id] = op.Data()
+	}
+}
+
+func (j *job) spanOf(id network.ID) (none schedule.Span) {
+	if int(id) >= len(j.spans) {
+		return none
+	}
+	return j.spans[id]
+}
+
+// noteKept credits the receivers of a stopped transfer with what had arrived.
+func (j *job) noteKept(id network.ID) {
+	if j.receipts == nil {
+		return
+	}
+	credit := func(rank schedule.Rank, data schedule.Span) {
+		data.Size = j.sim.messages.Items[id].kept
+		j.receipts.Received(rank, data, j.sim.kernel.Now())
+	}
+	switch m := &j.sim.messages.Items[id]; {
+	case m.kind == unicast && m.matched:
+		credit(m.receiver.rank, j.spanOf(id))
+	case m.kind == grouped:
+		for _, part := range j.sim.groups.inFlight[id].parts {
+			if !part.Sent {
+				credit(part.Rank, j.sim.groups.spans[part.Handle])
+			}
+		}
 	}
 }
 

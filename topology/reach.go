@@ -51,6 +51,15 @@ func (h *Health) Pieces(top int) []NodeID {
 	return pieces
 }
 
+// Joining gives a test of whether working links, as they are now, join two hosts.
+func (h *Health) Joining() func(a, b HostID) bool {
+	f, pieces := h.fabric, h.Pieces(AllLevels)
+	piecesOf := func(host HostID) []NodeID { return pieces[f.NIC(host, 0):f.NIC(host+1, 0)] }
+	return func(a, b HostID) bool {
+		return slices.ContainsFunc(piecesOf(a), func(piece NodeID) bool { return slices.Contains(piecesOf(b), piece) })
+	}
+}
+
 // Unreachable lists the running hosts that are cut off, by failures or by the way they are cabled. A
 // host is cut off if none of its NICs is in a main piece: the connected piece with the most running
 // hosts (the leftmost if several tie), or one, such as another rail, with more than half of them.

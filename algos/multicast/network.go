@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/keys"
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
@@ -14,6 +15,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/fattree"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // DefaultBudget is the number of search nodes that an exact planner gets by default: a few seconds' worth.
@@ -42,8 +44,18 @@ type Network struct {
 	// Health must not be nil.
 	Health *topology.Health
 	Rule   Rule
-	// Rail is the rail that carries all multicasts.
+	// Rail is the rail that plans lie on.
 	Rail int
+	// Window is the piece in which a job deals its data out to several rails. Zero means that it keeps to one.
+	Window units.Bytes
+	// OwnRails keeps a job to the rails of its ranks' seats.
+	OwnRails bool
+	// Costs is nil to plan for the fewest steps, and otherwise for time.
+	Costs *ranges.Costs
+	// Slowed holds the links that are known to run below their rate.
+	Slowed map[topology.LinkID]units.Rate
+	// Reductions limits the trees in which switches combine data.
+	Reductions Limits
 	// RangePlanner and TablePlanner are greedy if nil.
 	RangePlanner ranges.Planner
 	TablePlanner tables.Planner
@@ -56,6 +68,62 @@ type Network struct {
 	Context context.Context
 
 	batch int
+	// pieces is that of the Health in piecesOf, found on first use.
+	pieces   []topology.NodeID
+	piecesOf *topology.Health
+}
+
+// Objective is what plans are made for.
+type Objective string
+
+// The objectives.
+const (
+	Time  Objective = "time"
+	Steps Objective = "steps"
+)
+
+// Choices lists the objectives.
+func (Objective) Choices() []Objective { return []Objective{Time, Steps} }
+
+// ForMessage is the same network, which if it plans for time does so for a message. See [ranges.Costs].
+func (n *Network) ForMessage(size, element, segment units.Bytes) *Network {
+	own := *n
+	if n.Costs != nil {
+		own.Costs = new(*n.Costs)
+		own.Costs.Size, own.Costs.Element, own.Costs.Segment = size, element, segment
+	}
+	return &own
+}
+
+// Alternatives lists the other ways to plan that a plan for time must not lose to: for the fewest steps and,
+// for the exact planner, greedily.
+func (n *Network) Alternatives() []*Network {
+	planners := []ranges.Planner{n.RangePlanner}
+	if _, isExact := n.RangePlanner.(ranges.Backtracking); isExact {
+		planners = append(planners, ranges.Greedy{})
+	}
+	var others []*Network
+	for _, planner := range planners {
+		for _, costs := range []*ranges.Costs{n.Costs, nil} {
+			other := *n
+			other.RangePlanner, other.Costs = planner, costs
+			others = append(others, &other)
+		}
+	}
+	return others[1:]
+}
+
+// Joins reports whether working links join the hosts on a rail.
+func (n *Network) Joins(rail int, hosts []topology.HostID) bool {
+	first := n.pieceOf(hosts[0], rail)
+	return !slices.ContainsFunc(hosts, func(host topology.HostID) bool { return n.pieceOf(host, rail) != first })
+}
+
+func (n *Network) pieceOf(host topology.HostID, rail int) topology.NodeID {
+	if n.piecesOf != n.Health {
+		n.pieces, n.piecesOf = n.Health.Pieces(topology.AllLevels), n.Health
+	}
+	return n.pieces[n.Fabric().NIC(host, rail)]
 }
 
 // Fabric is the fabric that Health describes.
@@ -75,29 +143,50 @@ func (n *Network) PlanRanges(source topology.HostID, members []topology.HostID) 
 	}
 	problem, err := ranges.NewProblem(ranges.Request{
 		Tree: n.Tree, Health: n.Health, BroadcastTree: n.Rule == BroadcastTree, Rail: n.Rail,
-		Source: source, Members: members, Budget: n.Budget, Batch: n.batch, Keys: n.Keys,
+		Source: source, Members: members, Budget: n.Budget, Batch: n.batch, Costs: n.Costs, Keys: n.Keys,
 	})
 	if err != nil {
 		return nil, ranges.Plan{}, err
 	}
 	plan, err := planAndCheck(n.Context, cmp.Or[ranges.Planner](n.RangePlanner, ranges.Greedy{}), problem, ranges.Check)
+	if err == nil && n.Costs != nil && plan.Timing == nil {
+		plan = problem.NewTimedPlan(plan.Steps, plan.Nodes)
+		plan.Timing.Unplanned = true
+	}
 	return problem, plan, err
 }
 
 // PlanTables plans a spanning tree for each group of hosts, whatever the rule, and checks the plan.
 func (n *Network) PlanTables(groups ...[]topology.HostID) (tables.Plan, error) {
+	wants := make([]Want, len(groups))
+	for g, hosts := range groups {
+		wants[g] = Want{Rail: n.Rail, Hosts: hosts}
+		if n.Costs != nil {
+			wants[g].Size = n.Costs.Size
+		}
+	}
+	return n.planTrees(wants, nil)
+}
+
+func (n *Network) planTrees(wants []Want, installed []tables.Tree) (tables.Plan, error) {
 	if n.Health == nil {
 		return tables.Plan{}, errors.New("table multicast needs a fabric")
 	}
-	request := tables.Request{Health: n.Health, Groups: make([][]topology.NodeID, len(groups)), TableSize: n.TableSize, Budget: n.Budget, Keys: n.Keys}
+	request := tables.Request{
+		Health: n.Health, Groups: make([][]topology.NodeID, len(wants)), Installed: installed,
+		TableSize: n.TableSize, Budget: n.Budget, Keys: n.Keys,
+	}
 	f := n.Fabric()
-	for g, hosts := range groups {
-		for _, host := range hosts {
-			if host < 0 || int(host) >= f.Hosts() || n.Rail < 0 || n.Rail >= f.Rails(host) {
-				return tables.Plan{}, fmt.Errorf("the fabric has no host %d with a rail %d", host, n.Rail)
+	for g, want := range wants {
+		for _, host := range want.Hosts {
+			if host < 0 || int(host) >= f.Hosts() || want.Rail < 0 || want.Rail >= f.Rails(host) {
+				return tables.Plan{}, fmt.Errorf("the fabric has no host %d with a rail %d", host, want.Rail)
 			}
-			request.Groups[g] = append(request.Groups[g], f.NIC(host, n.Rail))
+			request.Groups[g] = append(request.Groups[g], f.NIC(host, want.Rail))
 		}
+	}
+	if n.Costs != nil {
+		request.Weight = n.weights(wants)
 	}
 	problem, err := tables.NewProblem(request)
 	if err != nil {

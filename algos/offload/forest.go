@@ -8,10 +8,12 @@ const noRank rank = -1
 type forest struct {
 	parents  []rank
 	children lists[rank]
+	// tag tells its messages from those of other forests that are used at the same time.
+	tag schedule.Tag
 }
 
 func newForest(parents []rank) forest {
-	return forest{parents, newLists(len(parents), func(add func(rank, rank)) {
+	return forest{parents: parents, children: newLists(len(parents), func(add func(rank, rank)) {
 		for child, parent := range parents {
 			if parent != noRank {
 				add(parent, rank(child))
@@ -32,11 +34,11 @@ func (f forest) phase(name string, emit func(s *step, r rank)) []schedule.Phase 
 func (f forest) spread(name string, data schedule.Span) []schedule.Phase {
 	return f.phase(name, func(s *step, r rank) {
 		if f.parents[r] != noRank {
-			s.Recv(f.parents[r], data)
+			s.Recv(f.parents[r], data).Tagged(f.tag)
 			s.Wait()
 		}
 		for _, child := range f.children.of(r) {
-			s.Send(child, data)
+			s.Send(child, data).Tagged(f.tag)
 		}
 	})
 }
@@ -45,11 +47,11 @@ func (f forest) spread(name string, data schedule.Span) []schedule.Phase {
 func (f forest) collect(name string, data func(sender rank) schedule.Span) []schedule.Phase {
 	return f.phase(name, func(s *step, r rank) {
 		for _, child := range f.children.of(r) {
-			s.Recv(child, data(child))
+			s.Recv(child, data(child)).Tagged(f.tag)
 		}
 		if f.parents[r] != noRank {
 			s.Wait()
-			s.Send(f.parents[r], data(r))
+			s.Send(f.parents[r], data(r)).Tagged(f.tag)
 		}
 	})
 }

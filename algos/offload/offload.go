@@ -3,12 +3,16 @@
 package offload
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/collective"
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Short names, so that an algorithm reads like its slide.
@@ -26,53 +30,137 @@ const (
 
 // Algorithms lists every algorithm of this package.
 func Algorithms() []algos.Algorithm {
-	return []algos.Algorithm{
-		define(algos.Bcast, "multicast", "Hardware multicasts along a planned tree, pipelined", algos.UsesSegment, bcastMulticast),
-		define(algos.Barrier, "multicast", "Arrivals combine up a planned tree of multicasts, which then releases all", 0, barrierMulticast),
-		define(algos.Allgather, "multicast", "Every host multicasts its blocks along a tree of its own", algos.UsesSegment, allgatherMulticast),
-		define(algos.Allreduce, "in_network", "Switches add the vectors up a tree, and stream the sum back down", 0, allreduceInNetwork),
-		define(algos.Reduce, "in_network", "Switches add the vectors on their way to the root", 0, reduceInNetwork),
-		define(algos.Barrier, "in_network", "Switches combine arrivals up a tree, and release all", 0, barrierInNetwork),
-		define(algos.Bcast, "qsnet_stock", "One hardware multicast if the hosts are consecutive, else a software tree", 0, stock(bcastMulticast, bcastSoftware)),
-		define(algos.Barrier, "qsnet_stock", "One hardware barrier if the hosts are consecutive, else a software tree", 0, stock(barrierMulticast, barrierSoftware)),
+	var all []algos.Algorithm
+	for _, r := range []recipe{
+		{algos.Bcast, "multicast", copies, algos.UsesSegment, bcastMulticast, "Hardware multicasts along a planned tree, pipelined"},
+		{algos.Barrier, "multicast", copies, 0, barrierMulticast, "Arrivals combine up a planned tree of multicasts, which then releases all"},
+		{algos.Allgather, "multicast", copies, algos.UsesSegment | algos.UsesFanout, allgatherMulticast, "Hosts multicast their blocks, a few at a time"},
+		{algos.Allreduce, "in_network", reduces, 0, allreduceInNetwork, "Switches add the vectors up a tree, and stream the sum back down"},
+		{algos.Reduce, "in_network", reduces, 0, reduceInNetwork, "Switches add the vectors on their way to the root"},
+		{algos.ReduceScatter, "in_network", reduces, algos.UsesFanout, reduceScatterInNetwork, "Switches add each block on its way to its rank"},
+		{algos.Barrier, "in_network", reduces, 0, barrierInNetwork, "Switches combine arrivals up a tree, and release all"},
+		{algos.Bcast, "qsnet_stock", stockCopies, 0, bcastMulticast, "One hardware multicast if the hosts are consecutive, else a software tree"},
+		{algos.Barrier, "qsnet_stock", stockCopies, 0, barrierMulticast, "One hardware barrier if the hosts are consecutive, else a software tree"},
+	} {
+		uses := r.uses | algos.UsesMulticast
+		if r.means == reduces {
+			uses |= algos.UsesReduction
+		}
+		all = append(all, algos.Algorithm{Operation: r.operation, Name: r.name, Summary: r.summary, Uses: uses, Wants: r.wants, Build: r.build})
 	}
+	return all
 }
 
-// builder makes the schedule of a job whose ranks have been placed.
-type builder func(p *placement) (schedule.Schedule, error)
-
-func define(operation *algos.Operation, name, summary string, uses algos.Settings, build builder) algos.Algorithm {
-	return algos.Algorithm{
-		Operation: operation, Name: name, Summary: summary, Uses: uses | algos.UsesMulticast,
-		Build: func(j *job) (schedule.Schedule, error) {
-			if j.Multicast == nil || j.Multicast.Health == nil {
-				return schedule.Schedule{}, errors.New(name + " needs a network with hardware multicast")
-			}
-			root := rank(0)
-			if operation.Uses&algos.UsesRoot != 0 {
-				root = j.Root
-			}
-			return build(place(onOwnRail(j), root))
-		},
-	}
+// recipe is an algorithm whose ranks have been placed, and whose rails have been chosen.
+type recipe struct {
+	operation *algos.Operation
+	name      string
+	means     means
+	uses      algos.Settings
+	phases    func(c *call) ([]schedule.Phase, error)
+	summary   string
 }
 
-// onOwnRail has a job multicast on the rail of its first seat, if all its hosts have that rail.
-func onOwnRail(j *job) *job {
-	if j.Seats == nil || j.Rails <= 1 {
-		return j
+// means is what an algorithm has the switches do.
+type means uint8
+
+const (
+	copies means = iota
+	// stockCopies is QsNet's library, which has one rail and no planner.
+	stockCopies
+	reduces
+)
+
+func (r recipe) place(j *job) *placement {
+	if r.operation.Uses&algos.UsesRoot != 0 {
+		return place(j, j.Root, anyRail)
 	}
-	rail := int(slices.Min(j.Seats)) % j.Rails
-	lacksRail := func(host topology.HostID) bool { return j.Multicast.Fabric().Rails(host) <= rail }
-	if rail == 0 || slices.ContainsFunc(j.Hosts, lacksRail) {
-		return j
-	}
-	return onRail(j, rail)
+	return place(j, 0, anyRail)
 }
 
-func onRail(j *job, rail int) *job {
-	moved := *j
-	moved.Multicast = new(*j.Multicast)
-	moved.Multicast.Rail = rail
-	return &moved
+func (r recipe) wants(j *job) (wants []multicast.Want) {
+	p := r.place(j)
+	if r.means != reduces && j.Multicast.Rule != multicast.Table || len(p.hosts) == 1 || r.means == stockCopies && !p.isConsecutive() {
+		return nil
+	}
+	rails := r.rails(p)
+	for _, rail := range rails {
+		wants = append(wants, multicast.Want{Rail: rail, Hosts: p.hosts, Size: r.volume(j) / units.Bytes(len(rails)), Reduces: r.means == reduces})
+	}
+	return wants
+}
+
+func (r recipe) rails(p *placement) []int {
+	if r.means == stockCopies {
+		return p.rails(0)
+	}
+	return p.rails(r.volume(p.job))
+}
+
+// volume is what crosses the link of a host.
+func (r recipe) volume(j *job) units.Bytes {
+	vector, _ := r.operation.Volume(j)
+	return units.Bytes(vector)
+}
+
+func (r recipe) build(j *job) (schedule.Schedule, error) {
+	if j.Multicast == nil || j.Multicast.Health == nil {
+		return schedule.Schedule{}, errors.New(r.name + " needs a network with hardware multicast")
+	}
+	if r.means == stockCopies {
+		return r.buildAsStock(j)
+	}
+	return r.buildInHardware(j)
+}
+
+func (r recipe) buildInHardware(j *job) (schedule.Schedule, error) {
+	c := &call{placement: r.place(j)}
+	grants, err := r.grants(j)
+	if err != nil {
+		return schedule.Schedule{}, err
+	}
+	if grants == nil {
+		c.onRails(r.rails(c.placement))
+	} else if !c.onTrees(grants) {
+		return r.without(c.placement, grants)
+	}
+	phases, err := r.phases(c)
+	s := schedule.New(j.Ranks, phases...)
+	s.Groups, s.Plan = c.groups, c.deepest
+	return s, err
+}
+
+func (r recipe) grants(j *job) ([]multicast.Grant, error) {
+	if j.Granted != nil {
+		return j.Granted[0], nil
+	}
+	if wants := r.wants(j); wants != nil {
+		return j.Multicast.Allot(wants)
+	}
+	return nil, nil
+}
+
+// without is for a job that got no tree. It runs in software if that was for lack of room.
+func (r recipe) without(p *placement, grants []multicast.Grant) (schedule.Schedule, error) {
+	for _, grant := range grants {
+		if grant.Refusal != nil {
+			return InSoftware(p.job, grant.Refusal.Error())
+		}
+	}
+	return schedule.Schedule{}, p.unreachable(grants[0].Unreachable, "spanning tree")
+}
+
+var software = sync.OnceValue(collective.Algorithms)
+
+// SoftwareRivals lists the algorithms of an operation that use only sends and receives. Open MPI's own choice is the first.
+func SoftwareRivals(operation *algos.Operation) []algos.Algorithm {
+	return slices.DeleteFunc(slices.Clone(software()), func(a algos.Algorithm) bool { return a.Operation != operation })
+}
+
+// InSoftware is what a job runs in place of an offload, for the given reason: Open MPI's own choice.
+func InSoftware(j *job, why string) (schedule.Schedule, error) {
+	choice := SoftwareRivals(j.Operation)[0]
+	s, err := choice.Schedule(j)
+	s.Ran, s.Why = cmp.Or(s.Ran, choice.Name), why
+	return s, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/check"
 	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/offload"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
@@ -20,7 +21,7 @@ import (
 var quaternary = fattree.Shape{Down: []int{4, 4, 4}, Up: []int{1, 4, 4}}
 
 func network(t testing.TB, shape fattree.Shape, rule multicast.Rule) *multicast.Network {
-	tree, err := fattree.New(shape, topology.LinkSpec{})
+	tree, err := fattree.New(shape, topology.LinkSpec{Rate: 100 * units.Gbps})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,11 +42,11 @@ func build(t *testing.T, name string, job *algos.Job) schedule.Schedule {
 	}
 	for _, g := range s.Groups {
 		if err == nil {
-			err = connects(job, g)
+			err = connects(job, *g.Laid())
 		}
 	}
 	if err != nil {
-		t.Fatalf("%+v on %+v: %v", job, job.Multicast, err)
+		t.Fatalf("%v: %+v on %+v", err, job, job.Multicast)
 	}
 	return s
 }
@@ -61,8 +62,9 @@ func connects(job *algos.Job, g schedule.Group) error {
 			return fmt.Errorf("%v is not a path through %v", g.Longest, g.Channels)
 		}
 	}
+	rail := int(f.Source(g.Channels[0])) % f.Rails(0)
 	for _, source := range g.Sources {
-		reached := []topology.NodeID{f.NIC(job.Host(source), n.Rail)}
+		reached := []topology.NodeID{f.NIC(job.Host(source), rail)}
 		for i := 0; i < len(reached); i++ {
 			for _, c := range g.Channels {
 				if f.Source(c) == reached[i] && !slices.Contains(reached, f.Target(c)) {
@@ -71,7 +73,7 @@ func connects(job *algos.Job, g schedule.Group) error {
 			}
 		}
 		for _, sink := range g.Sinks {
-			if !slices.Contains(reached, f.NIC(job.Host(sink), n.Rail)) {
+			if !slices.Contains(reached, f.NIC(job.Host(sink), rail)) {
 				return fmt.Errorf("no channels lead from rank %d to rank %d", source, sink)
 			}
 		}
@@ -100,6 +102,16 @@ func randomJob(t *testing.T, operation *algos.Operation, rule multicast.Rule, ra
 		case 3:
 			job.Hosts = append(job.Hosts, topology.HostID(hosts[random.IntN(1+ranks/2)]))
 		}
+	}
+	if random.IntN(2) == 0 {
+		job.Rails, job.Fanout, n.Window = 2, random.IntN(4), 8
+		if job.Hosts != nil {
+			job.Seats = make(algos.Seating, 48).Take(job.Hosts)
+		}
+	}
+	if random.IntN(2) == 0 {
+		n.Costs = &ranges.Costs{Send: units.Time(random.IntN(2000))}
+		job.Size *= units.Bytes(1 + 63*random.IntN(2)*(1-min(1, int(job.Segment))))
 	}
 	return job
 }

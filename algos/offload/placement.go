@@ -2,18 +2,18 @@ package offload
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
 )
 
 // namedHosts is the most hosts that an error lists.
 const namedHosts = 16
 
-// placement is a job with one leader on each host: the root, or else the lowest rank.
+// placement is a job with one leader on each host: the root, or else the lowest rank on a given rail, or else the lowest.
 type placement struct {
 	*job
 	root rank
@@ -24,25 +24,44 @@ type placement struct {
 	local forest
 }
 
-func place(j *job, root rank) *placement {
+const anyRail = -1
+
+// place takes noRank for a job that has no root.
+func place(j *job, root rank, rail int) *placement {
 	p := &placement{job: j, root: root}
+	claim := func(r rank) int {
+		switch {
+		case r == root:
+			return 2
+		case j.Seats != nil && rail != anyRail && int(j.Seats[r])%j.Rails == rail:
+			return 1
+		}
+		return 0
+	}
 	byHost := make([]rank, j.Ranks)
 	for r := range byHost {
 		byHost[r] = rank(r)
 	}
-	copy(byHost[1:], byHost[:root])
-	byHost[0] = root
-	slices.SortStableFunc(byHost, func(a, b rank) int { return cmp.Compare(j.Host(a), j.Host(b)) })
+	slices.SortStableFunc(byHost, func(a, b rank) int { return cmp.Or(cmp.Compare(j.Host(a), j.Host(b)), claim(b)-claim(a)) })
+
 	parents := make([]rank, j.Ranks)
 	for i, r := range byHost {
-		if i == 0 || j.Host(r) != j.Host(byHost[i-1]) {
-			p.hosts, p.leaders, parents[r] = append(p.hosts, j.Host(r)), append(p.leaders, r), noRank
-		} else {
+		if i > 0 && j.Host(r) == j.Host(byHost[i-1]) {
 			parents[r] = p.leaders[len(p.leaders)-1]
+			continue
 		}
+		p.hosts = append(p.hosts, j.Host(r))
+		p.leaders = append(p.leaders, r)
+		parents[r] = noRank
 	}
 	p.local = newForest(parents)
 	return p
+}
+
+func (p *placement) leads(r rank) bool { return p.local.parents[r] == noRank }
+
+func (p *placement) isConsecutive() bool {
+	return int(p.hosts[len(p.hosts)-1]-p.hosts[0]) < len(p.hosts)
 }
 
 // index is a host's place in hosts.
@@ -59,12 +78,8 @@ func (p *placement) leadersOf(from, to int, except rank) []rank {
 	return p.leaders[from:to:to]
 }
 
-// schedule puts together the phases that have anything to do.
-func (p *placement) schedule(groups []schedule.Group, phases ...[]schedule.Phase) schedule.Schedule {
-	s := schedule.New(p.Ranks, slices.Concat(phases...)...)
-	s.Groups = groups
-	return s
-}
+// ErrUnreachable is wrapped by the error of a job with hosts that the switches cannot copy to.
+var ErrUnreachable = errors.New("reaches")
 
 // unreachable is the error for hosts that some means does not reach, or nil if there are none.
 func (p *placement) unreachable(hosts []topology.HostID, means string) error {
@@ -79,5 +94,5 @@ func (p *placement) unreachable(hosts []topology.HostID, means string) error {
 	if len(hosts) > namedHosts {
 		list += fmt.Sprintf(" and %d more", len(hosts)-namedHosts)
 	}
-	return fmt.Errorf("no %s reaches %s", means, list)
+	return fmt.Errorf("no %s %w %s", means, ErrUnreachable, list)
 }

@@ -3,6 +3,7 @@ package offload
 import (
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -12,31 +13,35 @@ import (
 // softwareFanout is the number of children in the software tree.
 const softwareFanout = 4
 
-// stock is QsNet's library: it uses the hardware only if one multicast reaches all hosts.
-func stock(hardware builder, software func(p *placement) schedule.Schedule) builder {
-	return func(p *placement) (schedule.Schedule, error) {
-		network, j := *p.Multicast, *p.job
-		network.RangePlanner, j.Multicast, j.Segment = ranges.LargestFirst{}, &network, 0
-		p.job = &j
-		why, err := p.obstacle()
-		if err != nil {
-			return schedule.Schedule{}, err
-		}
-		if why == "" {
-			return hardware(p)
-		}
-		if err := p.unreachable(p.cutOff(), "unicast"); err != nil {
-			return schedule.Schedule{}, err
-		}
-		s := software(p)
-		s.Ran, s.Why = "software_tree", why
-		return s, nil
+// buildAsStock is QsNet's library: it uses the hardware only if one multicast reaches all hosts.
+func (r recipe) buildAsStock(asked *job) (schedule.Schedule, error) {
+	j := onRail(asked, r.rails(r.place(asked))[0])
+	j.Multicast.RangePlanner = ranges.LargestFirst{}
+	j.Multicast.Costs = nil
+	j.Segment = 0
+	p := r.place(j)
+	why, err := p.obstacle()
+	if err != nil {
+		return schedule.Schedule{}, err
 	}
+	if why == "" {
+		return r.buildInHardware(j)
+	}
+	if err := p.unreachable(p.cutOff(), "unicast"); err != nil {
+		return schedule.Schedule{}, err
+	}
+	software := barrierSoftware
+	if r.operation == algos.Bcast {
+		software = bcastSoftware
+	}
+	s := schedule.New(j.Ranks, software(p)...)
+	s.Ran, s.Why = "software_tree", why
+	return s, nil
 }
 
 // obstacle says why one multicast cannot reach all hosts. It is empty if one can.
 func (p *placement) obstacle() (string, error) {
-	if int(p.hosts[len(p.hosts)-1]-p.hosts[0]) >= len(p.hosts) {
+	if !p.isConsecutive() {
 		return "the hosts are not consecutive", nil
 	}
 	if p.Multicast.Rule == multicast.Table {
@@ -59,14 +64,14 @@ func (p *placement) cutOff() []topology.HostID {
 	})
 }
 
-func bcastSoftware(p *placement) schedule.Schedule {
+func bcastSoftware(p *placement) []schedule.Phase {
 	vector := output.First(p.Size)
-	return p.schedule(nil, p.balancedTree().spread("software tree", vector), p.local.spread("within hosts", vector))
+	return slices.Concat(p.balancedTree().spread("software tree", vector), p.local.spread("within hosts", vector))
 }
 
-func barrierSoftware(p *placement) schedule.Schedule {
+func barrierSoftware(p *placement) []schedule.Phase {
 	tree := p.balancedTree()
-	return p.schedule(nil,
+	return slices.Concat(
 		p.local.collect("arrive within hosts", nothing), tree.collect("arrive", nothing),
 		tree.spread("release", schedule.Span{}), p.local.spread("release within hosts", schedule.Span{}),
 	)

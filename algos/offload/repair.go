@@ -3,7 +3,6 @@ package offload
 import (
 	"slices"
 
-	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
@@ -34,7 +33,7 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 	if len(p.hosts) <= 1 || !health.HostUp(j.Host(p.root)) { // Nobody is left to get it.
 		return schedule.Detour{}, nil
 	}
-	if network.Rule != multicast.Table && !both {
+	if broken.Address == 0 {
 		return p.replanRun()
 	}
 	tree, err := p.graft(broken.Channels)
@@ -45,8 +44,10 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 	if !both {
 		mended = p.multicastOver(tree, p.root)
 	}
-	mended.Exclusive = broken.Exclusive
-	return schedule.Detour{Stages: [][]schedule.Group{{mended}}, Changed: changedShare(network.Fabric(), broken.Channels, mended.Channels)}, nil
+	mended.Address = broken.Address
+	detour := schedule.Detour{Stages: [][]schedule.Group{{mended}}}
+	detour.Changed, detour.Switches = tables.Changes(network.Fabric(), broken.Channels, mended.Channels)
+	return detour, nil
 }
 
 // railOf is the rail that a group's tree lies on. Its first channel leaves a NIC.
@@ -59,8 +60,8 @@ func railOf(f *topology.Fabric, group *schedule.Group) int {
 func among(j *job, group *schedule.Group) *placement {
 	p := &placement{job: j, root: group.Sources[0], leaders: slices.Concat(group.Sources[:1], group.Sinks)}
 	p.leaders = slices.DeleteFunc(p.leaders, func(r rank) bool { return !j.Multicast.Health.HostUp(j.Host(r)) })
-	slices.SortFunc(p.leaders, func(a, b rank) int { return int(j.Host(a) - j.Host(b)) })
-	p.leaders = slices.Compact(p.leaders)
+	slices.SortStableFunc(p.leaders, func(a, b rank) int { return int(j.Host(a) - j.Host(b)) })
+	p.leaders = slices.CompactFunc(p.leaders, func(a, b rank) bool { return j.Host(a) == j.Host(b) })
 	for _, r := range p.leaders {
 		p.hosts = append(p.hosts, j.Host(r))
 	}
@@ -69,7 +70,8 @@ func among(j *job, group *schedule.Group) *placement {
 
 // replanRun needs no tables, so it changes no switch.
 func (p *placement) replanRun() (detour schedule.Detour, err error) {
-	transfers, err := p.rangeBroadcast(p.Multicast, p.root)
+	p.Multicast.Costs = nil // Each stage waits for the last, so the fewest are best.
+	transfers, _, err := p.rangeBroadcast(p.Multicast, p.root)
 	for _, t := range transfers {
 		if t.step == len(detour.Stages) {
 			detour.Stages = append(detour.Stages, nil)
@@ -135,25 +137,15 @@ func (s linkSet) span(f *topology.Fabric, root topology.NodeID, reached map[topo
 	}
 }
 
-// changedShare is the share of two trees' switches whose sets of ports differ.
-func changedShare(f *topology.Fabric, before, after []topology.Channel) float64 {
-	trees := map[topology.LinkID]uint8{}
-	for i, tree := range [][]topology.Channel{before, after} {
-		for _, c := range tree {
-			trees[c.Link()] |= 1 << i
-		}
+// tree plans the spanning tree of all the job's hosts.
+func (p *placement) tree() (tables.Tree, error) {
+	plan, err := p.Multicast.ForMessage(p.Size, p.Element, 0).PlanTables(p.hosts)
+	if err != nil {
+		return tables.Tree{}, err
 	}
-	changed, count := map[topology.NodeID]bool{}, 0
-	for link, in := range trees {
-		for _, end := range []topology.NodeID{f.Link(link).Lower, f.Link(link).Upper} {
-			if !f.IsSwitch(end) || changed[end] {
-				continue
-			}
-			changed[end] = in != 0b11
-			if changed[end] {
-				count++
-			}
-		}
+	var lost []topology.HostID
+	for _, nic := range plan.Unreachable[0] {
+		lost = append(lost, p.Multicast.Fabric().HostOf(nic))
 	}
-	return float64(count) / float64(len(changed))
+	return plan.Trees[0], p.unreachable(lost, "spanning tree")
 }

@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // transfer is one multicast of a broadcast.
@@ -18,42 +20,26 @@ type transfer struct {
 	origin rank
 }
 
-// broadcasts plans a broadcast from each of the given leaders to all the others.
-func (p *placement) broadcasts(origins ...rank) ([]transfer, error) {
-	if len(p.hosts) == 1 {
-		return nil, nil
+// planBroadcast plans one of so many bytes from the root to all other leaders.
+func (w *way) planBroadcast(size units.Bytes) (err error) {
+	switch {
+	case w.tree != nil:
+		w.transfers = []transfer{{Group: w.multicastOver(*w.tree, w.root), origin: w.root}}
+	case len(w.hosts) > 1:
+		w.transfers, w.timing, err = w.rangeBroadcast(w.Multicast.ForMessage(size, w.Element, w.Segment), w.root)
 	}
-	var transfers []transfer
-	if p.Multicast.Rule == multicast.Table {
-		tree, err := p.tree()
-		if err != nil {
-			return nil, err
-		}
-		for _, origin := range origins {
-			transfers = append(transfers, transfer{Group: p.multicastOver(tree, origin), origin: origin})
-		}
-		return transfers, nil
-	}
-	network := p.Multicast.Sharing(len(origins))
-	for _, origin := range origins {
-		more, err := p.rangeBroadcast(network, origin)
-		if err != nil {
-			return nil, err
-		}
-		transfers = append(transfers, more...)
-	}
-	return transfers, nil
+	return err
 }
 
-func (p *placement) rangeBroadcast(network *multicast.Network, origin rank) ([]transfer, error) {
+func (p *placement) rangeBroadcast(network *multicast.Network, origin rank) ([]transfer, *ranges.Timing, error) {
 	problem, plan, err := network.PlanRanges(p.Host(origin), p.hosts)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var transfers []transfer
-	for k, multicasts := range plan.Steps {
-		for i, channels := range problem.Channels(multicasts) {
-			m := multicasts[i]
+	for k, routes := range problem.Routes(plan.Steps) {
+		for i, channels := range routes {
+			m := plan.Steps[k][i]
 			first := p.index(m.First)
 			transfers = append(transfers, transfer{step: k, origin: origin, Group: schedule.Group{
 				Sources: []rank{p.leaders[p.index(m.Source)]}, Sinks: p.leadersOf(first, first+m.Size(), origin),
@@ -61,32 +47,27 @@ func (p *placement) rangeBroadcast(network *multicast.Network, origin rank) ([]t
 			}})
 		}
 	}
-	return transfers, p.unreachable(plan.Unreachable, "multicast under the rule "+string(network.Rule))
-}
-
-// tree plans the spanning tree of all the job's hosts.
-func (p *placement) tree() (tables.Tree, error) {
-	plan, err := p.Multicast.PlanTables(p.hosts)
-	if err != nil {
-		return tables.Tree{}, err
-	}
-	var lost []topology.HostID
-	for _, nic := range plan.Unreachable[0] {
-		lost = append(lost, p.Multicast.Fabric().HostOf(nic))
-	}
-	return plan.Trees[0], p.unreachable(lost, "spanning tree")
+	return transfers, plan.Timing, p.unreachable(plan.Unreachable, "multicast under the rule "+string(network.Rule))
 }
 
 // multicastOver sends from one leader over a spanning tree to all the others.
 func (p *placement) multicastOver(tree tables.Tree, origin rank) schedule.Group {
+	channels, longest := p.layFrom(tree, origin)
+	return schedule.Group{Sources: []rank{origin}, Sinks: p.leadersOf(0, len(p.hosts), origin), Channels: channels, Longest: longest}
+}
+
+// layFrom gives a tree as a rank's packets cross it. The first channel leaves the rank's NIC.
+func (p *placement) layFrom(tree tables.Tree, origin rank) (channels, longest []topology.Channel) {
 	f := p.Multicast.Fabric()
 	tree = tree.From(f, f.NIC(p.Host(origin), p.Multicast.Rail))
-	return schedule.Group{Sources: []rank{origin}, Sinks: p.leadersOf(0, len(p.hosts), origin), Channels: tree.Channels, Longest: tree.Deepest(f)}
+	return tree.Channels, tree.Deepest(f)
 }
 
 // upwards runs a multicast backwards, so that the switches combine what its sinks send.
 func upwards(g schedule.Group) schedule.Group {
-	return schedule.Group{Sources: g.Sinks, Sinks: g.Sources, Channels: reversed(g.Channels), Longest: reversed(g.Longest), Exclusive: g.Exclusive}
+	g.Sources, g.Sinks = g.Sinks, g.Sources
+	g.Channels, g.Longest = reversed(g.Channels), reversed(g.Longest)
+	return g
 }
 
 func reversed(path []topology.Channel) []topology.Channel {

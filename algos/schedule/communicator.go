@@ -24,14 +24,21 @@ func SideBySide(ranks int, parts ...Part) Schedule {
 		for own, rank := range part.Communicator {
 			c.members[rank] = member{part: int32(i), rank: Rank(own)}
 		}
-		c.firstGroups = append(c.firstGroups, GroupID(len(whole.Groups)))
+		first := len(whole.Groups)
+		c.firstGroups = append(c.firstGroups, GroupID(first))
 		for _, group := range part.Schedule.Groups {
 			group.Sources = part.Communicator.translate(group.Sources)
 			group.Sinks = part.Communicator.translate(group.Sinks)
+			if group.Address != 0 {
+				group.Address += int32(first)
+			}
 			whole.Groups = append(whole.Groups, group)
 		}
 		sequences[i] = part.Schedule.Phases
 		whole.Wildcards = whole.Wildcards || part.Schedule.Wildcards
+		if part.Schedule.Plan.Steps > whole.Plan.Steps {
+			whole.Plan = part.Schedule.Plan
+		}
 		if whole.Ran == "" {
 			whole.Ran, whole.Why = part.Schedule.Ran, part.Schedule.Why
 		}

@@ -4,7 +4,10 @@
 // operations, so nothing ever holds all of a collective's messages.
 package schedule
 
-import "github.com/fabricsim/fabricsim/topology"
+import (
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
 
 // MaxRanks is the limit on the size of a job.
 const MaxRanks = 1 << 24
@@ -21,8 +24,20 @@ type Schedule struct {
 	// Wildcards must be set if any receive uses AnyRank or AnyTag. Messages then match in order of
 	// arrival, which costs an event each.
 	Wildcards bool
+	// Plan is zero unless multicasts were planned.
+	Plan Plan
 	// Ran names the algorithm that this is, if another was asked for, and Why gives the reason.
 	Ran, Why string
+}
+
+// Plan describes the multicasts of a broadcast.
+type Plan struct {
+	// Steps is how many follow each other, and Segment the size of the pieces in which they pass the data on.
+	Steps   int
+	Segment units.Bytes
+	// Estimate is the time that they should take, or zero if the objective is steps. ForTime is set if the planner heeded it.
+	Estimate units.Time
+	ForTime  bool
 }
 
 // Phase is a run of steps. A rank leaves it once all that it started there has completed; it does
@@ -70,12 +85,34 @@ type Group struct {
 	// Exclusive transfers take turns with each other on any channel that they share, each acquiring
 	// all its channels at once.
 	Exclusive bool
+	// Lay, if not nil, gives Channels and Longest when they are needed, which saves holding them for a
+	// great many groups. See Laid.
+	Lay func() (channels, longest []topology.Channel)
+	// Address is zero for a multicast to a range. Otherwise it numbers, from 1, the entry that the group
+	// has in the switches' tables. Groups on one spanning tree share it.
+	Address int32
 }
+
+// Laid is the group with its channels filled in.
+func (g *Group) Laid() *Group {
+	if g.Lay == nil {
+		return g
+	}
+	laid := *g
+	laid.Channels, laid.Longest = g.Lay()
+	laid.Lay = nil
+	return &laid
+}
+
+// SendsDatagrams reports whether a failure stops a transfer only for the sinks beyond it. Any other
+// transfer waits for all its members.
+func (g *Group) SendsDatagrams() bool { return g.Address != 0 && len(g.Sources) == 1 }
 
 // Detour stands in for a group whose tree is broken. Its stages follow each other, and the groups of
 // one stage go at once.
 type Detour struct {
 	Stages [][]Group
-	// Changed is the share of the tree's switches that need new tables.
-	Changed float64
+	// Changed lists those of the tree's Switches that need new tables.
+	Changed  []topology.NodeID
+	Switches int
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/fabricsim/fabricsim/algos/multicast"
+
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/explain"
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -56,6 +58,7 @@ func Explain(ctx context.Context, d *spec.Document, options study.Options) (stud
 		if err != nil {
 			return study.Question[Explained]{}, err
 		}
+		l.Objective = multicast.Steps // A lesson counts rounds.
 		lessons += len(l.Cases) * p.TrialsRun()
 		if lessons > maxLessons {
 			return study.Question[Explained]{}, fmt.Errorf("at most %d cases can be explained at once; give the job one size and rank count, and no sweep or trials", maxLessons)
@@ -105,7 +108,7 @@ func explainCase(ctx context.Context, l *workload.Lineup, site *sites.Site, inde
 // routeOf gives a group's tree, or a message's path on the first rail that has one.
 func routeOf(config sim.Config, t explain.Transfer) (route []topology.Channel) {
 	if t.Group != nil {
-		return config.Job.Schedule.Groups[*t.Group].Channels
+		return config.Job.Schedule.Groups[*t.Group].Laid().Channels
 	}
 	f := config.Fabric
 	from := config.Job.Hosts[t.From[0]]

@@ -16,9 +16,10 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Plan answers with which tree, and in how many steps, each planner reaches the job's hosts
+// Plan answers with which tree, and in how many steps or how soon, each planner reaches the job's hosts
 // from its root. The job needs no operation.
 func Plan(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Planned], error) {
 	return study.Ask(ctx, d, options, posePlans)
@@ -33,7 +34,7 @@ type planning struct {
 
 func posePlans(p *study.Point) (study.Question[Planned], error) {
 	m := &p.Multicast
-	drawsGroups := m.Groups > 0 || m.GroupSize > 0
+	drawsGroups := m.DrawsGroups()
 	switch {
 	case p.Rule != multicast.Table && (drawsGroups || len(m.Changes) > 0):
 		return study.Question[Planned]{}, settings.Errorf("multicast", "groups, joins and leaves need the rule table")
@@ -41,9 +42,13 @@ func posePlans(p *study.Point) (study.Question[Planned], error) {
 		return study.Question[Planned]{}, settings.Errorf("multicast.changes", "they make the groups, so there are no random ones")
 	}
 	read := []string{"multicast", "fabric.switch.multicast_groups", "job.ranks", "job.ranks_per_host", "job.hosts", "job.placement", "job.root"}
+	if m.Objective == multicast.Time {
+		read = append(read, "job.size", "job.segment", "job.element", "fabric.link", "fabric.switch.latency", "fabric.nic", "fabric.host.send_overhead", "fabric.host.recv_overhead")
+	}
 	p.ReadsOnly(read, p.PlannerKeys()...)
 	p.Require(p.Rule == multicast.Table, "multicast.rule: table", "fabric.switch.multicast_groups")
 	p.Require(slices.ContainsFunc(p.Planners, searches) && m.Changes == nil, "a planner that searches, such as backtracking, and no changes", "multicast.budget")
+	p.Require(m.Changes == nil, "groups that are not made by changes", "multicast.objective")
 	q := &planning{Point: p, keepsPlans: p.Study.Plans || p.Study.PlansOfLoneTrial && p.IsLone()}
 	return study.Question[Planned]{Cases: q.cases(), Answer: q.answer}, nil
 }
@@ -53,13 +58,22 @@ func searches(p catalog.Planner) bool {
 	return !isHeuristic
 }
 
-func (p *planning) cases() int { return max(len(p.Job.Ranks), 1) * len(p.Planners) }
+func (p *planning) cases() int { return max(len(p.Job.Ranks), 1) * len(p.sizes()) * len(p.Planners) }
+
+// sizes has only zero, unless the objective is time.
+func (p *planning) sizes() []units.Bytes {
+	if p.Multicast.Objective != multicast.Time {
+		return []units.Bytes{0}
+	}
+	return p.Job.Sizes()
+}
 
 func (p *planning) answer(ctx context.Context, site *sites.Site, index int) (Planned, error) {
 	names := p.Multicast.Planners()
-	problem := index / len(names)
-	ranks := lists.OrElse(p.Job.Ranks, 0)[problem]
+	problem, sizes := index/len(names), p.sizes()
+	ranks := lists.OrElse(p.Job.Ranks, 0)[problem/len(sizes)]
 	result := Planned{
+		Size:    sizes[problem%len(sizes)],
 		Planner: names[index%len(names)], Rule: p.Rule, Status: study.OK, Sweep: p.Swept, Case: index, Trial: site.Trial,
 		problem: fmt.Sprint(p.Contest, problem, site.Number),
 	}
@@ -83,10 +97,11 @@ func (p *planning) plan(ctx context.Context, site *sites.Site, ranks int, result
 	if err := sites.CheckRank("job.root", p.Job.Root, len(hosts)); err != nil {
 		return err
 	}
-	network, err := p.MulticastNetwork(ctx, site, result.Planner)
+	network, err := p.MulticastNetwork(ctx, site, result.Planner, multicast.Steps)
 	if err != nil {
 		return err
 	}
+	network = network.ForMessage(result.Size, p.Job.ElementOf(result.Size), p.Job.Segment)
 	result.Source = hosts[p.Job.Root]
 	members := lists.Set(hosts)
 	result.Members = len(members)
@@ -104,6 +119,7 @@ func (p *planning) plan(ctx context.Context, site *sites.Site, ranks int, result
 	result.Steps = len(plan.Steps)
 	result.LowerBound = plan.LowerBound
 	result.Optimal = plan.Optimal
+	result.Timing = timingOf(plan.Timing)
 	result.Nodes = plan.Nodes
 	result.Unserved = site.ListHosts(plan.Unreachable)
 	if p.keepsPlans {

@@ -2,11 +2,13 @@ package multicast
 
 import (
 	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/hostlist"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Planned is one planner's answer in one trial.
@@ -21,6 +23,9 @@ type Planned struct {
 	// Coverage is the share of the members that the plan reaches. Running hosts that are cut off, and that
 	// the job would have had, count as members here. A plan that leaves some out is never Optimal.
 	Coverage float64 `json:"coverage"`
+	// Size is that of the message, if the objective is time. Timing is then given for a range multicast.
+	Size units.Bytes `json:"size_bytes,omitempty"`
+	*Timing
 	// Runs is the number of ranges that a range multicast must serve.
 	Runs       int `json:"runs,omitempty"`
 	Steps      int `json:"steps"`
@@ -43,6 +48,23 @@ type Planned struct {
 	problem string
 	// routes holds the channels of each multicast of each step, if the plan is watched.
 	routes [][][]topology.Channel
+}
+
+// Timing is a planner's own estimate. See [ranges.Timing].
+type Timing struct {
+	Time    units.Seconds `json:"time_s"`
+	Segment units.Bytes   `json:"segment_bytes"`
+	// LeastTime is one that no plan beats, and Gap the share by which Time exceeds it.
+	LeastTime units.Seconds `json:"lower_bound_s"`
+	Gap       float64       `json:"gap"`
+}
+
+func timingOf(t *ranges.Timing) *Timing {
+	if t == nil {
+		return nil
+	}
+	gap := float64(t.Time-t.LowerBound) / float64(max(t.LowerBound, 1))
+	return &Timing{units.SecondsOf(t.Time), t.Segment, units.SecondsOf(t.LowerBound), gap}
 }
 
 // RangeMulticast takes the data from an informed host to a run of hosts.

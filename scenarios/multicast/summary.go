@@ -31,6 +31,9 @@ type Summary struct {
 	Optimal   stats.Estimate `json:"optimal"`
 	MeanNodes float64        `json:"mean_nodes"`
 	MaxNodes  int64          `json:"max_nodes"`
+	// Time and Gap are means of plans for time. They are given only if all trials are complete.
+	Time *stats.Estimate `json:"time_s,omitempty"`
+	Gap  *float64        `json:"mean_gap,omitempty"`
 	// MeanCost is the mean load, depth and links of table multicast. It is given only if all trials are
 	// complete, since the others would have cost the most.
 	MeanCost [3]float64 `json:"mean_cost,omitzero"`
@@ -68,6 +71,8 @@ func summarisePlans(trials []*Planned, bounds map[string][3]int) Summary {
 	s.Optimal = stats.Proportion(optimal, s.Trials)
 	if s.Complete < s.Trials {
 		s.MeanCost = [3]float64{}
+	} else if first.Timing != nil {
+		s.addTimes(trials)
 	}
 	planned := slices.DeleteFunc(trials, func(r *Planned) bool { return r.Status != study.OK })
 	s.Failed = s.Trials - len(planned)
@@ -95,7 +100,20 @@ func (s *Summary) addComplete(r *Planned) {
 	}
 }
 
+func (s *Summary) addTimes(trials []*Planned) {
+	times, gap := make([]float64, len(trials)), 0.0
+	for i, r := range trials {
+		times[i] = float64(r.Time)
+		gap += r.Gap / float64(len(trials))
+	}
+	s.Time, s.Gap = new(stats.Mean(times)), &gap
+}
+
+// cost is what the plan's objective counts.
 func (r *Planned) cost() [3]int {
+	if r.Timing != nil {
+		return [3]int{int(r.Time.Time())}
+	}
 	if r.TableCost == nil {
 		return [3]int{r.Steps}
 	}
@@ -103,6 +121,9 @@ func (r *Planned) cost() [3]int {
 }
 
 func (r *Planned) bound() [3]int {
+	if r.Timing != nil {
+		return [3]int{int(r.LeastTime.Time())}
+	}
 	if r.TableCost == nil {
 		return [3]int{r.LowerBound}
 	}

@@ -13,19 +13,13 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
-	"github.com/fabricsim/fabricsim/scenarios/internal/sweep"
 	"github.com/fabricsim/fabricsim/topology"
 )
 
 func (p *planning) planTables(site *sites.Site, network *multicast.Network, members []topology.HostID, result *Planned) error {
-	size := cmp.Or(p.Multicast.GroupSize, len(members))
-	if size > len(members) {
-		return settings.Errorf("multicast.group_size", "%w: it has %d hosts", sites.ErrNoRoom, len(members))
-	}
-	groups := make([][]topology.HostID, max(p.Multicast.Groups, 1))
-	random := site.Random("multicast.groups")
-	for i := range groups {
-		groups[i] = slices.Sorted(slices.Values(sweep.Draw(random, members, size)))
+	groups, err := site.DrawGroups(&p.Multicast, members)
+	if err != nil {
+		return err
 	}
 	plan, err := network.PlanTables(groups...)
 	if err != nil {

@@ -119,7 +119,7 @@ func fabricRecords(results []description) Table {
 		{"uneven_uplinks", func(d *description) string { return whole(len(d.Uneven)) }},
 		{"unreachable_pairs", func(d *description) string { return whole(d.UnreachablePairs) }},
 	}, loadColumns(results, "max_link_routes", "unrouted_nic_pairs", "credit_loop"),
-		sweepColumns(results, func(d *description) scenarios.Swept { return d.Sweep }), trialColumns(func(d *description) *sites.Trial { return &d.Trial }))...)
+		sweepRecords(results, func(d *description) scenarios.Swept { return d.Sweep }), trialColumns(func(d *description) *sites.Trial { return &d.Trial }))...)
 	if results[0].Nodes != nil {
 		return table.joined("node_", func(i int) (Table, bool) { return nodeTable(results[i].Nodes), true })
 	}

@@ -58,6 +58,9 @@ func planDetail(r *planned) Block {
 		for _, reason := range c.Refused {
 			lines = append(lines, "refused", reason)
 		}
+	} else if t := r.Timing; t != nil {
+		lines = append(lines, "source", whole(r.Source), "runs", whole(r.Runs), "size", r.Size.String(), "steps", whole(r.Steps), "segment", t.Segment.String(),
+			"time", fmt.Sprintf("%v, %s (lower bound %v, gap %s)", t.Time, verdict, t.LeastTime, percent(t.Gap)))
 	} else {
 		lines = append(lines, "source", whole(r.Source), "runs", whole(r.Runs), "steps", fmt.Sprintf("%d, %s (lower bound %d)", r.Steps, verdict, r.LowerBound))
 	}
@@ -87,12 +90,17 @@ func planComparison(summaries []planSummary) Block {
 	incomplete := slices.ContainsFunc(summaries, func(s planSummary) bool { return s.Complete < s.Trials })
 	columns := append(sweepColumns(summaries, func(s *planSummary) scenarios.Swept { return s.Sweep }), []column[planSummary]{
 		{"members", func(s *planSummary) string { return whole(s.First.Members) }},
+		{"size", func(s *planSummary) string { return onlyIf(s.First.Size > 0, s.First.Size.String()) }},
 		{"planner", func(s *planSummary) string { return s.Planner }},
 		{"trials", func(s *planSummary) string { return onlyIf(s.Trials > 1, whole(s.Trials)) }},
 		{"coverage", func(s *planSummary) string { return onlyIf(incomplete, percent(s.Coverage.Value)) }},
 		{"complete", func(s *planSummary) string { return onlyIf(incomplete && s.Trials > 1, whole(s.Complete)) }},
 		{"failed", func(s *planSummary) string { return onlyIf(s.Failed > 0, whole(s.Failed)) }},
 		{"steps", func(s *planSummary) string { return onlyIf(s.First.TableCost == nil, distribution(s)) }},
+		{"time", func(s *planSummary) string {
+			return given(s.Time, func(e scenarios.Estimate) string { return scenarios.Seconds(e.Value).String() })
+		}},
+		{"gap", func(s *planSummary) string { return given(s.Gap, percent) }},
 		{"groups on a link", cost(0)}, {"depth", cost(1)}, {"links", cost(2)},
 		{"optimal", func(s *planSummary) string {
 			if s.Complete == 0 {
@@ -161,7 +169,7 @@ func planRecords(results []planned) Table {
 		{"refused", cost(func(c *multicast.TableCost) int { return len(c.Refused) })},
 		{"unserved", func(r *planned) string { return r.Unserved }},
 		{"reason", func(r *planned) string { return r.Reason }},
-	}, sweepColumns(results, func(r *planned) scenarios.Swept { return r.Sweep }), trialColumns(func(r *planned) *sites.Trial { return &r.Trial }))
+	}, timingRecords(results), sweepRecords(results, func(r *planned) scenarios.Swept { return r.Sweep }), trialColumns(func(r *planned) *sites.Trial { return &r.Trial }))
 	return tabulate(results, columns...).joined("plan_", func(i int) (Table, bool) {
 		return planParts(&results[i]), results[i].Plan != nil || results[i].Trees != nil
 	})
@@ -181,4 +189,21 @@ func planParts(r *planned) Table {
 		}
 	}
 	return table
+}
+
+// timingRecords has no columns unless the objective is time.
+func timingRecords(results []planned) []column[planned] {
+	if !slices.ContainsFunc(results, func(r planned) bool { return r.Size > 0 }) {
+		return nil
+	}
+	timing := func(cell func(multicast.Timing) string) func(*planned) string {
+		return func(r *planned) string { return given(r.Timing, cell) }
+	}
+	return []column[planned]{
+		{"size_bytes", func(r *planned) string { return onlyIf(r.Size > 0, whole(r.Size)) }},
+		{"time_s", timing(func(t multicast.Timing) string { return exact(t.Time) })},
+		{"segment_bytes", timing(func(t multicast.Timing) string { return whole(t.Segment) })},
+		{"lower_bound_s", timing(func(t multicast.Timing) string { return exact(t.LeastTime) })},
+		{"gap", timing(func(t multicast.Timing) string { return exact(t.Gap) })},
+	}
 }

@@ -22,6 +22,11 @@ type field struct {
 
 var runFields = []field{
 	{label: "  of which", rounded: func(r *result) string { return causes(r.Parts) }},
+	{label: "steps", heading: "steps", rounded: steps, record: "steps", exact: steps},
+	{
+		label: "segment", rounded: func(r *result) string { return onlyIf(r.Segment < r.Size && r.Steps > 0, r.Segment.String()) },
+		record: "segment_bytes", exact: func(r *result) string { return onlyIf(r.Steps > 0, whole(r.Segment)) },
+	},
 	{record: "latency_s", exact: func(r *result) string { return exact(r.Parts.Latency) }},
 	{record: "transfer_s", exact: func(r *result) string { return exact(r.Parts.Transfer) }},
 	{record: "contention_s", exact: func(r *result) string { return exact(r.Parts.Contention) }},
@@ -45,6 +50,7 @@ var runFields = []field{
 		record: "bus_bandwidth_bytes_per_s", exact: func(r *result) string { return exact(r.BusBandwidth) },
 	},
 	{label: "messages", heading: "messages", rounded: func(r *result) string { return whole(r.Messages) }},
+	{record: "link_bytes", exact: func(r *result) string { return given(r.LinkBytes, whole) }},
 	{heading: "bottleneck", rounded: bottleneck},
 	{
 		label: "connecting before", rounded: func(r *result) string { return positive(r.Startup) },
@@ -57,6 +63,8 @@ var firstRecords = []string{
 	"algorithm_bandwidth_bytes_per_s", "bus_bandwidth_bytes_per_s", "lower_bound_s", "bottleneck",
 	"latency_s", "transfer_s", "contention_s", "host_s", "startup_s", "communication_share",
 }
+
+func steps(r *result) string { return onlyIf(r.Steps > 0, whole(r.Steps)) }
 
 func bottleneck(r *result) string { return r.Bottleneck }
 

@@ -36,40 +36,32 @@ func finishingNote(share float64) string {
 	return "finishes " + percent(share) + " of its trials"
 }
 
-// runCurves draws time and bandwidth against the size or else the ranks, if either varies.
+// runCurves draws time and bandwidth against what varies.
 func runCurves(summaries []summary) []chart.Figure {
 	best := mostFinishing(summaries)
 	all := len(summaries)
 	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return !finishesAsOften(&s, best) })
-	bySize := varies(slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.Typical.Size == 0 }), func(s *summary) int64 { return int64(s.Typical.Size) })
-	if !bySize && !varies(summaries, func(s *summary) int { return s.Typical.Ranks }) {
+	against, exists := abscissaOf(summaries)
+	if !exists {
 		return nil
 	}
 	rivals := varies(summaries, func(s *summary) string { return s.Typical.Algorithm + s.Typical.Planner })
 	var times, rates panels
 	for _, s := range summaries {
 		r, traits := s.Typical, runTraits(s.Typical)
-		x, other := float64(r.Ranks), traits[2]
-		if bySize {
-			x = float64(r.Size)
-			other = traits[1]
-		}
-		title, name := phrase(traits[0], other, traits[4]), traits[3]
+		x, others := against.place(r)
+		title, name := phrase(traits[0], others), traits[3]
 		if !rivals {
-			title = phrase(traits[0], traits[3])
-			name = phrase(other, traits[4])
+			title, name = phrase(traits[0], traits[3]), others
 		}
-		if x > 0 {
+		if x > 0 || !against.Log {
 			times.add(title, name, chart.Point{X: x, Y: s.Time.Value, Spread: s.Time.High - s.Time.Value})
 		}
 		if r.BusBandwidth > 0 {
 			rates.add(title, name, chart.Point{X: x, Y: r.BusBandwidth})
 		}
 	}
-	x := chart.Axis{Label: "ranks", Unit: chart.Count, Log: true}
-	if bySize {
-		x = sizeAxis()
-	}
+	x := against.Axis
 	caption := sentences(onlyIf(rivals, "Any dashed line marks a crossover, where another algorithm becomes the fastest; its place is interpolated between the points."),
 		onlyIf(summaries[0].Trials > 1, "Points are means over the trials, with 95% intervals."),
 		onlyIf(len(summaries) < all, "Cases that finish less often than others are not drawn."))

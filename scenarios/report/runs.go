@@ -9,6 +9,8 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 type (
@@ -104,7 +106,7 @@ func runDetail(r *result) Block {
 		lines = append(lines, "time", r.Time.String())
 		lines = append(lines, fieldFacts(r)...)
 	}
-	return Block{Table: facts(slices.Concat(lines, disturbanceFacts(r), packetFacts(r.Packets), damageFacts(r.Trial))...)}
+	return Block{Table: facts(slices.Concat(lines, disturbanceFacts(r), deliveryFacts(r), packetFacts(r.Packets), damageFacts(r.Trial))...)}
 }
 
 func runComparison(summaries []summary) Block {
@@ -130,8 +132,18 @@ func runComparison(summaries []summary) Block {
 		{"finished", func(s *summary) string {
 			return onlyIf(s.Trials > 1 && s.Finished < s.Trials, fmt.Sprintf("%d of %d, %s", s.Finished, s.Trials, interval(s.Finishing)))
 		}},
-	}, failureColumns(), fieldColumns(), packetColumns())
+	}, failureColumns(), deliveryColumns(summaries), fieldColumns(), linkBytesColumn(summaries), packetColumns())
 	return Block{Table: tabulate(summaries, columns...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
+}
+
+// linkBytesColumn is for tables that set an offload beside software.
+func linkBytesColumn(summaries []summary) []column[summary] {
+	if !varies(summaries, func(s *summary) bool { return s.Typical.Planner != "" }) {
+		return nil
+	}
+	return []column[summary]{{"on links", func(s *summary) string {
+		return given(s.Typical.LinkBytes, func(bytes units.Bytes) string { return chart.Bytes.Format(float64(bytes)) })
+	}}}
 }
 
 func meanRemark(trials int, allFinished bool) string {
@@ -180,8 +192,8 @@ func runRecords(results []result) Table {
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
-	}, groupRecords(results), failureRecords(results), packetRecords(results), later,
-		sweepColumns(results, func(r *result) scenarios.Swept { return r.Sweep }),
+	}, groupRecords(results), failureRecords(results), packetRecords(results), later, deliveryRecords(results),
+		sweepRecords(results, func(r *result) scenarios.Swept { return r.Sweep }),
 		trialColumns(func(r *result) *sites.Trial { return &r.Trial }))
 	table := tabulate(results, columns...)
 	if slices.ContainsFunc(results, func(r result) bool { return r.Packets != nil && r.Packets.AllLinks }) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 )
 
 // Table is rows of text, with or without a header.
@@ -54,6 +55,20 @@ func sweepColumns[R any](rows []R, sweep func(*R) scenarios.Swept) (columns []co
 	}
 	for i, setting := range sweep(&rows[0]) {
 		columns = append(columns, column[R]{setting.Key, func(row *R) string { return sweep(row)[i].Text() }})
+	}
+	return columns
+}
+
+// sweepRecords is sweepColumns for CSV, with quantities as numbers.
+func sweepRecords[R any](rows []R, sweep func(*R) scenarios.Swept) []column[R] {
+	columns := sweepColumns(rows, sweep)
+	for i := range columns {
+		columns[i].cell = func(row *R) string {
+			if number, unit := sweep(row)[i].Number(); unit != spec.NoNumber {
+				return strconv.FormatFloat(number, 'f', -1, 64)
+			}
+			return sweep(row)[i].Text()
+		}
 	}
 	return columns
 }

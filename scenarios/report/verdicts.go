@@ -11,8 +11,9 @@ type verdict = scenarios.Verdict
 
 // Verdicts presents what the checker found.
 func Verdicts(answer scenarios.Answer[verdict]) Report {
-	table := func() Table {
-		return tabulate(answer.Results, append(sweepColumns(answer.Results, func(v *verdict) scenarios.Swept { return v.Sweep }), []column[verdict]{
+	swept := func(v *verdict) scenarios.Swept { return v.Sweep }
+	table := func(sweep []column[verdict]) Table {
+		return tabulate(answer.Results, append(sweep, []column[verdict]{
 			{"operation", func(v *verdict) string { return v.Operation }},
 			{"algorithm", func(v *verdict) string { return v.Algorithm }},
 			{"ranks", func(v *verdict) string { return whole(v.Ranks) }},
@@ -22,8 +23,8 @@ func Verdicts(answer scenarios.Answer[verdict]) Report {
 		}...)...)
 	}
 	return Report{
-		Blocks:  func() []Block { return []Block{{Table: table()}} },
-		Records: table,
+		Blocks:  func() []Block { return []Block{{Table: table(sweepColumns(answer.Results, swept))}} },
+		Records: func() Table { return table(sweepRecords(answer.Results, swept)) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
 	}
 }

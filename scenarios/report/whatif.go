@@ -18,7 +18,9 @@ type (
 // Comparison presents variants beside their baseline.
 func Comparison(answer scenarios.Answer[compared]) Report {
 	rows := answer.Results
-	name := append(sweepColumns(rows, func(c *compared) scenarios.Swept { return c.Sweep }), column[compared]{"variant", func(c *compared) string { return c.Variant }})
+	swept := func(c *compared) scenarios.Swept { return c.Sweep }
+	variant := column[compared]{"variant", func(c *compared) string { return c.Variant }}
+	name := append(sweepColumns(rows, swept), variant)
 	outcome := func(c *compared) *whatif.Outcome { return &c.Outcome }
 	hardware := func(c *compared) *whatif.Hardware { return &c.Hardware }
 	routing := column[compared]{"routing", func(c *compared) string { return c.Routing }}
@@ -53,7 +55,7 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 			return blocks
 		},
 		Records: func() Table {
-			return tabulate(rows, slices.Concat(name, outcomeRecords(outcome), []column[compared]{
+			return tabulate(rows, slices.Concat(append(sweepRecords(rows, swept), variant), outcomeRecords(outcome), []column[compared]{
 				{"change", func(c *compared) string { return given(c.Change, exact) }}, routing,
 			}, hardwareColumns(hardware, "nics"), []column[compared]{
 				{"cost_change", func(c *compared) string { return given(c.CostChange, money) }},
@@ -117,7 +119,7 @@ func money(amount float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func given[F ~float64](value *F, spell func(F) string) string {
+func given[F any](value *F, spell func(F) string) string {
 	if value == nil {
 		return ""
 	}

@@ -4,7 +4,10 @@
 // `key` tags name the fields in scenario files.
 package hardware
 
-import "github.com/fabricsim/fabricsim/topology/units"
+import (
+	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
 
 // Spec is the hardware of a whole fabric.
 type Spec struct {
@@ -44,6 +47,8 @@ type Switch struct {
 	Latency units.Time `key:"latency"`
 	// MulticastGroups is the size of the multicast table. Zero means no limit.
 	MulticastGroups int `key:"multicast_groups" range:"0..int32"`
+	// Limits are those of in-switch reduction.
+	multicast.Limits `key:",squash"`
 }
 
 // NIC is a network adapter and its bus.

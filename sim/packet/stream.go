@@ -89,11 +89,11 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		packets: int32(packets), available: int32(packets), size: t.Size, began: at,
 	}
 	s.channels = e.escort(id, at, t, s.channels)
+	s.followed = owner.Followed
 	if ends := e.survey(s, t.Rate); ends > 2 {
 		e.startTree(first)
 		return
 	}
-	s.followed = owner.Followed
 	if r := &e.routes[first]; !e.mayLose() {
 		r.plain = copy(r.onward[:], s.channels[1:s.links]) == int(s.links-1)
 	}

@@ -51,6 +51,11 @@ func (t *tree) reduces(hop int32) bool {
 	return to != none && t.junctions[to].inputs > 1
 }
 
+// combines reports whether any junction does.
+func (t *tree) combines() bool {
+	return slices.ContainsFunc(t.junctions, func(j junction) bool { return j.inputs > 1 })
+}
+
 // ends reports whether a stream goes no further than an edge.
 func (t *tree) ends(hop int32) bool { return t.edges[hop].to == none || t.reduces(hop) }
 
@@ -103,7 +108,7 @@ func (e *engine) buildTree(channels []topology.Channel) (*tree, error) {
 			return nil, errUnordered
 		}
 	}
-	if t.unfinished > 1 && !slices.ContainsFunc(t.junctions, func(j junction) bool { return j.inputs > 1 }) {
+	if t.unfinished > 1 && !t.combines() {
 		t.echo = int32(slices.Index(channels, channels[0].Reverse()))
 		if t.echo != none {
 			t.unfinished--
@@ -121,6 +126,7 @@ func (e *engine) startTree(first streamID) {
 		return
 	}
 	pattern.tree = t
+	pattern.followed = pattern.followed && !t.combines()
 	for i := range t.edges {
 		hop, edge := int32(i), &t.edges[i]
 		if edge.from != none && t.junctions[edge.from].inputs == 1 {

@@ -17,6 +17,13 @@ func (Backtracking) Name() string { return "backtracking" }
 
 // Plan implements [Planner].
 func (Backtracking) Plan(ctx context.Context, p *Problem) (Plan, error) {
+	if p.Costs != nil {
+		return p.planLeastTime(ctx)
+	}
+	return p.planFewestSteps(ctx)
+}
+
+func (p *Problem) planFewestSteps(ctx context.Context) (Plan, error) {
 	budget := cmp.Or(p.Budget, effort.DefaultBudget) / int64(max(p.Batch, 1))
 	g, meter := newGreedy(ctx, p), effort.New(ctx, max(budget, 1))
 	s := newSearch(p, meter)

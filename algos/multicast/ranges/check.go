@@ -15,7 +15,7 @@ import (
 // follows the cables of the fabric's graph, and shares no logic with the planners. It cannot tell
 // whether a lower bound is true, only whether the plan contradicts it. It takes time about linear in the tree.
 func Check(p *Problem, plan Plan) error {
-	c := &checker{Request: p.Request, runs: p.Runs(), served: make([]bool, len(p.Runs())), busy: bitset.New(uint(p.Tree.Channels()))}
+	c := &checker{Request: p.Request, runs: p.Runs(), busy: bitset.New(uint(p.Tree.Channels()))}
 	c.informed.Set(uint(p.Source))
 	for i, step := range plan.Steps {
 		if err := c.step(step); err != nil {
@@ -25,6 +25,12 @@ func Check(p *Problem, plan Plan) error {
 	if err := c.coverage(plan.Unreachable); err != nil {
 		return err
 	}
+	if t := plan.Timing; t != nil {
+		if t.LowerBound > t.Time || plan.Optimal && t.LowerBound < t.Time {
+			return fmt.Errorf("the plan takes %v, but gives a lower bound of %v and optimal as %t", t.Time, t.LowerBound, plan.Optimal)
+		}
+		return nil
+	}
 	if steps := len(plan.Steps); plan.LowerBound > steps || plan.Optimal && plan.LowerBound < steps {
 		return fmt.Errorf("the plan has %d steps, but gives a lower bound of %d and optimal as %t", steps, plan.LowerBound, plan.Optimal)
 	}
@@ -33,10 +39,10 @@ func Check(p *Problem, plan Plan) error {
 
 type checker struct {
 	Request
-	runs     []Run
-	served   []bool
-	informed bitset.BitSet
-	busy     *bitset.BitSet // by channel
+	runs []Run
+	// served also has the hosts of the present step.
+	informed, served bitset.BitSet
+	busy             *bitset.BitSet // by channel
 }
 
 func (c *checker) step(step []Multicast) error {
@@ -58,11 +64,13 @@ func (c *checker) step(step []Multicast) error {
 }
 
 func (c *checker) multicast(m Multicast) error {
-	i := sort.Search(len(c.runs), func(i int) bool { return c.runs[i].First >= m.First })
+	i := sort.Search(len(c.runs), func(i int) bool { return c.runs[i].Last >= m.Last })
 	switch {
-	case i == len(c.runs) || c.runs[i] != m.Run:
+	case c.Costs == nil && (i == len(c.runs) || c.runs[i] != m.Run):
 		return errors.New("that is not one whole run")
-	case c.served[i]:
+	case i == len(c.runs) || m.First < c.runs[i].First || m.Size() < 1 || m.Run == Run{c.Source, c.Source}:
+		return errors.New("that is not a piece of one run")
+	case !c.serve(m.Run):
 		return errors.New("the run is served twice")
 	case m.Source < 0 || !c.informed.Test(uint(m.Source)):
 		return errors.New("the sender does not have the data yet")
@@ -71,7 +79,6 @@ func (c *checker) multicast(m Multicast) error {
 	case !c.allowed(m.Root):
 		return fmt.Errorf("its root, %s, is not in the broadcast tree", c.Tree.NodeName(m.Root))
 	}
-	c.served[i] = true
 	for _, half := range []struct {
 		hosts   Run
 		upwards bool
@@ -85,6 +92,17 @@ func (c *checker) multicast(m Multicast) error {
 		}
 	}
 	return nil
+}
+
+// serve reports whether none of the hosts had been served. A multicast may pass over the source.
+func (c *checker) serve(hosts Run) bool {
+	for host := hosts.First; host <= hosts.Last; host++ {
+		if c.served.Test(uint(host)) && host != c.Source {
+			return false
+		}
+		c.served.Set(uint(host))
+	}
+	return true
 }
 
 func (c *checker) allowed(root topology.NodeID) bool {

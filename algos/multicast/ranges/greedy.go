@@ -30,6 +30,9 @@ func (Greedy) Heuristic() {}
 
 // Plan implements [Planner].
 func (Greedy) Plan(ctx context.Context, p *Problem) (Plan, error) {
+	if p.Costs != nil {
+		return p.planGreedilyForTime(ctx)
+	}
 	g := newGreedy(ctx, p)
 	g.lookAhead()
 	steps := g.overlapped(g.best)

@@ -95,25 +95,3 @@ func (p *Problem) locate(m Multicast) (level, column int) {
 	level = p.Tree.Level(m.Root)
 	return level, int(m.Root - p.Tree.Vertex(p.Rail, level, m.Source, 0))
 }
-
-// Channels lists the link directions that each multicast of a valid step crosses. A list starts with
-// the way from the source to the run's first host, which is twice as long as the root's level. Each
-// channel comes after the one that feeds it. Multicasts that share a lane get different cables.
-func (p *Problem) Channels(step []Multicast) [][]topology.Channel {
-	o := p.NewOccupancy()
-	lists := make([][]topology.Channel, len(step))
-	for i, m := range step {
-		top, column := p.locate(m)
-		channels := make([]topology.Channel, 2*top, 2*top+m.Size())
-		for level := top - 1; level >= 0; level-- {
-			channels[level] = o.swap(level, m.Source, column, up, false)
-			channels[2*top-1-level] = o.swap(level, m.First, column, down, false)
-			span := topology.HostID(p.Tree.Span(level))
-			for host := (m.First/span + 1) * span; host <= m.Last; host += span {
-				channels = append(channels, o.swap(level, host, column, down, false))
-			}
-		}
-		lists[i] = channels
-	}
-	return lists
-}

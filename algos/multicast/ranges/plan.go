@@ -1,6 +1,6 @@
 // Package ranges plans broadcasts on fat trees whose switches copy a packet only to consecutive
 // hosts, as QsNet's do. Informed hosts pass the data on in steps, and the multicasts of one step
-// share no link direction. A planner looks for the fewest steps.
+// share no link direction. A planner looks for the fewest steps, or for the least time.
 package ranges
 
 import (
@@ -30,7 +30,9 @@ type Plan struct {
 	Steps [][]Multicast
 	// LowerBound is a number of steps that no plan can beat.
 	LowerBound int
-	// Optimal is set if the plan is proved to have the fewest steps.
+	// Timing is nil unless the plan is for time.
+	Timing *Timing
+	// Optimal is set if the plan is proved to have the fewest steps or, if it is for time, the least time.
 	Optimal bool
 	// Nodes is the search effort: the nodes of an exact search, or the multicasts that a heuristic tried.
 	Nodes int64
@@ -42,7 +44,8 @@ type Plan struct {
 type Planner interface {
 	// Name is in lower case, with _ between words.
 	Name() string
-	// Plan serves each of the problem's runs once. It fails with the context's error if that ends first.
+	// Plan serves each of the problem's runs once. If the problem has Costs, it may serve them in pieces, and
+	// [Problem.NewTimedPlan] says that it planned for time. It fails with the context's error if that ends first.
 	Plan(ctx context.Context, p *Problem) (Plan, error)
 }
 

@@ -27,6 +27,8 @@ type Request struct {
 	Budget int64
 	// Batch, if not zero, is the number of problems that share the budget, and Greedy's look-ahead.
 	Batch int
+	// Costs is nil unless the objective is time.
+	Costs *Costs
 	// Keys has the section of a planner that is a [keys.Owner].
 	Keys keys.Values
 }

@@ -21,7 +21,7 @@ func (p *Problem) findLowerBound() Cost {
 		if len(g.terminals) > 1 {
 			for _, s := range g.terminals {
 				leaving[s]++
-				bound.Load = max(bound.Load, (leaving[s]-1)/len(p.Leaving(s))+1)
+				bound.Load = max(bound.Load, ((leaving[s]-1)/len(p.Leaving(s))+1)*p.leastWeight(s))
 			}
 		}
 	}
@@ -81,4 +81,12 @@ func (v view) neighbours(found, of []switchID, wanted func(switchID) bool) []swi
 		}
 	}
 	return found
+}
+
+func (p *Problem) leastWeight(s switchID) int {
+	least := int32(far)
+	for _, a := range p.Leaving(s) {
+		least = min(least, p.installed.weightOf(a.Channel))
+	}
+	return int(least)
 }

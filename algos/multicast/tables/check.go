@@ -53,10 +53,17 @@ func (c *checker) count(t Tree) {
 	for _, channel := range t.Channels {
 		if n := c.fabric.Target(channel); c.fabric.IsSwitch(n) {
 			c.entries[n]++
-			c.load[channel.Link()]++
+			c.load[channel.Link()] += c.weight(channel.Link())
 			c.cost.Load = max(c.cost.Load, c.load[channel.Link()])
 		}
 	}
+}
+
+func (c *checker) weight(link topology.LinkID) int {
+	if c.Weight == nil {
+		return 1
+	}
+	return c.Weight(link)
 }
 
 func (c *checker) tree(t Tree, members, unreachable []topology.NodeID) error {

@@ -96,7 +96,7 @@ func (c *conflicts) overfull() (_ resource, room int) {
 	for g, k := range c.layout {
 		for _, a := range k.arcs {
 			if link := a.Channel.Link(); int(c.used.load[link]) > c.load {
-				return linkResource(a), c.load - int(c.installed.load[link])
+				return linkResource(a), (c.load - int(c.installed.load[link])) / int(c.used.weightOf(a.Channel))
 			}
 		}
 		for s := range c.groups[g].transit(k) {

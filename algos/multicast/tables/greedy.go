@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
-	"github.com/fabricsim/fabricsim/topology"
 )
 
 // Limits on the roots that Greedy tries: for one group, and in arcs searched for all groups.
@@ -99,7 +98,7 @@ func (v view) shallowest(used usage, roots int) (skeleton, bool) {
 func (u usage) compare(a, b skeleton) int {
 	loads := func(k skeleton) (most, sum int) {
 		for _, a := range k.arcs {
-			load := int(u.load[a.Channel.Link()])
+			load := u.loadWithOneMore(a.Channel) - 1
 			most = max(most, load)
 			sum += load
 		}
@@ -192,13 +191,12 @@ func (c *covering) adopt(parent switchID) {
 // bestParent prefers a switch of the tree, then the one with the most gain, then the least loaded link.
 func (c *covering) bestParent(child switchID) arc {
 	best, bestGain := arc{Channel: noChannel}, int32(-1)
-	load := func(channel topology.Channel) int32 { return c.load[channel.Link()] }
 	for _, a := range c.Leaving(child) {
 		gain := c.gain[a.To]
 		if c.needed[a.To] {
 			gain = far
 		}
-		if c.inwards(child, a) && (gain > bestGain || gain == bestGain && load(a.Channel) < load(best.Channel)) {
+		if c.inwards(child, a) && (gain > bestGain || gain == bestGain && c.loadWithOneMore(a.Channel) < c.loadWithOneMore(best.Channel)) {
 			best, bestGain = a, gain
 		}
 	}

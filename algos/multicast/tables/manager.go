@@ -70,7 +70,7 @@ func (m *Manager) Leave(ctx context.Context, id GroupID, nic topology.NodeID) er
 	switch plan, err := m.plan(ctx, id, members); {
 	case err == nil:
 		m.groups[id] = liveGroup{members, plan.Trees[0]}
-	case errors.Is(err, ErrTableFull) || errors.Is(err, errNoMember):
+	case errors.Is(err, ErrTableFull) || errors.Is(err, ErrNoMember):
 		m.groups[id] = liveGroup{members, g.tree.Pruned(m.health.Fabric(), members)}
 	default:
 		return fmt.Errorf("leaving group %d: %w", id, err)

@@ -19,7 +19,7 @@ type Tree struct {
 
 // Cost is what planners minimise, in the order of the fields.
 type Cost struct {
-	// Load is the most groups on one link between switches, those already installed included.
+	// Load is the most groups on one link between switches, those already installed included. See Request.Weight.
 	Load int
 	// Depth is the most links from a root to a member.
 	Depth int

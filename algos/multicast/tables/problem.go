@@ -13,7 +13,8 @@ import (
 // ErrTableFull is wrapped by every refusal for lack of table entries.
 var ErrTableFull = errors.New("no room in the multicast tables")
 
-var errNoMember = errors.New("no member has a working link to a switch")
+// ErrNoMember is wrapped by the refusal of a group that nothing reaches.
+var ErrNoMember = errors.New("no member has a working link to a switch")
 
 // Request asks for the trees of several groups at once.
 type Request struct {
@@ -26,6 +27,8 @@ type Request struct {
 	TableSize int
 	// Budget limits an exact planner's search nodes. Zero means a few seconds' worth.
 	Budget int64
+	// Weight, if not nil, says how many times a group counts in the load of a link, which is more on a slow one.
+	Weight func(topology.LinkID) int
 	// Keys has the section of a planner that is a [keys.Owner].
 	Keys keys.Values
 }
@@ -64,6 +67,7 @@ func NewProblem(r Request) (*Problem, error) {
 	}
 	p := &Problem{Request: r, graph: graph{r.Health.Mesh()}}
 	p.installed = usage{load: make([]int32, p.Fabric.Links()), entries: make([]int32, p.Switches())}
+	p.installed.weigh(p.Fabric, r.Weight)
 	for _, tree := range r.Installed {
 		p.installed.addLinks(p.Fabric, tree)
 		for s := range p.switchesOf(tree) {
@@ -101,7 +105,7 @@ func (p *Problem) newGroup(nics []topology.NodeID, pieces []topology.NodeID) (gr
 		}
 	}
 	if main == topology.NodeID(-1) {
-		return group{}, errNoMember
+		return group{}, ErrNoMember
 	}
 	var g group
 	for i, nic := range nics {

@@ -9,14 +9,40 @@ import (
 )
 
 // usage counts the groups on each link between switches, and in each switch's table.
-type usage struct{ load, entries []int32 }
+type usage struct {
+	load, entries []int32
+	// weights is by link, and nil if all are 1.
+	weights []int32
+}
 
-func (u usage) clone() usage { return usage{slices.Clone(u.load), slices.Clone(u.entries)} }
+func (u *usage) weigh(f *topology.Fabric, weight func(topology.LinkID) int) {
+	if weight == nil {
+		return
+	}
+	u.weights = slices.Repeat([]int32{1}, f.Links())
+	for link := range topology.LinkID(f.Links()) {
+		if f.IsSwitch(f.Link(link).Lower) {
+			u.weights[link] = int32(weight(link))
+		}
+	}
+}
+
+func (u usage) weightOf(c topology.Channel) int32 {
+	if u.weights == nil {
+		return 1
+	}
+	return u.weights[c.Link()]
+}
+
+// loadWithOneMore is what a link's load would become.
+func (u usage) loadWithOneMore(c topology.Channel) int { return int(u.load[c.Link()] + u.weightOf(c)) }
+
+func (u usage) clone() usage { return usage{slices.Clone(u.load), slices.Clone(u.entries), u.weights} }
 
 func (u usage) addLinks(f *topology.Fabric, t Tree) {
 	for _, c := range t.Channels {
 		if f.IsSwitch(f.Target(c)) {
-			u.load[c.Link()]++
+			u.load[c.Link()] += u.weightOf(c)
 		}
 	}
 }
@@ -42,7 +68,7 @@ func (g *group) transit(k skeleton) iter.Seq[switchID] {
 // book adds a group's skeleton, or with a sign of -1 takes it out again.
 func (u usage) book(g *group, k skeleton, sign int32) {
 	for _, a := range k.arcs {
-		u.load[a.Channel.Link()] += sign
+		u.load[a.Channel.Link()] += sign * u.weightOf(a.Channel)
 	}
 	for s := range g.transit(k) {
 		u.entries[s] += sign
@@ -52,12 +78,12 @@ func (u usage) book(g *group, k skeleton, sign int32) {
 // anyLoad is a limit on load that closes no link.
 const anyLoad = far
 
-// viewWithin leaves a group the links that carry fewer groups than a limit, and the switches with room.
+// viewWithin leaves a group the links that it would not load beyond a limit, and the switches with room.
 func (p *Problem) viewWithin(used usage, g *group, limit int, meter *effort.Meter) view {
 	v := view{graph: &p.graph, group: g, meter: meter}
 	if limit != anyLoad || p.TableSize > 0 {
 		v.closed = func(a arc) bool {
-			return int(used.load[a.Channel.Link()]) >= limit || p.full(used, a.To) && !g.ends(a.To)
+			return used.loadWithOneMore(a.Channel) > limit || p.full(used, a.To) && !g.ends(a.To)
 		}
 	}
 	return v

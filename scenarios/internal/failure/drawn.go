@@ -2,6 +2,7 @@
 package failure
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Drawn is the failures of one trial.
@@ -54,6 +56,20 @@ func (d *Drawn) HostsOutAtStart() (hosts []topology.HostID) {
 		}
 	}
 	return hosts
+}
+
+// StandingRates holds the links that are slow from before the job until after it, which planners know of.
+func (d *Drawn) StandingRates() map[topology.LinkID]units.Rate {
+	rates := map[topology.LinkID]units.Rate{}
+	for _, t := range d.timed {
+		if t.Rate == 0 || t.At != nil || t.Until != nil || t.MTBF > 0 || t.Each != "" {
+			continue
+		}
+		for _, link := range t.outage().Cables(t.machine.Fabric) {
+			rates[link] = min(t.Rate, cmp.Or(rates[link], t.Rate))
+		}
+	}
+	return rates
 }
 
 // enumerated is the entry that the trials go through, or nil.

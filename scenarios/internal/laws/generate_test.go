@@ -149,7 +149,14 @@ func drawMulticast(d dice, root table, isTree bool) {
 	if isTree && d.chance(50) {
 		rule, planner = oneOf(d, multicast.AnyRoot, multicast.BroadcastTree), oneOf(d, "greedy", "backtracking", "largest_first")
 	}
-	root["multicast"] = table{"rule": string(rule), "planner": planner, "budget": 2000}
+	own := table{"rule": string(rule), "planner": planner, "budget": 2000}
+	d.sometimes(25, own, "objective", string(multicast.Steps))
+	if d.chance(5) && root["job"].(table)["group"] == nil {
+		own["groups"], own["group_size"] = 3, 2
+	}
+	root["multicast"] = own
+	limit := oneOf(d, "multicast_groups", "reduction_trees", "streams", "streams_per_port")
+	d.sometimes(20, root["fabric"].(table), "switch", table{limit: 1})
 }
 
 // drawHosts names some hosts that are not under the last leaf.
@@ -181,10 +188,10 @@ var catalog = func() *scenarios.Catalog {
 const copySuffix = "_copy"
 
 func drawAlgorithm(d dice) algos.Algorithm {
-	offloaded := d.chance(25)
+	offloaded, broadcasts := d.chance(30), d.chance(25)
 	for {
 		a := oneOf(d, catalog.Algorithms...)
-		if offloaded == (a.Uses&algos.UsesMulticast != 0) && a.Operation.Uses&algos.UsesServers == 0 {
+		if (!broadcasts || a.Operation == algos.Bcast) && offloaded == (a.Uses&algos.UsesMulticast != 0) && a.Operation.Uses&algos.UsesServers == 0 {
 			return a
 		}
 	}
@@ -212,6 +219,12 @@ func drawJob(d dice, tree shape) table {
 
 func drawBackground(d dice, tree shape) table {
 	job := table{"operation": oneOf(d, "shift", "alltoall", "incast", "allreduce"), "size": oneOf(d, 8192, 65536), "hosts": drawHosts(d, tree, 2+d.IntN(3))}
+	if d.chance(25) {
+		job["operation"], job["algorithm"] = "allreduce", "in_network"
+		if d.chance(50) {
+			job["operation"], job["algorithm"] = "bcast", "multicast"
+		}
+	}
 	d.sometimes(30, job, "compute", "20us")
 	d.sometimes(20, job, "lane", 1)
 	return job
@@ -276,6 +289,8 @@ func drawRecovery(d dice, span scenarios.Seconds) table {
 		policy[key] = delay()
 	}
 	policy["retries"] = oneOf(d, 1, 7)
+	d.sometimes(25, policy, "mode", "none")
+	d.sometimes(50, policy, "adopt_orphans", true)
 	d.sometimes(50, policy, "log_rate", "10GB/s")
 	return policy
 }

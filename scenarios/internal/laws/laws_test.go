@@ -290,6 +290,9 @@ func accounts(_ scenario, r *scenarios.Result) error {
 	if r.Disturbance != nil {
 		shares = append(shares, r.Goodput, 1/r.Slowdown)
 	}
+	if d := r.Delivery; d != nil && (d.Coverage != 1 || d.Delivered > r.Time*(1+rounding)+1e-11 || d.P99 != nil && *d.P99 > d.Delivered) {
+		return fmt.Errorf("a broadcast that ends well at %v has %+v", r.Time, d)
+	}
 	if !(slices.Min(shares) >= 0 && slices.Max(shares) <= 1) {
 		return fmt.Errorf("the shares are %v", shares)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
@@ -48,6 +49,7 @@ type course struct {
 	checked map[paceKey]bool
 	strayed bool
 	windows
+	ledger
 	over bool
 }
 
@@ -70,6 +72,7 @@ func follow(ctx context.Context, job Job, faults *script) (Outcome, error) {
 		c.members = append(c.members, rank)
 	}
 	c.regroup()
+	c.openLedger(0)
 	if !c.logs() {
 		c.paces[paceKey{}] = job.Undisturbed
 	}
@@ -83,6 +86,9 @@ func follow(ctx context.Context, job Job, faults *script) (Outcome, error) {
 		}
 		if c.strayed {
 			job.Steady.Plain = true
+			if job.Retable != nil {
+				job.Retable(ctx, Round{Members: lists.Matching(len(job.Hosts), func(schedule.Rank) bool { return true }), Hosts: job.Hosts})
+			}
 			faults.rewind()
 			return follow(ctx, job, faults)
 		}
@@ -276,7 +282,11 @@ func (c *course) skip(pace Pace, state calm, count int) error {
 	c.Sent.Add(&pace.Longer.Result, float64(count)/float64(pace.Longer.Iterations), c.members)
 	c.Doubt = max(c.Doubt, pace.Doubt)
 	c.inARow = 0
-	c.advance(count, c.now+pace.Span(c.position(), count))
+	end := c.now + pace.Span(c.position(), count)
+	if r := pace.Longer.Receipts; r != nil && (count == c.left() || c.iteration >= c.done) {
+		c.enter(r, c.done+count-1, end-units.SecondsOf(pace.Longer.Time), c.members, 0)
+	}
+	c.advance(count, end)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/sim"
@@ -32,6 +33,21 @@ type Job struct {
 	Policy Policy
 	// Simulate runs a round, with its laps.
 	Simulate func(ctx context.Context, round Round) (Attempt, error)
+	// Retable puts the trees of a round in the switches' tables. It is nil for a job that does not multicast.
+	Retable func(ctx context.Context, round Round) Tables
+	// Broadcast is nil for any other operation.
+	Broadcast *Broadcast
+}
+
+// Tables says how many of the entries of a job's trees had to change.
+type Tables struct{ Changed, Entries int }
+
+// Broadcast is what healing needs to know of one.
+type Broadcast struct {
+	Size  units.Bytes
+	Teams []algos.Team
+	// Adopts has holders serve the orphans as soon as a loss is noticed. Heals has them do so when all else has failed.
+	Adopts, Heals bool
 }
 
 // Pace is a job's steady state.
@@ -69,6 +85,8 @@ type Round struct {
 	Logged bool
 	// IsProbe is set if it only checks on a round that came before, and so is not worth watching.
 	IsProbe bool
+	// Rescue, if not nil, replaces the job's own call.
+	Rescue *Rescue
 	// Faults has only its List, Later and Still filled in. It is nil if there are none.
 	Faults *sim.Faults
 	// Used is as in Pace. Simulate adds to it if there are no faults, and otherwise keeps the routes for as
@@ -104,6 +122,11 @@ type Outcome struct {
 	Timeline []Entry
 	// Sent is all that the job sent, repeats included.
 	Sent Tally
+	// Receipts has, for a broadcast, when each original rank had the data of the latest iteration, or Never.
+	Receipts []units.Seconds
+	// Resent is the bytes of a multicast or a broadcast's vector that were sent again, and Entries counts the table entries that changed.
+	Resent  units.Bytes
+	Entries int
 	// Whole is the one simulation that the job was, or nil if it was not one.
 	Whole *sim.Result
 	// Doubt is the greatest of any steady state that it followed. See [steady.Curve].

@@ -15,6 +15,8 @@ type Policy struct {
 	Mode         Mode `key:"mode"`
 	sim.Response `key:",squash"`
 	Multicast    Mending `key:"multicast"`
+	// AdoptOrphans does for a broadcast in software what Repair does for one in hardware.
+	AdoptOrphans bool `key:"adopt_orphans"`
 	// Notify is the time to agree on a new communicator, and Respawn the time to start new ranks.
 	Notify  units.Seconds `key:"notify"`
 	Respawn units.Seconds `key:"respawn"`
@@ -63,7 +65,7 @@ type Mending string
 const (
 	// Rebuild plans all trees afresh, and starts the operation again. It is the default.
 	Rebuild Mending = "rebuild"
-	// Repair mends the broken tree alone, and the transfer goes on from where it was.
+	// Repair mends the broken tree alone, or has its orphans adopted, and the transfer goes on from where it was.
 	Repair Mending = "repair"
 )
 

@@ -17,11 +17,11 @@ import (
 const maxSetbacks = 1000
 
 // conclude acts on how a window ended.
-func (c *course) conclude(w *window, attempt Attempt) {
+func (c *course) conclude(w *window, attempt Attempt) error {
 	end, completed := w.origin+units.SecondsOf(attempt.Time), 0
 	if attempt.Loss == nil {
 		c.advance(w.Iterations, end)
-		return
+		return nil
 	}
 	if laps := attempt.Laps.Ends; len(laps) > 0 {
 		completed = min(len(laps), c.left()-1)
@@ -32,23 +32,49 @@ func (c *course) conclude(w *window, attempt Attempt) {
 		c.bury(loss)
 		c.advance(w.Iterations-completed, end)
 		c.now = max(c.now, end)
-		return
+		return nil
 	}
+
 	c.stopAt(end)
+	mayHeal := c.Broadcast != nil && c.Broadcast.Heals && (c.Policy.Mode == None || loss.BrokenTree && !c.diesIn(loss))
 	switch {
 	case attempt.Unfit:
 		c.fail("%s", loss.Symptom)
+	case mayHeal && c.Broadcast.Adopts:
+		return c.heal(loss)
 	case loss.BrokenTree && c.awaitTrees(units.SecondsOf(attempt.Time)):
 		c.healthySince = c.now
+		c.retable()
 		c.restart("multicast trees were rebuilt, and the operation started again")
 		c.setBack()
 	case attempt.Replan && !c.rootDiesIn(loss):
 		c.replan(loss)
 	case c.Policy.Mode.Recovers():
 		c.recover()
+	case mayHeal && c.Policy.Mode == None:
+		return c.heal(loss)
 	default:
 		c.failWith(loss, w.GoesOn)
 	}
+	return nil
+}
+
+// retable has new trees planned for the members, and gives the time until the switches have them.
+func (c *course) retable() units.Seconds {
+	if c.Retable == nil || c.over {
+		return 0
+	}
+	return c.retableFor(c.windowAt(c.now, nil).Round)
+}
+
+func (c *course) retableFor(round Round) units.Seconds {
+	tables, p := c.Retable(c.ctx, round), &c.Policy
+	c.Entries += tables.Changed
+	if p.Multicast != Repair {
+		return units.SecondsOf(p.Recompute + p.Install)
+	}
+	// A new rank on an old host has to join too.
+	return units.SecondsOf(p.TableTime(max(tables.Changed, min(tables.Entries, 1)), tables.Entries))
 }
 
 // goesOnAfter reports whether the job goes straight on from a window.
@@ -91,7 +117,7 @@ func (c *course) rootDiesIn(loss *sim.Loss) bool {
 // replan rebuilds the multicast trees without the dead.
 func (c *course) replan(loss *sim.Loss) {
 	c.drop(func(member int) bool { return loss.Fates[member] == sim.Died })
-	for !c.over && !c.pause(units.SecondsOf(c.Policy.Recompute+c.Policy.Install)) {
+	for !c.over && !c.pause(c.retable()) {
 		c.drop(c.lost())
 	}
 	if !c.over {
@@ -129,11 +155,17 @@ func (c *course) awaitTrees(took units.Seconds) bool {
 	if c.treesAreBrokenForGood() {
 		return false
 	}
-	repair := c.nextRepair(units.SecondsOf(c.Policy.Rerouting())+c.grain(), func(d *Damage) bool { return d.Parts.CutsLinks() })
-	if patience := units.SecondsOf(c.Policy.Timeout.Times(c.Policy.Retries + 1)); repair == Never || patience > 0 && repair > c.now+patience {
-		return false
+	repair := c.nextLinks(c.Policy.Rerouting())
+	return repair < Never && c.pause(repair-c.now)
+}
+
+// nextLinks is the given delay after links next come back. It is Never if transfers would have given up by then.
+func (c *course) nextLinks(delay units.Time) units.Seconds {
+	repair := c.nextRepair(units.SecondsOf(delay)+c.grain(), func(d *Damage) bool { return d.Parts.CutsLinks() })
+	if patience := units.SecondsOf(c.Policy.Timeout.Times(c.Policy.Retries + 1)); patience > 0 && repair > c.now+patience {
+		return Never
 	}
-	return c.pause(repair - c.now)
+	return repair
 }
 
 // treesAreBrokenForGood reports whether the cuts that never end leave no tree by themselves.
@@ -204,7 +236,7 @@ func (c *course) recover() {
 			c.replace()
 		}
 		cost, how := c.price()
-		if !c.over && c.pause(cost) {
+		if !c.over && c.pause(cost+c.retable()) {
 			c.Recoveries++
 			if p.Mode == Checkpoint {
 				c.done = c.saved
@@ -251,31 +283,40 @@ func (c *course) runsMember(host topology.HostID) bool { return slices.Contains(
 
 // unusable marks the hosts that are now down or cut off.
 func (c *course) unusable() map[topology.HostID]bool {
-	health, unusable := c.Health.Clone(), map[topology.HostID]bool{}
-	for _, index := range c.recent() {
-		if f := &c.script.faults[index]; f.Until > c.now && f.Parts.Outage() {
-			f.Parts.Apply(health)
-			for _, host := range f.Parts.Hosts {
-				unusable[host] = true
-			}
-		}
-	}
-	for _, host := range health.Unreachable() {
+	unusable := map[topology.HostID]bool{}
+	c.markDown(unusable, func(f *Fault) bool { return f.Until > c.now })
+	for _, host := range c.present().Unreachable() {
 		unusable[host] = true
 	}
 	return unusable
 }
 
-// lost tells the members whose hosts are unusable, or have been down since all were last alive.
-func (c *course) lost() func(member int) bool {
-	hosts := c.unusable()
+// present is the fabric as it is now.
+func (c *course) present() *topology.Health {
+	health := c.Health.Clone()
 	for _, index := range c.recent() {
-		if f := &c.script.faults[index]; f.At >= c.healthySince && f.Parts.Outage() {
+		if f := &c.script.faults[index]; f.Until > c.now {
+			f.Parts.Apply(health)
+		}
+	}
+	return health
+}
+
+// markDown marks the hosts of the recent outages that are as wanted.
+func (c *course) markDown(hosts map[topology.HostID]bool, wanted func(*Fault) bool) {
+	for _, index := range c.recent() {
+		if f := &c.script.faults[index]; f.Parts.Outage() && wanted(f) {
 			for _, host := range f.Parts.Hosts {
 				hosts[host] = true
 			}
 		}
 	}
+}
+
+// lost tells the members whose hosts are unusable, or have been down since all were last alive.
+func (c *course) lost() func(member int) bool {
+	hosts := c.unusable()
+	c.markDown(hosts, func(f *Fault) bool { return f.At >= c.healthySince })
 	return func(member int) bool { return hosts[c.Hosts[member]] }
 }
 

@@ -12,13 +12,14 @@ import (
 
 // Tally sums up what simulations sent.
 type Tally struct {
-	messages float64
-	pairs    map[[2]schedule.Rank][2]float64
+	messages, linkBytes float64
+	pairs               map[[2]schedule.Rank][2]float64
 }
 
 // Add counts a simulation so many times. Members gives the original number of each of its ranks.
 func (t *Tally) Add(r *sim.Result, times float64, members []schedule.Rank) {
 	t.messages += times * float64(r.Messages)
+	t.linkBytes += times * float64(r.LinkBytes)
 	if r.Traffic != nil && t.pairs == nil {
 		t.pairs = map[[2]schedule.Rank][2]float64{}
 	}
@@ -34,6 +35,9 @@ func (t *Tally) Add(r *sim.Result, times float64, members []schedule.Rank) {
 
 // Messages counts sends to other ranks.
 func (t *Tally) Messages() int64 { return Count(t.messages) }
+
+// LinkBytes is summed over all link directions.
+func (t *Tally) LinkBytes() units.Bytes { return units.Bytes(Count(t.linkBytes)) }
 
 // Traffic is sorted by source and destination. It is nil if no simulation had any.
 func (t *Tally) Traffic() []sim.Traffic {

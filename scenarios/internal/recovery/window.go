@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -83,23 +85,32 @@ func (c *course) simulate(pace Pace, state calm, count int) error {
 		}
 	}
 	c.risked += 2 * pace.Slack()
-	c.effort += attempt.Effort
 	c.inARow++
-	c.Sent.Add(&attempt.Result, 1, c.members)
-	c.Whole = nil
+	c.account(&w, &attempt)
 	if c.now == 0 && c.setbacks == 0 && !w.GoesOn {
 		c.Whole = &attempt.Result
 	}
+	c.latest = nil
+	if attempt.Loss == nil {
+		c.latest = &w
+	}
+	return c.conclude(&w, attempt)
+}
+
+// account takes in what a window sent, delivered and met with.
+func (c *course) account(w *window, attempt *Attempt) {
+	c.effort += attempt.Effort
+	c.Sent.Add(&attempt.Result, 1, w.Members)
+	c.Resent += attempt.Resent
+	c.Entries += attempt.Entries
+	c.Whole = nil
 	for _, event := range attempt.Events {
 		c.note(w.origin+units.SecondsOf(event.At), "%s", event.What)
 	}
-	c.latest = &w
 	if attempt.Loss != nil {
-		c.latest = nil
-		c.blame(attempt.Loss, &w)
+		c.blame(attempt.Loss, w)
 	}
-	c.conclude(&w, attempt)
-	return nil
+	c.enterWindow(w, attempt)
 }
 
 // simulateUntilEven lengthens a window whose faults leave the ranks too far apart for a cut, for as long
@@ -125,7 +136,17 @@ func (c *course) simulateUntilEven(w *window, pace Pace) (Attempt, error) {
 func (c *course) open(pace Pace, state calm, count int) window {
 	// The first of its iterations was under way already, if they overlap and the fabric was as it is.
 	lead := max(0, min(pace.Lead(c.position(), count), c.now-state.since))
-	w := window{origin: c.now - lead, past: slices.Clone(c.recent())}
+	w := c.windowAt(c.now-lead, pace.Used)
+	w.Loners = c.lonersFrom(w.origin, w.Compute)
+	w.Iterations = count
+	w.Resumed = c.done > 0
+	w.GoesOn = count < c.left()
+	return w
+}
+
+// windowAt has the members, and the faults as a simulation that starts at origin sees them.
+func (c *course) windowAt(origin units.Seconds, used *bitset.BitSet) window {
+	w := window{origin: origin, past: slices.Clone(c.recent())}
 	w.later = c.script.begun
 	faults := &sim.Faults{Later: func(index int) (sim.Fault, bool) {
 		f := c.script.at(w.later + index)
@@ -137,16 +158,15 @@ func (c *course) open(pace Pace, state calm, count int) window {
 	for _, index := range w.past {
 		faults.List = append(faults.List, c.script.faults[index].relative(w.origin))
 	}
-	w.Round = c.round(faults, pace.Used)
-	w.Loners = c.lonersFrom(w.origin, w.Compute)
-	w.Iterations = count
-	w.Resumed = c.done > 0
-	w.GoesOn = count < c.left()
+	w.Round = c.round(faults, used)
 	return w
 }
 
 // goesOnWithoutSome reports whether a window has left some ranks stuck for good, and others with more to do.
 func (c *course) goesOnWithoutSome(w window, attempt Attempt) bool {
+	if c.Broadcast != nil && c.Broadcast.Heals {
+		return false
+	}
 	if c.Policy.Mode != None || !w.GoesOn || attempt.Loss == nil || attempt.Replan || attempt.Loss.BrokenTree {
 		return false
 	}

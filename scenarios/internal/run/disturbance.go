@@ -28,11 +28,15 @@ type Disturbance struct {
 	// Cause names the failures behind the last loss of ranks or data.
 	Cause string `json:"cause,omitempty"`
 	// Tried names the parts that this trial of an exhaustive study fails.
-	Tried       []string         `json:"tried,omitempty"`
-	Faults      int              `json:"failure_count"`
-	Recoveries  int              `json:"recoveries"`
-	Checkpoints int              `json:"checkpoints"`
-	Timeline    []recovery.Entry `json:"timeline"`
+	Tried       []string `json:"tried,omitempty"`
+	Faults      int      `json:"failure_count"`
+	Recoveries  int      `json:"recoveries"`
+	Checkpoints int      `json:"checkpoints"`
+	// Resent is the bytes of a multicast or of a broadcast's vector that were sent more than once.
+	Resent units.Bytes `json:"resent_bytes,omitempty"`
+	// TableEntries counts those that changed in the switches.
+	TableEntries int              `json:"table_entries_changed,omitempty"`
+	Timeline     []recovery.Entry `json:"timeline"`
 }
 
 // Fates lists ranks, as "0,2-4", by what became of them. See [sim.Fate].
@@ -59,6 +63,10 @@ func (d *disturbed) record(r *Result, undisturbed *steady.Curve, outcome *recove
 	r.Disturbance = &Disturbance{
 		Undisturbed: share * undisturbed.Time, Fates: listFates(outcome.Fates), Cause: strings.Join(outcome.Causes, "; "),
 		Faults: outcome.Failures, Recoveries: outcome.Recoveries, Checkpoints: outcome.Checkpoints, Timeline: outcome.Timeline,
+		Resent: outcome.Resent, TableEntries: outcome.Entries,
+	}
+	if outcome.Receipts != nil {
+		r.Delivery = deliveryOf(outcome.Receipts, job.Call.Roots(), outcome.Fates)
 	}
 	r.Tried = d.site.Drawn.Tried(d.site.Number)
 	if !outcome.Finished {

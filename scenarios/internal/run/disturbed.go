@@ -9,6 +9,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/offload"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
@@ -27,10 +28,12 @@ type disturbed struct {
 	jobs []workload.Staged
 	// intact is the run with nothing failing.
 	intact sim.Config
+	// installed has the job's spanning trees, as the switches have them.
+	installed [][]multicast.Grant
 }
 
 func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []workload.Staged, config sim.Config, result *Result) error {
-	d := &disturbed{Runner: r, site: site, jobs: jobs, intact: config}
+	d := &disturbed{Runner: r, site: site, jobs: jobs, intact: config, installed: jobs[0].Call.Granted}
 	undisturbed, err := d.undisturbedPace(ctx, result.Case)
 	if err != nil {
 		return err
@@ -46,6 +49,12 @@ func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []wo
 	if jobs[0].Uses(algos.UsesRoot) {
 		job.Roots = call.Roots()
 		job.RootsHoldData = call.Operation.FromRoot
+	}
+	if jobs[0].Uses(algos.UsesMulticast) {
+		job.Retable = d.retable
+	}
+	if call.Operation == algos.Bcast {
+		job.Broadcast = &recovery.Broadcast{Size: call.Size, Teams: call.AllTeams(), Adopts: d.adopts(), Heals: d.adopts() || d.multicastsVector()}
 	}
 	if job.Policy.Mode.Recovers() {
 		job.Spares = site.Spares(job.Hosts, job.Neighbours)
@@ -77,7 +86,7 @@ func (d *disturbed) undisturbedPace(ctx context.Context, index int) (recovery.Pa
 func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt recovery.Attempt, err error) {
 	config, jobs := d.intact, d.jobs
 	site := d.asRouted(round)
-	if site != d.site || !slices.Equal(round.Hosts, d.intact.Job.Hosts) {
+	if site != d.site || round.Rescue != nil || !slices.Equal(round.Hosts, d.intact.Job.Hosts) {
 		if config, jobs, err = d.restage(ctx, site, round); err != nil {
 			return unbuildable(round, err), ctx.Err()
 		}
@@ -92,21 +101,32 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 	if round.Logged {
 		job.LogRate = policy.LogRate
 	}
-	// Only a broadcast can do without its dead, so only its trees are worth rebuilding for the survivors.
-	replans := policy.Mode == recovery.None && policy.Multicast != recovery.Repair && len(job.Schedule.Groups) > 0 && jobs[0].Call.Operation == algos.Bcast
+	job.Adopts = d.adopts()
 	if round.Faults == nil {
 		config = d.marking(config, round.Used)
 	} else {
 		config.Faults = d.faults(round, jobs)
-		config.Faults.Persevere = policy.Mode == recovery.None && !replans
+		config.Faults.Persevere = policy.Mode == recovery.None
 	}
+	config.Receipts = d.intact.Receipts
 	if round.IsProbe {
 		config.Laps = true
 		attempt.Result, err = sim.Run(ctx, config)
 		return attempt, err
 	}
+	if config.Faults == nil || !config.Faults.Persevere || !d.stopsAtDeaths(&job.Schedule) {
+		attempt.Result, err = d.simulateOnce(ctx, config)
+		return attempt, err
+	}
+	// Software may have no orphans, and then need not stop.
+	if len(job.Schedule.Groups) == 0 {
+		if attempt.Result, err = d.simulateOnce(ctx, config); err != nil || attempt.Loss.SparesSurvivors() {
+			return attempt, err
+		}
+	}
+	config.Faults.Persevere = false
 	attempt.Result, err = d.simulateOnce(ctx, config)
-	attempt.Replan = replans && attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
+	attempt.Replan = attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
 	return attempt, err
 }
 
@@ -142,6 +162,9 @@ func (d *disturbed) asRouted(round recovery.Round) *sites.Site {
 		return d.site
 	}
 	known, health := -d.Point.Recovery.Rerouting(), d.site.Health.Clone()
+	if d.adopts() && d.Point.Rule != multicast.Table {
+		known = -d.Point.Recovery.Detection
+	}
 	for _, fault := range round.Faults.List {
 		if fault.CutsLinks() && fault.At <= known && fault.Until > known {
 			fault.Apply(health)
@@ -158,7 +181,10 @@ func (d *disturbed) restage(ctx context.Context, site *sites.Site, round recover
 	}
 	jobs[0].Case = new(*jobs[0].Case)
 	jobs[0].Optional = false
-	if jobs[0].Call, err = jobs[0].Call.Among(round.Members, round.Hosts); err != nil {
+	jobs[0].MayUseSoftware = d.multicastsVector()
+	if round.Rescue != nil {
+		jobs[0].Call = rescueCall(jobs[0].Call, round)
+	} else if jobs[0].Call, err = jobs[0].Call.Among(round.Members, round.Hosts); err != nil {
 		return config, nil, err
 	}
 	if config, err = d.Assemble(ctx, site, jobs); err != nil {

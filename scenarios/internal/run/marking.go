@@ -12,7 +12,7 @@ import (
 func (d *disturbed) marking(config sim.Config, used *bitset.BitSet) sim.Config {
 	for _, job := range append([]sim.Job{config.Job}, config.Background...) {
 		for _, group := range job.Schedule.Groups {
-			mark(used, group.Channels)
+			mark(used, group.Laid().Channels)
 		}
 	}
 	if d.Point.Routing.Adaptive {

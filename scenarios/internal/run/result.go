@@ -26,6 +26,13 @@ type Result struct {
 	Reason   string        `json:"reason,omitempty"`
 	Time     units.Seconds `json:"time_s"`
 	Messages int64         `json:"messages"`
+	// LinkBytes is what the job put on all link directions, headers included. It is nil if the job never ran.
+	LinkBytes *units.Bytes `json:"link_bytes,omitempty"`
+	// Steps and Segment describe the plan of a multicast.
+	Steps   int         `json:"steps,omitempty"`
+	Segment units.Bytes `json:"segment_bytes,omitempty"`
+	// Delivery is given for a broadcast.
+	*Delivery
 	// Ran is the algorithm that ran in place of the one asked for, and Why the reason.
 	Ran string `json:"ran,omitempty"`
 	Why string `json:"why,omitempty"`
@@ -85,6 +92,7 @@ type LinkLoad struct {
 func (r *Result) describe(job workload.Staged, config sim.Config) {
 	r.Ranks = job.Call.Ranks - job.Call.Servers
 	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
+	r.Steps, r.Segment = config.Job.Schedule.Plan.Steps, config.Job.Schedule.Plan.Segment
 	if job.Iterations > 1 {
 		r.Iterations = job.Iterations
 	}
@@ -138,6 +146,7 @@ func shareOf(part, whole units.Seconds) float64 {
 
 func (r *Result) recordSent(sent *recovery.Tally) {
 	r.Messages = sent.Messages()
+	r.LinkBytes = new(sent.LinkBytes())
 	if traffic := sent.Traffic(); traffic != nil {
 		r.Traffic = make([][4]int64, len(traffic))
 		for i, t := range traffic {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
@@ -42,6 +43,10 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 		Trial: site.Trial, Sweep: r.Point.Swept, Case: index, contest: r.ContestOf(w),
 	}
 	config, jobs, err := r.Configure(ctx, site, w)
+	config.Receipts = w.Algorithm.Operation == algos.Bcast
+	if config.Receipts {
+		result.Delivery = new(Delivery)
+	}
 	switch {
 	case r.Point.Killed(err):
 		result.Status = study.Failed
@@ -77,6 +82,9 @@ func (r *Runner) runUndisturbed(ctx context.Context, site *sites.Site, job workl
 	}
 	r.noteDoubt(job, curve.Doubt)
 	result.record(job, config, timingOfAll(curve, job.Compute))
+	if config.Receipts {
+		result.Delivery = deliveryOf(receiptsOf(curve), job.Call.Roots(), nil)
+	}
 	result.Packets = r.packetsOf(site, curve, curve.Time)
 	return nil
 }

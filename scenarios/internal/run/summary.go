@@ -29,6 +29,8 @@ type Summary struct {
 	Time    stats.Estimate `json:"time_s"`
 	Fastest units.Seconds  `json:"fastest_s"`
 	Slowest units.Seconds  `json:"slowest_s"`
+	// Coverage is the mean over all trials of a broadcast.
+	Coverage *stats.Estimate `json:"coverage,omitempty"`
 	// Slowdown is given if things fail during the run, and Harm for an exhaustive study.
 	Slowdown *Slowdowns `json:"slowdown,omitempty"`
 	Harm     []Harm     `json:"harm,omitempty"`
@@ -90,6 +92,7 @@ func summariseTrials(trials []*Result) Summary {
 		s.MostRanks = max(s.MostRanks, r.Ranks)
 	}
 	s.Slowdown = summariseSlowdowns(trials)
+	s.Coverage = meanCoverage(trials)
 	finished := slices.DeleteFunc(trials, func(r *Result) bool { return r.Status != study.OK })
 	s.Finished = len(finished)
 	s.Finishing = stats.Proportion(s.Finished, s.Trials)

@@ -125,3 +125,20 @@ func CheckRank(key string, rank schedule.Rank, ranks int) error {
 	}
 	return nil
 }
+
+// DrawGroups draws the groups of multicast.groups from the hosts of a job, each in order.
+func (s *Site) DrawGroups(m *spec.Multicast, members []topology.HostID) ([][]topology.HostID, error) {
+	size := cmp.Or(m.GroupSize, len(members))
+	if size > len(members) {
+		return nil, settings.Errorf("multicast.group_size", "%w: it has %d hosts", ErrNoRoom, len(members))
+	}
+	groups := make([][]topology.HostID, max(m.Groups, 1))
+	if len(groups)*size > schedule.MaxRanks {
+		return nil, settings.Errorf("multicast.groups", "%d groups of %d are over the limit of %d members", len(groups), size, schedule.MaxRanks)
+	}
+	random := s.Random("multicast.groups")
+	for i := range groups {
+		groups[i] = slices.Sorted(slices.Values(sweep.Draw(random, members, size)))
+	}
+	return groups, nil
+}

@@ -73,6 +73,12 @@ func New(m *cluster.Cluster, scenario *spec.Scenario, r Routing, trial int) (s *
 // IsUsable reports whether a host runs and can be reached.
 func (s *Site) IsUsable(host topology.HostID) bool { return s.usable[host] }
 
+// Joins reports whether working links join all the hosts to the first, on some rail.
+func (s *Site) Joins(hosts []topology.HostID) bool {
+	joined := s.Health.Joining()
+	return !slices.ContainsFunc(hosts, func(host topology.HostID) bool { return !joined(hosts[0], host) })
+}
+
 // In is the site in another state of health, with routes to match.
 func (s *Site) In(health *topology.Health) *Site {
 	other := *s

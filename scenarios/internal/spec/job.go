@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -108,3 +109,22 @@ var KeyUses = sync.OnceValue(func() (uses []KeyUse) {
 	}
 	return uses
 })
+
+// Defaults of a job.
+const (
+	defaultSize    = units.MiB
+	defaultElement = 4
+)
+
+// Sizes lists every size of its ranges, or else the default.
+func (j *Job) Sizes() (sizes []units.Bytes) {
+	for _, r := range j.Size {
+		sizes = append(sizes, r.Sizes()...)
+	}
+	return lists.OrElse(sizes, defaultSize)
+}
+
+// ElementOf is the size of an element of a message. By default it divides the message's.
+func (j *Job) ElementOf(size units.Bytes) units.Bytes {
+	return cmp.Or(j.Element, min(defaultElement, size&-size), defaultElement)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
@@ -77,8 +78,10 @@ type FatTree struct {
 type Multicast struct {
 	Rule    string   `key:"rule"`
 	Planner []string `key:"planner"`
-	Budget  int64    `key:"budget" range:"1..int64"`
-	// Groups asks the multicast command for that many random groups of GroupSize hosts.
+	// Objective is empty for the question's own.
+	Objective multicast.Objective `key:"objective"`
+	Budget    int64               `key:"budget" range:"1..int64"`
+	// Groups asks for that many random groups of GroupSize hosts.
 	Groups    int `key:"groups" range:"1..65536"`
 	GroupSize int `key:"group_size" range:"1..hosts"`
 	// Changes makes the groups by joins and leaves instead.
@@ -118,3 +121,6 @@ func (m *Multicast) Planners() (names []string) {
 	}
 	return names
 }
+
+// DrawsGroups reports whether the groups are random ones.
+func (m *Multicast) DrawsGroups() bool { return m.Groups > 0 || m.GroupSize > 0 }

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/fabricsim/fabricsim/algos/keys"
@@ -10,6 +11,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/sim/hardware"
 )
 
 // chooseRule settles the rule of multicast, and makes sure that the planners serve it.
@@ -43,14 +45,23 @@ func (p *Point) PlannerKeys() (sections []keys.Declared) {
 	return sections
 }
 
-// MulticastNetwork is a site's multicast hardware, with one of the point's planners.
-func (p *Point) MulticastNetwork(ctx context.Context, site *sites.Site, name string) (*multicast.Network, error) {
+// MulticastNetwork is a site's multicast hardware, with one of the point's planners. The objective is that
+// of the question, which the scenario's own replaces.
+func (p *Point) MulticastNetwork(ctx context.Context, site *sites.Site, name string, objective multicast.Objective) (*multicast.Network, error) {
 	if site.Switches() == 0 {
 		return nil, settings.Errorf("fabric", "it has no switch to multicast with")
 	}
+	f := &p.Fabric
 	n := &multicast.Network{
-		Tree: site.Tree, Health: site.Health, Rule: p.Rule, TableSize: p.Fabric.Switch.MulticastGroups,
+		Tree: site.Tree, Health: site.Health, Rule: p.Rule, TableSize: f.Switch.MulticastGroups, Reductions: f.Switch.Limits,
+		Window: f.RailWindow, OwnRails: f.RailPolicy == hardware.PerRank, Slowed: site.Drawn.StandingRates(),
 		Budget: p.Multicast.Budget, Keys: p.Keys, Context: ctx,
+	}
+	if cmp.Or(p.Multicast.Objective, objective) == multicast.Time {
+		n.Costs = &ranges.Costs{
+			Wire: f.Link.WireSize, Send: f.Host.SendOverhead, Receive: f.Host.RecvOverhead,
+			NIC: f.NIC.Latency, Switch: f.Switch.Latency, Bus: f.NIC.PCIRate, Duplex: f.NIC.PCIDuplexRate,
+		}
 	}
 	planner, err := p.Study.Catalog.Planner(p.Rule, name)
 	n.TablePlanner, _ = planner.(tables.Planner)

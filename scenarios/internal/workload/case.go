@@ -9,13 +9,8 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Defaults of a job.
-const (
-	defaultSize    = units.MiB
-	defaultElement = 4
-	// maxVolume keeps size times ranks well inside 63 bits.
-	maxVolume = 1 << 58
-)
+// maxVolume keeps size times ranks well inside 63 bits.
+const maxVolume = 1 << 58
 
 // Case is one combination of a job's lists.
 type Case struct {
@@ -27,7 +22,10 @@ type Case struct {
 	Ranks int
 	// Optional is set under `algorithm: all`, which leaves out those that cannot do the job.
 	Optional bool
-	Planner  string
+	// Planner plans for all the jobs of a measured case, if any multicasts.
+	Planner string
+	// drawn, if not nil, has the call made in random groups of the job's hosts.
+	drawn *spec.Multicast
 	// ingredient and weight are its place and weight in the job's mix, or zero.
 	ingredient int
 	Weight     float64
@@ -36,6 +34,8 @@ type Case struct {
 func (w *Case) Uses(setting algos.Settings) bool {
 	return (w.Algorithm.Uses|w.Algorithm.Operation.Uses)&setting != 0
 }
+
+func (w *Case) multicasts() bool { return w.Uses(algos.UsesMulticast) }
 
 // workloads expands a job: by operation, then ranks, then size, then algorithm.
 func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err error) {
@@ -53,17 +53,13 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 	if err != nil {
 		return nil, err
 	}
-	var sizes []units.Bytes
-	for _, r := range job.Size {
-		sizes = append(sizes, r.Sizes()...)
-	}
 	for _, name := range []string{"operation", "algorithm", "size", "ranks"} {
 		if given, isList := p.Given.Get(key + "." + name).([]settings.Value); isList && len(given) == 0 {
 			return nil, settings.Errorf(key+"."+name, "the list is empty")
 		}
 	}
 	for _, offer := range offers {
-		sizes := lists.OrElse(sizes, defaultSize)
+		sizes := job.Sizes()
 		if offer[0].Operation.Uses&algos.UsesSize == 0 {
 			sizes = []units.Bytes{0}
 		}
@@ -73,7 +69,7 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 		for _, ranks := range lists.OrElse(job.Ranks, 0) {
 			for _, size := range sizes {
 				for _, algorithm := range offer {
-					list = withPlanners(p, list, Case{Job: job, Key: key, Algorithm: algorithm, Size: size, Ranks: ranks, Optional: optional})
+					list = append(list, Case{Job: job, Key: key, Algorithm: algorithm, Size: size, Ranks: ranks, Optional: optional})
 				}
 			}
 		}
@@ -81,12 +77,16 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 	return list, nil
 }
 
-func withPlanners(p *study.Point, list []Case, w Case) []Case {
-	if !w.Uses(algos.UsesMulticast) {
-		return append(list, w)
-	}
-	for _, w.Planner = range p.Multicast.Planners() {
-		list = append(list, w)
+// withPlanners has a case for each planner, of those that multicast or run beside a job that does.
+func withPlanners(p *study.Point, cases []Case, besideMulticasts bool) (list []Case) {
+	for _, w := range cases {
+		if !w.Uses(algos.UsesMulticast) && !besideMulticasts {
+			list = append(list, w)
+			continue
+		}
+		for _, w.Planner = range p.Multicast.Planners() {
+			list = append(list, w)
+		}
 	}
 	return list
 }

@@ -2,11 +2,14 @@ package workload
 
 import (
 	"context"
+	"errors"
 
+	"github.com/fabricsim/fabricsim/algos/offload"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/topology/memory"
 )
 
 // Configure sets up the run of a case. The first of the jobs is the case's own.
@@ -26,33 +29,45 @@ func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) 
 	if config.Engine, err = l.engine.Prepare(p.Scenario, site); err != nil {
 		return config, err
 	}
+	if config.Router, err = site.Router(); err != nil {
+		return config, err
+	}
 	seat(site, jobs)
+	if err := l.shareSwitches(ctx, site, jobs); err != nil {
+		return config, err
+	}
 	built := make([]sim.Job, len(jobs))
 	for i, job := range jobs {
 		if built[i], err = l.build(ctx, site, job); err != nil {
 			return config, err
 		}
+		if built[i].Schedule, err = fastestOf(ctx, config, job, built[i]); err != nil {
+			return config, err
+		}
+		if s := &built[i].Schedule; i > 0 && job.multicasts() && s.Ran != "" {
+			p.Note("%s runs as %s: %s", job.Key, s.Ran, s.Why)
+		}
 	}
 	config.Job = built[0]
 	config.Background = built[1:]
-	config.Router, err = site.Router()
-	return config, err
+	return config, nil
 }
 
 func (l *Lineup) build(ctx context.Context, site *sites.Site, job Staged) (_ sim.Job, err error) {
 	job.Call.Keys = l.Point.Keys
-	if job.Planner != "" {
-		if job.Call.Multicast, err = l.Point.MulticastNetwork(ctx, site, job.Planner); err != nil {
-			return sim.Job{}, err
-		}
-	}
 	built, err := job.Algorithm.Schedule(job.Call)
+	if job.MayUseSoftware && errors.Is(err, offload.ErrUnreachable) && site.Joins(job.Call.Hosts) {
+		built, err = offload.InSoftware(job.Call, err.Error())
+	}
+	_, isTooLarge := errors.AsType[*memory.Error](err)
 	switch {
 	case ctx.Err() != nil:
 		return sim.Job{}, ctx.Err()
+	case isTooLarge:
+		return sim.Job{}, err
 	case err != nil && job.Optional:
 		return sim.Job{}, l.LeaveOut(job.Label())
-	case err != nil && job.Planner != "" && !site.Health.AllLinksUp():
+	case err != nil && job.multicasts() && !site.Health.AllLinksUp():
 		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%w: %w", sites.ErrNoRoom, err)
 	case err != nil:
 		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%s cannot do this job: %w", job.Algorithm.Name, err)

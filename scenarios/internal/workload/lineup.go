@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
@@ -21,6 +22,8 @@ type Lineup struct {
 	// Surveys is set if it covers many algorithms on purpose, so that it is no news if some lack a
 	// setting, or cannot do the job.
 	Surveys bool
+	// Objective is what multicasts are planned for, unless the scenario says. The default is time.
+	Objective multicast.Objective
 }
 
 // LineUp expands and checks the jobs of a point.
@@ -62,6 +65,16 @@ func (l *Lineup) Expand(s *spec.Scenario) (err error) {
 			l.background = append(l.background, &list[0])
 		}
 	}
+	l.Cases = withPlanners(l.Point, l.Cases, slices.ContainsFunc(l.background, (*Case).multicasts))
+	if !s.Multicast.DrawsGroups() {
+		return nil
+	}
+	if s.Job.Group != nil {
+		return settings.Errorf("job.group", "multicast.groups and multicast.group_size make the groups already")
+	}
+	for i := range l.Cases {
+		l.Cases[i].drawn = &s.Multicast
+	}
 	return nil
 }
 
@@ -95,7 +108,7 @@ func (l *Lineup) anyJob(is func(*Case) bool) bool {
 
 // Multicasts reports whether any job does.
 func (l *Lineup) Multicasts() bool {
-	return l.anyJob(func(w *Case) bool { return w.Planner != "" })
+	return l.anyJob((*Case).multicasts)
 }
 
 // ContestOf is the same for the cases of one call that differ only in algorithm or planner.

@@ -62,14 +62,13 @@ func (l *Lineup) Review() error {
 func (l *Lineup) noteHardwareKeys() {
 	p, f := l.Point, &l.Point.Fabric
 	onGPU := l.anyJob(func(w *Case) bool { return w.Buffers == spec.OnGPU })
-	sharesHosts := l.anyJob(func(w *Case) bool { return w.RanksPerHost > 1 || w.IO.Shared })
+	sharesHosts := l.anyJob(func(w *Case) bool { return w.RanksPerHost > 1 || w.IO.Shared || w.drawn != nil })
 	rails, policy := p.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
 	p.Require(onGPU, "buffers: gpu in a job", "fabric.gpu")
 	p.Require(sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
-	p.Require(l.Multicasts(), "an algorithm that multicasts", "multicast", "fabric.switch.multicast_groups")
-	p.Require(false, "the multicast command", "multicast.groups", "multicast.group_size", "multicast.changes")
+	l.noteMulticastKeys()
 	p.Require(rails, "several rails", "fabric.rail_policy", "fabric.rail_layout")
-	p.Require(rails && (policy == hardware.Stripe || policy == hardware.Hybrid), "several rails and the policy stripe or hybrid", "fabric.rail_window")
+	p.Require(rails && (policy == hardware.Stripe || policy == hardware.Hybrid || l.Multicasts()), "several rails and the policy stripe or hybrid", "fabric.rail_window")
 	p.Require(rails && policy == hardware.Stripe, "several rails and the policy stripe", "fabric.window_overhead")
 	p.Require(f.Host.Transport == hardware.IPoIB, "transport: ipoib", "fabric.host.ipoib")
 	p.Require(f.Host.ConnectTime > 0, "a connect_time", "fabric.host.connections")
@@ -77,6 +76,21 @@ func (l *Lineup) noteHardwareKeys() {
 	p.Require(f.Host.Scratch.FaultRate > 0, "a fault_rate", "fabric.host.scratch")
 	p.Require(f.Host.Cache > 0, "a cache", "fabric.host.cache_rate")
 	p.Require(f.LevelRates == nil, "removing fabric.level_rates, which replaces it", "fabric.link.rate")
+}
+
+func (l *Lineup) noteMulticastKeys() {
+	const multicasts = "an algorithm that multicasts"
+	p := l.Point
+	if p.Multicast.DrawsGroups() {
+		p.Require(l.Multicasts(), multicasts, "multicast.rule", "multicast.planner", "multicast.objective", "multicast.budget")
+		p.Require(false, "a job that is not in multicast.groups, which have one rank on each host", "job.ranks_per_host")
+	} else {
+		p.Require(l.Multicasts(), multicasts, "multicast")
+	}
+	p.Require(l.Multicasts(), multicasts, "fabric.switch.multicast_groups")
+	p.Require(false, "the multicast command", "multicast.changes")
+	reduces := l.anyJob(func(w *Case) bool { return w.Uses(algos.UsesReduction) })
+	p.Require(reduces, "an algorithm that reduces in the switches", "fabric.switch.reduction_trees", "fabric.switch.streams", "fabric.switch.streams_per_port")
 }
 
 func (l *Lineup) noteSections() {
@@ -129,5 +143,7 @@ func (l *Lineup) checkRecovery() error {
 	p.Require(mode.Recovers() && !mode.Checkpoints(), "the mode blank, shrink or respawn", "recovery.notify")
 	p.Require(p.Recovery.Timeout > 0, "a timeout", "recovery.retries")
 	p.Require(l.Multicasts(), "an algorithm that multicasts", "recovery.multicast")
+	p.Require(slices.ContainsFunc(l.Cases, func(w Case) bool { return w.Algorithm.Operation == algos.Bcast && !w.multicasts() }),
+		"a bcast in software", "recovery.adopt_orphans")
 	return nil
 }

@@ -16,6 +16,8 @@ import (
 type Staged struct {
 	*Case
 	Call *algos.Job
+	// MayUseSoftware lets unicasts stand in for multicasts that failures keep from some hosts.
+	MayUseSoftware bool
 }
 
 // stage places the measured job and then the background jobs. One that lists no hosts takes those
@@ -48,12 +50,29 @@ func stage(site *sites.Site, measured *Case, background []*Case) ([]Staged, erro
 		if i+1 < len(workloads) {
 			taken = lists.Set(slices.Concat(taken, hosts))
 		}
+		if w.drawn != nil {
+			if w, hosts, err = w.inDrawnGroups(site, hosts); err != nil {
+				return nil, err
+			}
+		}
 		jobs[i].Case = w
 		if jobs[i].Call, err = w.call(site, append(hosts, servers[i]...)); err != nil {
 			return nil, err
 		}
 	}
 	return jobs, nil
+}
+
+// inDrawnGroups is the case with a rank for each member of each group.
+func (w *Case) inDrawnGroups(site *sites.Site, hosts []topology.HostID) (*Case, []topology.HostID, error) {
+	groups, err := site.DrawGroups(w.drawn, lists.Set(hosts))
+	if err != nil {
+		return nil, nil, err
+	}
+	grouped := *w
+	grouped.Job = new(*w.Job)
+	grouped.Group = &spec.Group{Size: len(groups[0])}
+	return &grouped, slices.Concat(groups...), nil
 }
 
 // seat gives the ranks of all jobs their places within hosts. Jobs with GPU buffers and those with

@@ -13,6 +13,8 @@ import (
 type Fabric struct {
 	// Rails is the fabric as hosts see it when they pick a rail, and Routes as the subnet manager does.
 	Actual, Rails, Routes *View
+	// Noticed is the fabric as jobs know it, if any acts on that.
+	Noticed *View
 	// Live is the actual fabric with the links of dead hosts down too, which no route needs to know.
 	Live *topology.Health
 	// Intact routes the fabric as it is without these faults.
@@ -41,6 +43,7 @@ type Change struct {
 func (f *Fabric) CatchUp(now units.Time) Change {
 	change := Change{Faults: f.Actual.CatchUp(now)}
 	routes, rails := f.Routes.CatchUp(now), f.Rails.CatchUp(now)
+	f.Noticed.CatchUp(now)
 	if slices.ContainsFunc(routes, cutsForGood) || slices.ContainsFunc(rails, cutsForGood) {
 		f.ruin = ruin{}
 	}
@@ -69,7 +72,7 @@ func (f *Fabric) silenceDeadHosts() {
 
 // NextChange is when any view will next change, or Forever.
 func (f *Fabric) NextChange() units.Time {
-	return min(f.Actual.NextChange(), f.Rails.NextChange(), f.Routes.NextChange())
+	return min(f.Actual.NextChange(), f.Rails.NextChange(), f.Routes.NextChange(), f.Noticed.NextChange())
 }
 
 // ListSlowed fills in the links that run below their rate.

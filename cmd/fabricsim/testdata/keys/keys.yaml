@@ -168,7 +168,7 @@
 
 - command: multicast
   scenario: {fabric: {tree: {down: [4, 4], up: [1, 4]}}, job: {hosts: [0, 2-4, 6-9, 11-15]}, multicast: {rule: broadcast-tree, planner: backtracking}}
-  vary: {multicast.rule: any-root, multicast.planner: largest_first, multicast.budget: 1}
+  vary: {multicast.rule: any-root, multicast.planner: largest_first, multicast.budget: 1, multicast.objective: time}
 - command: multicast
   scenario: {fabric: {tree: {down: [4, 4], up: [1, 4]}}, multicast: {rule: table, groups: 6, group_size: 8}}
   vary: {multicast.groups: 2, multicast.group_size: 3, fabric.switch.multicast_groups: 1}
@@ -275,3 +275,16 @@
     prices: [{switch: 1, cable: 1, nic: 1}]
     capacity: {target: 1s, oversubscription: [1, 3]}
   vary: {capacity.target: 1us, capacity.percentile: 100%, capacity.radix: [16], capacity.oversubscription: [7], capacity.rails: [2], capacity.rate: [HDR]}
+
+- command: run
+  scenario:
+    fabric: {tree: {down: [4, 4], up: [1, 2]}}
+    job: {operation: allreduce, algorithm: in_network, group: {stride: 4}}
+  vary: {fabric.switch.reduction_trees: 1, fabric.switch.streams: 1, fabric.switch.streams_per_port: 1}
+- command: run
+  scenario:
+    fabric: {tree: {down: [8], up: [1]}}
+    job: {operation: bcast, algorithm: binomial}
+    failures: [{hosts: 1, at: 0s}]
+    recovery: {mode: none}
+  vary: {recovery.adopt_orphans: true}

@@ -3,7 +3,10 @@ description: InfiniBand HDR, 200 Gb/s, on PCIe 4 hosts
 fabric:
   preset: edr
   link: {rate: 4xHDR}                   # sourced
-  switch: {latency: 130ns}              # assumed: error correction adds to EDR's
+  switch:
+    latency: 130ns                      # assumed: error correction adds to EDR's
+    reduction_trees: 63                 # sourced: SHARP on Quantum
+    streams: 1                          # sourced
   nic: {message_rate: 200e6, pci_rate: 220Gb/s}   # assumed
   host:                                 # all assumed
     fetch_rate: 7GB/s

@@ -4,7 +4,11 @@ description: InfiniBand NDR, 400 Gb/s, on PCIe 5 hosts
 fabric:
   preset: hdr
   link: {rate: 4xNDR}                   # sourced
-  switch: {latency: 200ns}              # assumed
+  switch:
+    latency: 200ns                      # assumed
+    reduction_trees: 511                # sourced: SHARP on Quantum-2
+    streams: 0                          # sourced: several in one switch
+    streams_per_port: 1                 # sourced
   nic: {message_rate: 330e6, pci_rate: 440Gb/s}   # assumed
   host:
     send_overhead: 250ns                # fitted

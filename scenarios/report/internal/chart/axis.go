@@ -25,6 +25,7 @@ const (
 	Seconds
 	Bytes
 	BytesPerSecond
+	BitsPerSecond
 )
 
 // Format writes a value with its unit.
@@ -38,6 +39,8 @@ func (u Unit) Format(value float64) string {
 		return withPrefix(value, 1024, "B", "KiB", "MiB", "GiB", "TiB")
 	case u == BytesPerSecond:
 		return withPrefix(value, 1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+	case u == BitsPerSecond:
+		return withPrefix(value, 1000, "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s")
 	case u == Share:
 		return withPrefix(100*value, 0, "%")
 	case u == Count:
