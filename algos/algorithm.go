@@ -22,6 +22,11 @@ const (
 	UsesMulticast
 	// UsesReduction marks an algorithm that has switches combine data.
 	UsesReduction
+	// UsesSharp marks one that does so if the scenario allows it.
+	UsesSharp
+	// UsesProtocol marks one of NCCL's.
+	UsesProtocol
+	UsesBlocks
 	// UsesRules marks Open MPI's own choice, which a rules file governs.
 	UsesRules
 	// UsesGoal marks the schedule of a GOAL file.
@@ -41,6 +46,8 @@ type Algorithm struct {
 	Uses Settings
 	// Sole is set if it is its operation's only way, which needs no naming.
 	Sole bool
+	// Chooses is set on NCCL's own choice among its algorithms.
+	Chooses bool
 	// Keys, if not nil, is its own section of the scenario. The values are in Job.Keys.
 	Keys keys.Declared
 	// Wants, if not nil, lists the spanning trees that Build would use for a job of one team. The trees of

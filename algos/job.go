@@ -40,6 +40,9 @@ type Job struct {
 	Teams []Team
 	// Rails is the number of NICs that each host uses. Zero means one.
 	Rails int
+	// Blocks, for alltoallv, gives what one rank sends to another. Nil means Size.
+	Blocks func(from, to schedule.Rank) units.Bytes
+	GPUs   GPUs
 	// Multicast is the network's multicast hardware. Algorithms that use it fail if it is nil.
 	Multicast *multicast.Network
 	// Granted answers, team by team, what the algorithm wants. If it is nil, the job has the tables to itself.
@@ -55,6 +58,14 @@ type Flow struct {
 
 // Count is the number of elements in Size.
 func (j *Job) Count() int64 { return int64(j.Size / j.Element) }
+
+// Block is what one rank sends to another in an alltoall or alltoallv.
+func (j *Job) Block(from, to schedule.Rank) units.Bytes {
+	if j.Blocks == nil {
+		return j.Size
+	}
+	return j.Blocks(from, to)
+}
 
 // Host is where a rank runs.
 func (j *Job) Host(rank schedule.Rank) topology.HostID {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Roots lists the root of each of the job's teams.
@@ -37,6 +38,9 @@ func (j *Job) Among(survivors []schedule.Rank, hosts []topology.HostID) (*Job, e
 		if call.Servers == 0 {
 			return nil, errors.New("no I/O host is left")
 		}
+	}
+	if j.Blocks != nil && j.Teams == nil {
+		call.Blocks = func(from, to schedule.Rank) units.Bytes { return j.Blocks(survivors[from], survivors[to]) }
 	}
 	call.Teams = nil
 	for _, team := range j.AllTeams() {

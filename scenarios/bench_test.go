@@ -34,6 +34,14 @@ func BenchmarkRun(b *testing.B) {
 	}
 }
 
+func BenchmarkNCCL(b *testing.B) {
+	for _, hosts := range []int{128, 2048, 16384} {
+		b.Run(fmt.Sprint(8*hosts), func(b *testing.B) {
+			benchmarkRun(b, parse(b, fmt.Sprintf("fabric: {preset: h100, fat_tree: {radix: 64, hosts: %d}}\njob: {operation: allreduce, size: 1GiB}", hosts)))
+		})
+	}
+}
+
 // BenchmarkEveryAlgorithm compares the cost per message of all algorithms under a real preset.
 func BenchmarkEveryAlgorithm(b *testing.B) {
 	for _, algorithm := range scenarios.StandardCatalog().Algorithms {

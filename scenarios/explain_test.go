@@ -38,7 +38,7 @@ func TestAUsersOwnAlgorithmIsExplained(t *testing.T) {
 
 func TestTheTermsOfEveryLessonAddUp(t *testing.T) {
 	for _, a := range scenarios.StandardCatalog().AlgorithmsOf(algos.Allreduce) {
-		answer, err := scenarios.Explain(t.Context(), parse(t, "job: {operation: allreduce, ranks: 12, ranks_per_host: 2}", "job.algorithm="+a.Name), scenarios.Options{})
+		answer, err := scenarios.Explain(t.Context(), parse(t, "job: {operation: allreduce, ranks: 12, ranks_per_host: 3}", "job.algorithm="+a.Name), scenarios.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -51,7 +51,7 @@ job: {operation: allreduce, size: 100MB, ranks_per_host: 4, buffers: gpu, group:
 }
 
 func TestJobsOnOneHostHaveTheirOwnRails(t *testing.T) {
-	const job = "{operation: allreduce, algorithm: nccl_ring, size: 1GiB, buffers: gpu, hosts: 0-7}"
+	const job = "{operation: allreduce, algorithm: nccl_ring, size: 1GiB, ranks_per_host: 1, hosts: 0-7}"
 	text := "fabric: {preset: h100, fat_tree: {radix: 64, hosts: 8}}\njob: " + job
 	alone := run(t, text)
 	crowded := run(t, text, fmt.Sprintf("background=[%s]", strings.Repeat(job+",", 7)))

@@ -111,7 +111,7 @@ func TestSwitchesLimitReductions(t *testing.T) {
 		}
 	}
 	// Two ways up a leaf hold two streams, and any number of small reductions.
-	tapered := append(reduce, "fabric.switch.streams_per_port=1", "fabric.tree.up=[1, 2]")
+	tapered := slices.Concat(reduce, []string{"fabric.switch.streams_per_port=1", "fabric.tree.up=[1, 2]"})
 	if large, small := run(t, fourGroups, tapered...), run(t, fourGroups, append(tapered, "job.size=8")...); !strings.HasPrefix(large.Why, "in 2 of 4") || small.Ran != "" {
 		t.Errorf("large: %q; small: %q", large.Why, small.Why)
 	}

@@ -36,11 +36,23 @@ func (j *job) launch(id network.ID, m *message) {
 	if m.copied {
 		j.machine.Complete(m.sender.ticket)
 	}
+	if m.pace == 0 || j.takeConnection(id, m) {
+		j.dispatch(id, m)
+	}
+}
+
+// dispatch picks a unicast's way.
+func (j *job) dispatch(id network.ID, m *message) {
+	s := j.sim
 	from, to := j.endsOf(m)
 	switch {
-	case from == to:
+	case j.isInside(from, to):
 		m.from, m.holdsSlot = noNIC, false
-		j.routeInside(m)
+		if m.pace == 0 {
+			j.routeInside(m)
+		} else {
+			m.when.travel(j.paceInside(j.paceOf(m.pace), m.sender.rank, m.receiver.rank, m.size))
+		}
 		s.start(id, m)
 	case s.rails != nil:
 		s.rails.launch(id, m)
@@ -56,12 +68,25 @@ const noNIC topology.NodeID = -1
 // transmit sends a message from its NIC.
 func (s *simulation) transmit(id network.ID, m *message) {
 	j, t := s.jobs[m.sender.job], &s.transfer
+	if m.kind == streamed {
+		s.streams.transmit(id)
+		return
+	}
 	routed := s.route(m.from, m.to)
 	if s.faults != nil && !s.faults.mayTransmit(id, routed) {
 		return
 	}
 	if !routed {
 		s.fail(j.unreachable(m))
+		return
+	}
+	if m.pace != 0 {
+		delay := j.paceAcross(j.paceOf(m.pace), ends{m.sender.rank, m.receiver.rank, m.from, m.to}, m.unsent())
+		if m.streaming {
+			t.Latency, delay = 0, 0
+		}
+		m.when.travel(delay)
+		s.start(id, m)
 		return
 	}
 	t.Size = s.Link.WireSize(m.unsent())

@@ -59,6 +59,12 @@ type Job struct {
 	WorkingSet units.Bytes
 	// OnGPU puts the buffers in GPU memory.
 	OnGPU bool
+	// Streamed has the pipelines of the schedule's streams carried whole, which needs an engine that can.
+	Streamed bool
+	// FailsOver lets NCCL's connections leave a NIC that fails. Otherwise they keep those that worked when they
+	// were made, which was Connected, at or before time zero.
+	FailsOver bool
+	Connected units.Time
 	// Adopts ends the run as soon as a range multicast is known to be broken, so that the caller can have its orphans adopted.
 	Adopts bool
 	// Lane is the virtual lane of its packets.

@@ -14,13 +14,14 @@ const (
 	bytesPerSend    = 260
 	bytesPerReceive = 110
 	bytesPerChannel = 20
+	bytesPerHop     = 120
 	// A pair of Result.Traffic is held several times over on its way to a table.
 	bytesPerPair = 500
 )
 
 // demand is what a run holds at its busiest.
 type demand struct {
-	ranks, sends, receives, pairs int
+	ranks, sends, receives, pairs, hops int
 }
 
 // demandOf looks at a few ranks of each job. What they do not show, such as eager messages that pile up,
@@ -31,8 +32,11 @@ func demandOf(c *Config) (d demand) {
 	for i, job := range append([]Job{c.Job}, c.Background...) {
 		ranks := len(job.Hosts)
 		load := progress.Load{Sends: 1, Receives: 1}
-		if ranks > few && ranks == job.Schedule.Ranks {
+		if ranks > few && !job.Streamed && ranks == job.Schedule.Ranks {
 			load = typicalLoad(job.Schedule, c.Traffic)
+		}
+		if job.Streamed {
+			d.hops += ranks * 2 * len(job.Schedule.Streams[0].Pipelines)
 		}
 		d.ranks += ranks
 		d.sends += ranks * max(load.Sends, 1)
@@ -62,5 +66,5 @@ func typicalLoad(s schedule.Schedule, allPeers bool) progress.Load {
 }
 
 func (d demand) bytes(c *Config) units.Bytes {
-	return units.Bytes(d.ranks*bytesPerRank + d.sends*bytesPerSend + d.receives*bytesPerReceive + d.pairs*bytesPerPair + c.Fabric.Channels()*bytesPerChannel)
+	return units.Bytes(d.ranks*bytesPerRank + d.sends*bytesPerSend + d.receives*bytesPerReceive + d.pairs*bytesPerPair + d.hops*bytesPerHop + c.Fabric.Channels()*bytesPerChannel)
 }

@@ -33,7 +33,7 @@ func (s *simulation) connectEngine(c *Config, transfers int) {
 // owner tells an engine about the job of a transfer.
 func (s *simulation) owner(id network.ID) network.Owner {
 	j, m := s.message(id)
-	followed := m.holdsSlot || m.kind == stripe || m.kind == grouped && s.groups.inFlight[id].group.Exclusive && m.size > 0
+	followed := m.holdsSlot || m.holdsConnection || m.kind == stripe || m.kind == grouped && s.groups.inFlight[id].group.Exclusive && m.size > 0
 	return network.Owner{Lane: j.Lane, Background: j.repeats, Followed: followed}
 }
 
@@ -43,12 +43,15 @@ func (s *simulation) departed(id network.ID) {
 		m.holdsSlot = false
 		s.nics.freeSlot(m.from)
 	}
+	if j, m := s.message(id); m.holdsConnection {
+		j.freeConnection(m)
+	}
 	switch s.messages.Items[id].kind {
 	case stripe:
 		s.rails.relieve(id)
 	case grouped:
 		s.groups.departed(id)
-	case unicast:
+	case unicast, streamed:
 	}
 }
 
@@ -70,9 +73,18 @@ func (s *simulation) start(id network.ID, m *message) {
 func (s *simulation) delivered(id network.ID) {
 	j, m := s.message(id)
 	m.when.at = s.kernel.Now()
-	if m.kind == grouped {
+	switch m.kind {
+	case grouped:
 		s.groups.delivered(id)
 		return
+	case streamed:
+		s.streams.delivered(id)
+		return
+	case unicast, stripe:
+	}
+	if m.holdsConnection {
+		j.freeConnection(m)
+		m = &s.messages.Items[id]
 	}
 	if m.holdsSlot {
 		s.nics.freeSlot(m.from)

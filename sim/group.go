@@ -31,6 +31,7 @@ func newGroups(s *simulation) groups {
 type groupTransfer struct {
 	// planned is the group as the schedule has it, and group what carries the transfer now.
 	planned, group *schedule.Group
+	id             schedule.GroupID
 	parts          []progress.Part
 	// isCarried is set while the engine has it.
 	isCarried bool
@@ -43,7 +44,7 @@ type groupTransfer struct {
 func (j *job) joinGroup(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	s := j.sim
 	var cost units.Time
-	if op.Kind == schedule.GroupSend {
+	if op.Kind == schedule.GroupSend && !j.Streamed {
 		cost = j.sendOverhead(op.Size())
 		j.sent.CountGroupSend(rank, &j.Schedule.Groups[op.Group()], op.Size())
 	}
@@ -70,18 +71,24 @@ func (j *job) beginGroup(group schedule.GroupID, parts []progress.Part) {
 		m.when.catchUp(&s.posts.Items[part.Handle].posted)
 	}
 	planned := &j.Schedule.Groups[group]
-	s.groups.inFlight[id] = &groupTransfer{planned: planned, group: planned.Laid(), parts: slices.Clone(parts)}
+	s.groups.inFlight[id] = &groupTransfer{id: group, planned: planned, group: planned.Laid(), parts: slices.Clone(parts)}
 	j.launchWhenReady(id, m)
 }
 
-func (g *groups) launch(id network.ID) { g.follow(id, nil) }
+func (g *groups) launch(id network.ID) {
+	if j, _ := g.message(id); j.Streamed {
+		g.streams.begin(id)
+	} else {
+		g.follow(id, nil)
+	}
+}
 
 // follow launches a transfer. Ahead, if not nil, is the moment of one on the same tree that it has queued behind.
 func (g *groups) follow(id network.ID, ahead *moment) {
 	if g.faults != nil && !g.mayLaunch(id) {
 		return
 	}
-	if group := g.inFlight[id].group; !g.takesTurns(group) || g.acquire(id, group) {
+	if group := g.inFlight[id].group; !g.takesTurns(group) && group.Pace == 0 || g.acquire(id, group) {
 		g.carry(id, ahead)
 	}
 }
@@ -91,22 +98,16 @@ func (g *groups) carry(id network.ID, ahead *moment) {
 	t, transfer := &g.transfer, g.inFlight[id]
 	group := transfer.group
 	transfer.isCarried = true
-	t.Channels = append(t.Channels[:0], group.Channels...)
-	t.Size = g.Link.WireSize(m.unsent())
-	t.Rate, _ = g.pathCost(group.Channels)
-	_, t.Latency = g.pathCost(group.Longest)
-	if g.buses.HasPCI() {
-		g.buses.CrossGroupPCI(group)
-	}
+	delay := g.shape(j, group, m.unsent())
 	if ahead == nil {
 		m.when.at = g.kernel.Now()
 	}
 	if m.streaming {
 		t.Latency = 0
 	} else {
-		m.when.travel(2 * g.NIC.Latency)
+		m.when.travel(delay)
 	}
-	if j.OnGPU || j.costs.Sockets {
+	if (j.OnGPU || j.costs.Sockets) && group.Pace == 0 {
 		j.addHostLimits(id, m)
 	}
 	g.start(id, m)
@@ -115,6 +116,22 @@ func (g *groups) carry(id network.ID, ahead *moment) {
 		m.when.latency += t.Latency
 		m.when.transfer += t.Rate.TimeFor(t.Size)
 	}
+}
+
+// shape puts the transfer together, and returns the delay beyond that of its links.
+func (g *groups) shape(j *job, group *schedule.Group, size units.Bytes) units.Time {
+	if group.Pace != 0 {
+		return j.paceGroup(group, size)
+	}
+	t := &g.transfer
+	t.Channels = append(t.Channels[:0], group.Channels...)
+	t.Size = g.Link.WireSize(size)
+	t.Rate, _ = g.pathCost(group.Channels)
+	_, t.Latency = g.pathCost(group.Longest)
+	if g.buses.HasPCI() {
+		g.buses.CrossGroupPCI(group)
+	}
+	return 2 * g.NIC.Latency
 }
 
 func (g *groups) delivered(id network.ID) {
@@ -133,7 +150,7 @@ func (g *groups) finish(id network.ID) {
 		own := g.posts.Items[part.Handle].waiter
 		switch {
 		case !part.Sent:
-			j.complete(own, &when, g.Host.RecvOverhead)
+			j.complete(own, &when, j.costs.OfReceipt())
 			j.noteReceipt(own, g.spans[part.Handle])
 		case transfer.scatter == nil:
 			j.complete(own, &when, 0)

@@ -5,6 +5,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/sim/internal/hosts"
 	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -12,17 +13,24 @@ func (j *job) gpuOf(rank schedule.Rank) hosts.GPU {
 	return j.sim.buses.GPUAt(j.Hosts[rank], j.Seats[rank])
 }
 
-// routeInside begins a transfer between two ranks of one host.
-func (j *job) routeInside(m *message) {
+// isInside reports whether the ranks on two hosts reach each other without a NIC.
+func (j *job) isInside(from, to topology.HostID) bool {
+	return from == to || j.OnGPU && j.sim.buses.ShareNVLink(from, to)
+}
+
+// routeInside begins the transfer of a message between two such ranks.
+func (j *job) routeInside(m *message) { j.routeBetween(m.sender.rank, m.receiver.rank, m.size) }
+
+func (j *job) routeBetween(sender, receiver schedule.Rank, size units.Bytes) {
 	buses, t := &j.sim.buses, &j.sim.transfer
-	*t = network.Transfer{Channels: t.Channels[:0], Size: m.size, Rate: units.Unlimited}
+	*t = network.Transfer{Channels: t.Channels[:0], Size: size, Rate: units.Unlimited}
 	switch {
-	case m.sender.rank == m.receiver.rank:
-		t.Latency = j.costs.Memory.CopyTime(m.size, m.size)
+	case sender == receiver:
+		t.Latency = j.costs.Memory.CopyTime(size, size)
 	case j.OnGPU:
-		t.Latency = buses.JoinGPUs(j.gpuOf(m.sender.rank), j.gpuOf(m.receiver.rank), m.size)
+		t.Latency = buses.JoinGPUs(j.gpuOf(sender), j.gpuOf(receiver), size)
 	default:
-		t.Latency = buses.CrossMemory(j.Hosts[m.sender.rank])
+		t.Latency = buses.CrossMemory(j.Hosts[sender])
 	}
 }
 
@@ -34,7 +42,7 @@ func (j *job) reachGPUs(id network.ID, m *message) units.Time {
 		return j.reachGroup(s.groups.inFlight[id].group, size)
 	case stripe:
 		size = s.messages.Items[m.whole].size
-	case unicast:
+	case unicast, streamed:
 	}
 	outward := s.buses.ReachGPU(j.gpuOf(m.sender.rank), m.from, hosts.Outward, size)
 	return outward.Plus(s.buses.ReachGPU(j.gpuOf(m.receiver.rank), m.to, hosts.Inward, size))

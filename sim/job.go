@@ -10,6 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/sim/internal/hosts"
 	"github.com/fabricsim/fabricsim/sim/internal/record"
+	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -29,6 +30,10 @@ type job struct {
 	clocks      []moment
 	otherClocks map[processor]*moment
 	connected   map[[2]schedule.Rank]units.Time
+	// sending has those of NCCL's connections that are in use, with the messages that wait for each.
+	sending map[connectionKey]queue
+	// atConnection is the fabric when those were made. It is nil unless they must keep their NICs through failures.
+	atConnection *topology.Health
 	// inFlight counts what will yet cause an event. At zero, the job has ended or is stuck.
 	inFlight int
 	end      moment
@@ -67,10 +72,17 @@ func newJob(s *simulation, spec Job) (*job, error) {
 			return nil, fmt.Errorf("rank %d is on host %d, but the fabric has %d hosts", rank, host, s.fabric.Hosts())
 		}
 	}
+	if spec.Streamed {
+		spec.Schedule = asStreams(spec.Schedule)
+	}
 	j := &job{
 		Job: spec, sim: s, index: uint16(index), costs: hosts.NewCosts(&s.Spec, spec.OnGPU, spec.WorkingSet),
 		matcher: progress.NewMatcher(spec.Schedule), gatherer: progress.NewGatherer(spec.Schedule),
 		clocks: make([]moment, spec.Schedule.Ranks), otherClocks: map[processor]*moment{},
+	}
+	if spec.Schedule.Paces != nil {
+		j.costs = hosts.NewCostsOfNCCL(&s.Spec)
+		j.sending = map[connectionKey]queue{}
 	}
 	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 {
 		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Compute(launch) })}, j.Schedule.Phases...)
@@ -78,7 +90,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 	if j.Seats == nil && (spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts()) {
 		j.Seats = make(algos.Seating, s.fabric.Hosts()).Take(j.Hosts)
 	}
-	if s.Host.Connections == hardware.OnFirstUse && s.Host.ConnectTime > 0 {
+	if s.Host.Connections == hardware.OnFirstUse && s.Host.ConnectTime > 0 && j.sending == nil {
 		j.connected = map[[2]schedule.Rank]units.Time{}
 	}
 	j.begin()
@@ -87,7 +99,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 
 func (j *job) begin() {
 	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.Memory.Free(), Lap: j.lap}
-	options.Between = j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU)
+	options.Between = j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU || j.sending != nil)
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
 	}

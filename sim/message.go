@@ -28,6 +28,9 @@ type message struct {
 	kind                                       messageKind
 	rail                                       uint8 // as in schedule.Op
 	eager, copied, matched, arrived, holdsSlot bool
+	// pace is zero unless it goes over one of NCCL's connections.
+	pace            schedule.PaceID
+	holdsConnection bool
 	// streaming is set on a stripe that follows on the heels of another, and so has no delay of its own.
 	streaming bool
 	// relieved is set on a stripe whose rail has already been dealt the next.
@@ -41,9 +44,10 @@ func (m *message) unsent() units.Bytes { return m.size - m.kept }
 type messageKind uint8
 
 const (
-	unicast messageKind = iota
-	stripe              // a run of windows of a unicast message
-	grouped             // a transfer over a group
+	unicast  messageKind = iota
+	stripe               // a run of windows of a unicast message
+	grouped              // a transfer over a group
+	streamed             // one pipeline of a stream
 )
 
 type postID int32
@@ -63,6 +67,10 @@ func (j *job) newPost(w waiter) postID {
 }
 
 func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
+	if op.Pace != 0 {
+		j.sendPaced(rank, op, ticket)
+		return
+	}
 	s := j.sim
 	id := s.messages.Take()
 	m := &s.messages.Items[id]
@@ -77,6 +85,7 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	m.arrived = false
 	m.streaming = false
 	m.kept = 0
+	m.pace, m.holdsConnection = 0, false
 	m.copied = m.eager && j.costs.Copies(m.size)
 	j.sent.Count(rank, op.Peer, m.size)
 	if j.receipts != nil {
@@ -197,9 +206,11 @@ func (j *job) arrive(id network.ID, m *message) {
 	j.inFlight--
 	m.arrived = true
 	j.recordArrival(id)
-	if !m.copied && j.costs.Acknowledged {
+	switch {
+	case m.copied || m.pace != 0:
+	case j.costs.Acknowledged:
 		j.acknowledge(m)
-	} else if !m.copied {
+	default:
 		j.complete(m.sender, &m.when, 0)
 	}
 	if m.matched {
@@ -209,13 +220,16 @@ func (j *job) arrive(id network.ID, m *message) {
 
 // hand gives an arrived message to its receive.
 func (j *job) hand(id network.ID, m *message) {
-	cost := j.sim.Host.RecvOverhead
+	cost := j.costs.OfReceipt()
 	if !j.costs.Plain {
 		cost = cost.Plus(j.receiveCost(m))
 	}
 	j.complete(m.receiver, &m.when, cost)
 	if j.receipts != nil {
 		j.noteReceipt(m.receiver, j.spanOf(id))
+	}
+	if m.pace != 0 {
+		j.credit(m)
 	}
 	j.sim.messages.Give(id)
 }

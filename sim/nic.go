@@ -53,7 +53,7 @@ func newNICs(s *simulation) nics {
 // queue transmits a message as soon as its NIC can.
 func (n *nics) queue(id network.ID, m *message) {
 	m.holdsSlot = false
-	if n.each != nil {
+	if n.each != nil && m.pace == 0 {
 		port := &n.each[m.from]
 		m.when.at = max(m.when.at, n.kernel.Now(), port.nextStart)
 		port.nextStart = max(n.kernel.Now(), port.nextStart).Plus(n.gap)

@@ -25,13 +25,13 @@ func (j *job) acknowledge(m *message) {
 
 func (j *job) sendOverhead(size units.Bytes) units.Time {
 	if j.LogRate == 0 {
-		return j.sim.Host.SendOverhead
+		return j.costs.OfSend()
 	}
 	return j.loggedOverhead(size)
 }
 
 func (j *job) loggedOverhead(size units.Bytes) units.Time {
-	return j.sim.Host.SendOverhead.Plus(j.LogRate.TimeFor(size))
+	return j.costs.OfSend().Plus(j.LogRate.TimeFor(size))
 }
 
 // connect holds a message back until its two ranks are connected, which the first message asks for.

@@ -47,6 +47,11 @@ func (r *multirail) usableRails(from, to topology.HostID) []int {
 func (r *multirail) launch(id network.ID, m *message) {
 	j := r.jobs[m.sender.job]
 	from, to := j.endsOf(m)
+	if m.pace != 0 {
+		m.from, m.to = j.channelNICs(from, to, m.rail)
+		r.take(id, m)
+		return
+	}
 	usable := r.usableRails(from, to)
 	if len(usable) == 0 {
 		r.launchOnDeadRail(id, m, from, to)
@@ -175,4 +180,39 @@ func (r *multirail) offer(host topology.HostID, nic topology.NodeID) {
 		}
 		r.waiting[host] = line
 	}
+}
+
+// channelNICs gives those of one of NCCL's connections. Asked is as in [schedule.Op]. It takes another rail
+// only if its own was dead when the job connected, or the job may fail over.
+func (j *job) channelNICs(from, to topology.HostID, asked uint8) (a, b topology.NodeID) {
+	s, f := j.sim, j.sim.fabric
+	if s.rails == nil {
+		return topology.NodeID(from), topology.NodeID(to)
+	}
+	common, pick := s.commonRails(from, to), int(max(asked, 1)-1)
+	serves := func(rail int) bool { return j.serves(f.NIC(from, rail), f.NIC(to, rail)) }
+	rail := pick % common
+	if !serves(rail) {
+		var usable []int
+		for other := range common {
+			if serves(other) {
+				usable = append(usable, other)
+			}
+		}
+		if usable == nil {
+			a, b, _ = s.acrossRails(from, to)
+			return a, b
+		}
+		rail = rails.Among(usable, pick, common)
+	}
+	return f.NIC(from, rail), f.NIC(to, rail)
+}
+
+func (j *job) serves(from, to topology.NodeID) bool {
+	s := j.sim
+	if j.atConnection == nil {
+		return s.usable(from, to)
+	}
+	path := s.faults.Intact.Route(s.transfer.Channels[:0], from, to)
+	return len(path) > 0 && j.atConnection.LinkUp(path[0].Link()) && j.atConnection.LinkUp(path[len(path)-1].Link())
 }

@@ -68,7 +68,7 @@ func (g *groups) restart(id network.ID) {
 // review decides what becomes of a transfer whose tree is broken.
 func (g *groups) review(id network.ID) {
 	f, transfer := g.faults, g.inFlight[id]
-	j, m := g.message(id)
+	j, _ := g.message(id)
 	if g.sendsDatagrams(id) && g.reviewDatagrams(id) {
 		return
 	}
@@ -76,18 +76,26 @@ func (g *groups) review(id network.ID) {
 	case g.works(j, group):
 		delete(f.stalls, id)
 		g.launch(id)
-	case slices.ContainsFunc(group.Sources, j.isDead):
+	case slices.ContainsFunc(group.Sources, j.isDead) || len(group.Channels) == 0:
 		g.abandon(id)
 	case g.mends(j, group):
 		g.mend(id, g.detourOf(j, transfer.planned))
 	case j.repeats: // Nobody would rebuild its trees.
 		g.giveUp(id, "a multicast tree is broken")
-	case g.isKnownBroken(j, group) || f.isSettled():
-		brokenOnly := j.loss == nil || j.perseveres && !j.gaveUp && m.whole == 0
-		j.lose(f.Culprits(group.Channels), "a multicast tree is broken")
-		j.loss.BrokenTree = brokenOnly
-		j.over = true
+	default:
+		g.stopForNewTrees(j, group)
 	}
+}
+
+// stopForNewTrees ends the run once a tree is known to be broken.
+func (g *groups) stopForNewTrees(j *job, broken *schedule.Group) {
+	if !g.isKnownBroken(j, broken) && !g.faults.isSettled() {
+		return
+	}
+	brokenOnly := j.loss == nil || j.perseveres && !j.gaveUp
+	j.lose(g.faults.Culprits(broken.Channels), "a multicast tree is broken")
+	j.loss.BrokenTree = brokenOnly
+	j.over = true
 }
 
 // reviewDatagrams reports whether the transfer needs no new tree, as its sinks are in reach again or dead.
@@ -118,7 +126,7 @@ func (g *groups) reviewDatagrams(id network.ID) bool {
 
 // mends reports whether a broken group is repaired where it lies.
 func (g *groups) mends(j *job, group *schedule.Group) bool {
-	return g.faults.Repair != nil && (group.Address != 0 || !j.Adopts)
+	return g.faults.Repair != nil && group.Pace == 0 && (group.Address != 0 || !j.Adopts)
 }
 
 // isMended reports whether the repair of a transfer's tree is ready.

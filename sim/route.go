@@ -52,7 +52,7 @@ func (s *simulation) pathCost(path []topology.Channel) (units.Rate, units.Time) 
 func (j *job) controlLatency(m *message) units.Time {
 	s := j.sim
 	from, to := j.endsOf(m)
-	if from == to {
+	if j.isInside(from, to) {
 		j.routeInside(m)
 		return s.transfer.Latency
 	}

@@ -47,6 +47,7 @@ type simulation struct {
 	buses         hosts.Buses
 	nics          nics
 	groups        groups
+	streams       streams
 	// rails is nil if every host has one NIC, and faults if nothing changes.
 	rails    *multirail
 	faults   *disturbance
@@ -116,6 +117,7 @@ func newSimulation(c Config, d demand) (*simulation, error) {
 	s.buses = hosts.NewBuses(&s.Spec, s.fabric, &s.transfer, tenants)
 	s.nics = newNICs(s)
 	s.groups = newGroups(s)
+	s.streams = streams{simulation: s, pipes: map[network.ID]*pipe{}, left: map[network.ID]int{}}
 	if s.fabric.NICs() > s.fabric.Hosts() {
 		s.rails = newMultirail(s)
 	}

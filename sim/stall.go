@@ -26,6 +26,13 @@ const maxSetbacks = 1000
 func (s *simulation) keep(id network.ID, left units.Bytes) {
 	j, m := s.message(id)
 	wire := s.Link.WireSize(m.unsent())
+	switch {
+	case m.kind == streamed:
+		wire = m.unsent()
+		s.streams.pipes[id].pause(s.kernel.Now())
+	case m.pace != 0:
+		wire = s.Link.WireSize(j.paceOf(m.pace).Protocol.Framed(m.unsent()))
+	}
 	m.streaming = left < wire
 	m.setbacks++
 	if m.streaming {
@@ -43,8 +50,7 @@ func (d *disturbance) mayTransmit(id network.ID, routed bool) bool {
 	if routed && !dead && d.Live.PathUp(d.transfer.Channels) {
 		return true
 	}
-	from := m.from
-	to := m.to
+	from, to, kind := m.from, m.to, m.kind
 	heldSlot := m.holdsSlot
 	m.holdsSlot, m.streaming = false, false
 	if dead {
@@ -57,7 +63,7 @@ func (d *disturbance) mayTransmit(id network.ID, routed bool) bool {
 	if heldSlot {
 		d.nics.freeSlot(from)
 	}
-	if d.rails != nil {
+	if d.rails != nil && kind != streamed {
 		d.rails.free(from, to)
 	}
 	return false
@@ -143,6 +149,7 @@ func (d *disturbance) reviewStalls() {
 			d.groups.giveUp(id, "a multicast tree breaks before anything has crossed it, time after time")
 		case m.kind == grouped:
 			d.groups.review(id)
+		case m.kind == streamed && d.streams.review(id):
 		case m.setbacks >= maxSetbacks:
 			d.giveUp(id)
 		case j.endIsDead(m):
@@ -168,7 +175,7 @@ func (d *disturbance) reviewStalls() {
 
 // mustFailOver reports whether the hosts know a message's rail to be dead, and another way to work.
 func (d *disturbance) mustFailOver(j *job, m *message) bool {
-	if d.rails == nil || d.usable(m.from, m.to) {
+	if d.rails == nil || j.atConnection != nil || d.usable(m.from, m.to) {
 		return false
 	}
 	from, to := j.endsOf(m)
@@ -185,6 +192,8 @@ func (d *disturbance) resume(id network.ID, ownRail bool) {
 	m := &d.messages.Items[id]
 	m.when.at = d.kernel.Now()
 	switch {
+	case m.kind == streamed:
+		d.streams.transmit(id)
 	case d.rails == nil:
 		d.nics.queue(id, m)
 	case ownRail:
@@ -216,7 +225,7 @@ func (d *disturbance) abandon(id network.ID) {
 		return
 	}
 	j.inFlight--
-	if !m.copied {
+	if !m.copied && m.kind != streamed && m.pace == 0 { // NCCL waits for ever.
 		j.release(m.sender, m.receiver.rank)
 	}
 }

@@ -49,6 +49,11 @@ func disturb(s *simulation, c *Config) error {
 	stragglers := faults.NewStragglers(d.At)
 	for _, j := range s.jobs {
 		j.stragglers = stragglers
+		if j.Schedule.Paces != nil && !j.FailsOver {
+			then := faults.NewView(d.At, 0, c.Health)
+			then.CatchUp(j.Connected - 1)
+			j.atConnection = then.Health()
+		}
 	}
 	s.faults = d
 	d.strike()
@@ -126,7 +131,7 @@ func (d *disturbance) interrupt(changed []faults.Entry) {
 	}
 	slices.Sort(touched)
 	touched = slices.Compact(touched)
-	stopped := d.stopOnDeadLinks(touched)
+	stopped := append(d.stopOnDeadLinks(touched), d.streams.stopOnStrickenHosts(changed)...)
 	d.ListSlowed(d.setting.Slowed)
 	for _, link := range touched {
 		d.network.LinkChanged(link)

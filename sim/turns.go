@@ -21,6 +21,8 @@ func newTurns() turns {
 
 // tenure is a tree's hold on its channels.
 type tenure struct {
+	// channels is nil for a tree that only keeps its own transfers in order.
+	channels []topology.Channel
 	carrying int
 	// departed is set once the latest transfer has left its NIC, if the engine says so.
 	departed  bool
@@ -47,16 +49,19 @@ func (g *groups) acquire(id network.ID, group *schedule.Group) bool {
 	if g.holders == nil {
 		g.holders = make([]*tenure, g.fabric.Channels())
 	}
-	for _, c := range group.Channels {
+	own := &tenure{carrying: 1}
+	if g.takesTurns(group) {
+		own.channels = group.Channels
+	}
+	for _, c := range own.channels {
 		if holder := g.holders[c]; holder != nil {
 			holder.hasRivals = true
 			g.waiting[c] = append(g.waiting[c], id)
 			return false
 		}
 	}
-	own := &tenure{carrying: 1}
 	g.tenures[group] = own
-	for _, c := range group.Channels {
+	for _, c := range own.channels {
 		g.holders[c] = own
 	}
 	return true
@@ -89,7 +94,7 @@ func (g *groups) release(group *schedule.Group, ahead *moment) {
 	}
 	delete(g.tenures, group)
 	var rivals []network.ID
-	for _, c := range group.Channels {
+	for _, c := range own.channels {
 		g.holders[c] = nil
 		if own.hasRivals {
 			rivals = append(rivals, g.waiting[c]...)

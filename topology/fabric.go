@@ -226,3 +226,12 @@ func (f *Fabric) HostName(h HostID) string { return f.wiring.HostName(h) }
 func (f *Fabric) ChannelName(c Channel) string {
 	return fmt.Sprintf("%s -> %s", f.NodeName(f.Source(c)), f.NodeName(f.Target(c)))
 }
+
+// Reversed is the way back along a path, or up a tree.
+func Reversed(path []Channel) []Channel {
+	back := make([]Channel, 0, len(path))
+	for _, c := range slices.Backward(path) {
+		back = append(back, c.Reverse())
+	}
+	return back
+}

@@ -12,7 +12,6 @@ var allgathers = family{algos.Allgather, []recipe{
 	{4, "ring", allgatherRing, 0, "Pass blocks round a ring"},
 	{5, "neighbor", allgatherNeighbor, 0, "Swap two blocks with the left and the right neighbour in turn"},
 	{6, twoProc, allgatherTwoProc, 0, "Two ranks swap blocks"},
-	{0, "nccl_ring", allgatherNCCLRing, ncclSettings, "Several rings side by side, each over its own rail"},
 	{0, "two_level", allgatherTwoLevel, 0, "Gather inside each host, a ring between hosts, broadcast inside"},
 }}
 

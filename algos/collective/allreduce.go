@@ -13,8 +13,6 @@ var allreduces = family{algos.Allreduce, []recipe{
 	{5, "segmented_ring", allreduceSegmentedRing, algos.UsesSegment, "As ring, but reducing a segment of each block at a time"},
 	{6, "rabenseifner", allreduceRabenseifner, 0, "Reduce-scatter by recursive halving, then allgather by recursive doubling"},
 	{0, "mpich_rabenseifner", allreduceMPICHRabenseifner, 0, "As rabenseifner, but spare ranks hand over their whole vector"},
-	{0, "nccl_ring", allreduceNCCLRing, ncclSettings, "Several rings side by side, each over its own rail"},
-	{0, "nccl_tree", allreduceNCCLTree, ncclSettings, "Half the vector up and down each of two binary trees of hosts"},
 	{0, "two_level", allreduceTwoLevel, 0, "Reduce inside each host, allreduce between hosts, broadcast inside"},
 }}
 

@@ -20,7 +20,6 @@ var bcasts = family{algos.Bcast, []recipe{
 	{0, "mpich_binomial", bcastMPICHBinomial, 0, "Down a binomial tree, to one child after another, farthest first"},
 	{0, "mpich_scatter_allgather", inBytes(scatterAndDouble), 0, "As scatter_allgather, but cutting bytes and not elements"},
 	{0, "mpich_scatter_allgather_ring", inBytes(scatterAndRing), 0, "As scatter_allgather_ring, but cutting bytes and not elements"},
-	{0, "nccl_ring", bcastNCCLRing, ncclSettings, "Chunks flow from the root along several rings, each over its own rail"},
 	{0, "two_level", bcastTwoLevel, 0, "Broadcast between hosts, then inside each"},
 }}
 

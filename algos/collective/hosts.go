@@ -3,7 +3,6 @@ package collective
 import (
 	"slices"
 
-	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
 
@@ -29,17 +28,6 @@ func (j *job) hosts() hosts {
 		all[index[id]] = append(all[index[id]], r)
 	}
 	return all
-}
-
-// seats numbers the ranks within their hosts.
-func (h hosts) seats(ranks int) []algos.Seat {
-	seats := make([]algos.Seat, ranks)
-	for _, local := range h {
-		for seat, r := range local {
-			seats[r] = algos.Seat(seat)
-		}
-	}
-	return seats
 }
 
 // forest lays a shape over each host's ranks, with the first on top.

@@ -15,7 +15,6 @@ var reduces = family{algos.Reduce, []recipe{
 	{7, "rabenseifner", reduceRabenseifner, 0, "Reduce-scatter by recursive halving, then a binomial gather"},
 	{0, "mpich_binomial", reduceMPICHBinomial, 0, "Whole vectors up a binomial tree, from one child after another"},
 	{0, "mpich_rabenseifner", reduceMPICHRabenseifner, 0, "As rabenseifner, but spare ranks hand over their whole vector"},
-	{0, "nccl_ring", reduceNCCLRing, ncclSettings, "Chunks flow to the root along several rings, each over its own rail"},
 }}
 
 // reduceLinear has the root take the vectors one at a time, from the last rank down.

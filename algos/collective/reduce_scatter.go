@@ -12,7 +12,6 @@ var reduceScatters = family{algos.ReduceScatter, []recipe{
 	{3, "ring", reduceScatterRing, 0, "Reduce blocks round a ring"},
 	{4, "butterfly", reduceScatterButterfly, 0, "Swap and reduce halves with the rank 1, 2, 4, ... away, then swap results"},
 	{0, "mpich_pairwise", reduceScatterPairwise, 0, "In step k, send its block to the rank k to the right"},
-	{0, "nccl_ring", reduceScatterNCCLRing, ncclSettings, "Several rings side by side, each over its own rail"},
 }}
 
 func reduceScatterNonoverlapping(j *job) schedule.Schedule {

@@ -90,11 +90,8 @@ func (p *placement) scatterWithinHost(vector schedule.Span) schedule.Phase {
 }
 
 func (p *placement) upAndDown(tree tables.Tree) schedule.Group {
-	deepest := tree.Deepest(p.Multicast.Fabric())
-	return schedule.Group{
-		Sources: p.leaders, Sinks: p.leaders,
-		Channels: slices.Concat(reversed(tree.Channels), tree.Channels), Longest: slices.Concat(reversed(deepest), deepest),
-	}
+	channels, longest := tree.UpAndDown(p.Multicast.Fabric())
+	return schedule.Group{Sources: p.leaders, Sinks: p.leaders, Channels: channels, Longest: longest}
 }
 
 // towards adds up what all leaders send, that of the sink's own host too, in the sink's switch.
@@ -102,7 +99,7 @@ func (w *way) towards(sink rank) schedule.Group {
 	return schedule.Group{Sources: w.leaders, Sinks: []rank{sink}, Lay: func() (channels, longest []topology.Channel) {
 		outward, longest := w.layFrom(*w.tree, sink)
 		own := outward[0]
-		return append(reversed(outward[1:]), own, own.Reverse()), reversed(longest)
+		return append(topology.Reversed(outward[1:]), own, own.Reverse()), topology.Reversed(longest)
 	}}
 }
 

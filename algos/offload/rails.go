@@ -39,7 +39,7 @@ func (p *placement) rails(volume units.Bytes) []int {
 	if n.OwnRails {
 		count = min(count, max(len(own), 1))
 	}
-	if usable := append(own, others...); usable != nil {
+	if usable := slices.Concat(own, others); usable != nil {
 		return usable[:min(count, len(usable))]
 	}
 	return []int{n.Rail}
@@ -144,11 +144,9 @@ func (c *call) together(phases func(w *way) []schedule.Phase) []schedule.Phase {
 	return []schedule.Phase{schedule.Together("on all rails", lanes...)}
 }
 
-// part is the way's share of a span, in whole elements.
+// part is the way's share of a span.
 func (w *way) part(whole schedule.Span) schedule.Span {
-	elements, ways := whole.Size/w.Element, units.Bytes(len(w.call.ways))
-	edge := func(index int) units.Bytes { return elements * units.Bytes(index) / ways * w.Element }
-	return whole.Buffer.At(whole.Offset+edge(w.index), edge(w.index+1)-edge(w.index))
+	return whole.Part(w.index, len(w.call.ways), w.Element)
 }
 
 // add puts a group in the schedule.

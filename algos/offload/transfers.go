@@ -1,8 +1,6 @@
 package offload
 
 import (
-	"slices"
-
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/multicast/ranges"
 	"github.com/fabricsim/fabricsim/algos/multicast/tables"
@@ -66,14 +64,6 @@ func (p *placement) layFrom(tree tables.Tree, origin rank) (channels, longest []
 // upwards runs a multicast backwards, so that the switches combine what its sinks send.
 func upwards(g schedule.Group) schedule.Group {
 	g.Sources, g.Sinks = g.Sinks, g.Sources
-	g.Channels, g.Longest = reversed(g.Channels), reversed(g.Longest)
+	g.Channels, g.Longest = topology.Reversed(g.Channels), topology.Reversed(g.Longest)
 	return g
-}
-
-func reversed(path []topology.Channel) []topology.Channel {
-	back := make([]topology.Channel, 0, len(path))
-	for _, c := range slices.Backward(path) {
-		back = append(back, c.Reverse())
-	}
-	return back
 }

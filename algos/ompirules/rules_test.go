@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/collective"
+	"github.com/fabricsim/fabricsim/algos/nccl"
 	"github.com/fabricsim/fabricsim/algos/ompirules"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -22,7 +23,7 @@ func find(all []algos.Algorithm, operation *algos.Operation, name string) algos.
 
 func timing(name string, job algos.Job, time units.Time) ompirules.Timing {
 	job.Element = 4
-	return ompirules.Timing{Algorithm: find(collective.Algorithms(), job.Operation, name), Job: &job, Time: time}
+	return ompirules.Timing{Algorithm: find(append(collective.Algorithms(), nccl.Algorithms()...), job.Operation, name), Job: &job, Time: time}
 }
 
 func TestOmpiFollowsTheRules(t *testing.T) {

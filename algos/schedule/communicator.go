@@ -24,16 +24,7 @@ func SideBySide(ranks int, parts ...Part) Schedule {
 		for own, rank := range part.Communicator {
 			c.members[rank] = member{part: int32(i), rank: Rank(own)}
 		}
-		first := len(whole.Groups)
-		c.firstGroups = append(c.firstGroups, GroupID(first))
-		for _, group := range part.Schedule.Groups {
-			group.Sources = part.Communicator.translate(group.Sources)
-			group.Sinks = part.Communicator.translate(group.Sinks)
-			if group.Address != 0 {
-				group.Address += int32(first)
-			}
-			whole.Groups = append(whole.Groups, group)
-		}
+		c.adopt(&whole, &parts[i])
 		sequences[i] = part.Schedule.Phases
 		whole.Wildcards = whole.Wildcards || part.Schedule.Wildcards
 		if part.Schedule.Plan.Steps > whole.Plan.Steps {
@@ -44,7 +35,55 @@ func SideBySide(ranks int, parts ...Part) Schedule {
 		}
 	}
 	whole.Phases = c.zip(sequences)
+	if slices.ContainsFunc(parts, func(p Part) bool { return p.Schedule.Streams == nil }) {
+		whole.Streams = nil
+	}
 	return whole
+}
+
+// adopt adds a part's paces, groups and streams to those of the whole.
+func (c *combination) adopt(whole *Schedule, part *Part) {
+	own := &part.Schedule
+	paces := []PaceID{0}
+	for _, pace := range own.Paces {
+		if !slices.Contains(whole.Paces, pace) {
+			whole.Paces = append(whole.Paces, pace)
+		}
+		paces = append(paces, PaceID(slices.Index(whole.Paces, pace)+1))
+	}
+	c.paces = append(c.paces, paces)
+	whole.Protocol = cmp.Or(whole.Protocol, own.Protocol)
+	whole.Channels = cmp.Or(whole.Channels, own.Channels)
+
+	first := GroupID(len(whole.Groups))
+	c.firstGroups = append(c.firstGroups, first)
+	for _, group := range own.Groups {
+		group.Sources = part.Communicator.translate(group.Sources)
+		group.Sinks = part.Communicator.translate(group.Sinks)
+		group.Pace = paces[group.Pace]
+		if group.Address != 0 {
+			group.Address += int32(first)
+		}
+		whole.Groups = append(whole.Groups, group)
+	}
+
+	for _, stream := range own.Streams {
+		stream.Ranks = part.Communicator
+		stream.Pipelines = slices.Clone(stream.Pipelines)
+		for i, pipeline := range stream.Pipelines {
+			stream.Pipelines[i].Hops = func(yield func(Hop) bool) {
+				for hop := range pipeline.Hops {
+					hop.From, hop.To = part.Communicator[hop.From], part.Communicator[hop.To]
+					hop.Group += first
+					hop.Pace = paces[hop.Pace]
+					if !yield(hop) {
+						return
+					}
+				}
+			}
+		}
+		whole.Streams = append(whole.Streams, stream)
+	}
 }
 
 func (c Communicator) translate(own []Rank) []Rank {
@@ -60,6 +99,8 @@ type combination struct {
 	parts       []Part
 	members     []member
 	firstGroups []GroupID
+	// paces is by part, and then by its own PaceID.
+	paces [][]PaceID
 }
 
 type member struct {
@@ -126,6 +167,9 @@ const noRank Rank = MaxRanks
 
 func (c *combination) translate(op *Op, part int32) {
 	ranks := c.parts[part].Communicator
+	if op.Pace != 0 {
+		op.Pace = c.paces[part][op.Pace]
+	}
 	switch {
 	case op.Kind == GroupSend || op.Kind == GroupRecv:
 		op.Peer += Rank(c.firstGroups[part])

@@ -58,9 +58,11 @@ type Op struct {
 	Peer Rank
 
 	buffer, fromBuffer Buffer
-	offset, size       units.Bytes
-	operand            int64 // a source offset, a duration or a count, by Kind
-	run, stride        units.Bytes
+	// Pace is zero for a message of MPI.
+	Pace         PaceID
+	offset, size units.Bytes
+	operand      int64 // a source offset, a duration or a count, by Kind
+	run, stride  units.Bytes
 }
 
 // Size is the number of bytes that the operation moves.
@@ -89,6 +91,9 @@ func (o *Op) Later(waits Patience) *Op { o.Patience = waits; return o }
 
 // Pool leaves the operation to Step.WaitUntil.
 func (o *Op) Pool() *Op { o.Patience = Pooled; return o }
+
+// Paced has a send go over a connection of its own pace.
+func (o *Op) Paced(pace PaceID) *Op { o.Pace = pace; return o }
 
 // OnRail pins a send to a rail.
 func (o *Op) OnRail(rail int) *Op { o.Rail = uint8(rail%255 + 1); return o }

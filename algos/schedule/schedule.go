@@ -24,6 +24,12 @@ type Schedule struct {
 	// Wildcards must be set if any receive uses AnyRank or AnyTag. Messages then match in order of
 	// arrival, which costs an event each.
 	Wildcards bool
+	// Paces is nil unless the schedule is NCCL's. Protocol and Channels are then those that it uses.
+	Paces    []Pace
+	Protocol Protocol
+	Channels int
+	// Streams, if there are any, describe all the phases once more.
+	Streams []Stream
 	// Plan is zero unless multicasts were planned.
 	Plan Plan
 	// Ran names the algorithm that this is, if another was asked for, and Why gives the reason.
@@ -91,6 +97,8 @@ type Group struct {
 	// Address is zero for a multicast to a range. Otherwise it numbers, from 1, the entry that the group
 	// has in the switches' tables. Groups on one spanning tree share it.
 	Address int32
+	// Pace is not zero for one of NCCL's, whose transfers go one after another. If it has no Channels, it lies in an NVSwitch.
+	Pace PaceID
 }
 
 // Laid is the group with its channels filled in.

@@ -38,6 +38,15 @@ func (b Buffer) Block(index Rank, size units.Bytes) Span { return b.At(units.Byt
 // In is the same range in another buffer.
 func (s Span) In(b Buffer) Span { return b.At(s.Offset, s.Size) }
 
+// Part is one of so many nearly equal parts of s, in whole elements.
+func (s Span) Part(index, parts int, element units.Bytes) Span {
+	elements := s.Size / element
+	each, longer := elements/units.Bytes(parts), elements%units.Bytes(parts)
+	start := func(i units.Bytes) units.Bytes { return (i*each + min(i, longer)) * element }
+	first := start(units.Bytes(index))
+	return s.Buffer.At(s.Offset+first, start(units.Bytes(index+1))-first)
+}
+
 // End is the offset just past s.
 func (s Span) End() units.Bytes { return s.Offset + s.Size }
 

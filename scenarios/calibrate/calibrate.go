@@ -55,7 +55,7 @@ func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, opti
 	if err != nil {
 		return Calibration{}, err
 	}
-	sample, notes, err := all.sample(bed, before[0])
+	sample, notes, err := all.sample(ctx, bed, before[0])
 	if err != nil {
 		return Calibration{}, err
 	}
@@ -90,8 +90,15 @@ func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, opti
 }
 
 // sample picks the points to fit to.
-func (s *suite) sample(bed *testbed, outcomes []outcome) (_ *suite, notes []string, err error) {
+func (s *suite) sample(ctx context.Context, bed *testbed, outcomes []outcome) (_ *suite, notes []string, err error) {
 	usable := *s
+	if usable.useStreams() {
+		again, err := usable.simulate(ctx, nil, bed)
+		if err != nil {
+			return nil, nil, err
+		}
+		outcomes = again[0]
+	}
 	usable.subjects = slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.Library == measure.Management })
 	if len(usable.subjects) == 0 {
 		return nil, nil, blame(s.subjects[0].Point, errors.New("ibping does not time the path that data takes; measure with ib_send_lat or osu_latency"))
@@ -101,7 +108,21 @@ func (s *suite) sample(bed *testbed, outcomes []outcome) (_ *suite, notes []stri
 		notes = append(notes, fmt.Sprintf("to save time, the fit used %d of the %d points; the errors are over all", len(points), len(usable.subjects)))
 	}
 	sample, err := newSuite(bed, points, s.workers)
+	if err == nil {
+		sample.useStreams()
+	}
 	return sample, notes, err
+}
+
+// useStreams spares a search the slices of NCCL's pipelines, and reports whether any run has GPU buffers.
+func (s *suite) useStreams() (onGPUs bool) {
+	s.runs = slices.Clone(s.runs)
+	for i := range s.runs {
+		job := &s.runs[i].job
+		job.Streams = cmp.Or(job.Streams, spec.Always)
+		onGPUs = onGPUs || job.Buffers == spec.OnGPU
+	}
+	return onGPUs
 }
 
 // bestFit searches from the scenario's own costs and, if it lacks some, from ever richer models. A
@@ -142,7 +163,7 @@ func (f *fit) start(base scenarios.Swept) {
 }
 
 func (f *fit) reaches(in scope) bool {
-	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return scopeOf(&r.job, &f.bed.Fabric)&in == in })
+	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return f.bed.scopeOf(&r.job)&in == in })
 }
 
 func fittedDocument(d *scenarios.Document, changes scenarios.Swept) (*scenarios.Document, error) {

@@ -2,8 +2,10 @@ package calibrate
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -35,7 +37,7 @@ const (
 )
 
 // scope is a set of conditions on a run, all of which it must meet to depend on a cost.
-type scope uint8
+type scope uint16
 
 const (
 	betweenHosts scope = 1 << iota
@@ -43,14 +45,22 @@ const (
 	onHost
 	onGPU
 	overSockets
+	byNCCL
+	byMPI
 	// uniformLinks does not hold for an imported fabric, whose links are as its dump says.
 	uniformLinks
 )
 
-func scopeOf(job *spec.Job, fabric *spec.Fabric) scope {
-	s := onHost
+func (r *testbed) scopeOf(job *spec.Job) scope {
+	s, fabric := onHost, &r.Fabric
 	if job.Buffers == spec.OnGPU {
 		s = onGPU
+	}
+	isNCCL := func(a algos.Algorithm) bool { return a.Name == job.Algorithm[0] && a.Uses&algos.UsesProtocol != 0 }
+	if slices.ContainsFunc(r.Study.Catalog.Algorithms, isNCCL) {
+		s |= byNCCL
+	} else {
+		s |= byMPI
 	}
 	if hostsOf(job) > 1 {
 		s |= betweenHosts
@@ -83,7 +93,7 @@ func costsOf(s *hardware.Spec) []cost {
 		return cost{"fabric." + key, float64(size), threshold, 1.5, in, doublings(float64(least), float64(most))}
 	}
 	h := &s.Host
-	g := &s.GPU
+	g, n := &s.GPU, &s.GPU.NCCL
 	link := float64(s.Link.Rate)
 	linkSpread := 0.5
 	if s.NIC.Latency == 0 { // Then the links stand for all latency.
@@ -91,9 +101,9 @@ func costsOf(s *hardware.Spec) []cost {
 	}
 	const mpi = betweenHosts | onHost
 	return []cost{
-		rate("link.rate", s.Link.Rate, 0.3, betweenHosts|uniformLinks),
-		time("nic.latency", s.NIC.Latency, 0.7, betweenHosts),
-		time("link.latency", s.Link.Latency, linkSpread, betweenHosts|uniformLinks),
+		rate("link.rate", s.Link.Rate, 0.3, betweenHosts|uniformLinks|byMPI),
+		time("nic.latency", s.NIC.Latency, 0.7, betweenHosts|byMPI),
+		time("link.latency", s.Link.Latency, linkSpread, betweenHosts|uniformLinks|byMPI),
 		time("switch.latency", s.Switch.Latency, 0.4, mpi),
 		time("host.send_overhead", h.SendOverhead, 0.6, onHost),
 		time("host.recv_overhead", h.RecvOverhead, 0.6, onHost),
@@ -119,14 +129,29 @@ func costsOf(s *hardware.Spec) []cost {
 		time("host.ipoib.overhead", h.IPoIB.Overhead, 0.7, overSockets),
 		rate("host.ipoib.rate", h.IPoIB.Rate, 0.7, overSockets),
 		{"fabric.nic.message_rate", s.NIC.MessageRate, perSecond, 0.8, mpi, doublings(4e6, 128e6)},
-		rate("nic.pci_rate", s.NIC.PCIRate, 0.4, betweenHosts, 0.5*link, 0.9*link, 2*link),
+		rate("nic.pci_rate", s.NIC.PCIRate, 0.4, betweenHosts|byMPI, 0.5*link, 0.9*link, 2*link),
 		rate("nic.pci_duplex_rate", s.NIC.PCIDuplexRate, 0.4, mpi, 1.2*link, 1.5*link, 1.8*link),
 		rate("gpu.nvlink.rate", g.NVLink.Rate, 0.5, insideHost|onGPU),
 		time("gpu.launch", g.Launch, 0.7, onGPU),
-		time("gpu.nvlink.latency", g.NVLink.Latency, 0.8, insideHost|onGPU),
-		rate("gpu.direct.read_rate", g.Direct.ReadRate, 0.5, betweenHosts|onGPU, 0.5*link, 0.85*link, 2*link),
-		rate("gpu.reduce_rate", g.ReduceRate, 0.5, onGPU),
-		rate("gpu.copy_rate", g.CopyRate, 0.5, onGPU),
+		time("gpu.nvlink.latency", g.NVLink.Latency, 0.8, insideHost|onGPU|byMPI),
+		rate("gpu.direct.read_rate", g.Direct.ReadRate, 0.5, betweenHosts|onGPU, 0.25*link, 0.5*link, 0.85*link, 2*link),
+		time("gpu.nccl.post", n.Post, 0.8, betweenHosts|byNCCL),
+		time("gpu.nccl.proxy", n.Proxy, 0.8, betweenHosts|byNCCL),
+		time("gpu.nccl.flush", n.Flush, 0.8, betweenHosts|byNCCL),
+		time("gpu.nccl.ll.latency", n.LL.Latency, 0.8, byNCCL),
+		rate("gpu.nccl.ll.rate", n.LL.Rate, 0.6, byNCCL),
+		time("gpu.nccl.ll128.latency", n.LL128.Latency, 0.8, byNCCL),
+		rate("gpu.nccl.ll128.rate", n.LL128.Rate, 0.5, byNCCL),
+		time("gpu.nccl.simple.latency", n.Simple.Latency, 0.8, byNCCL),
+		rate("gpu.nccl.simple.rate", n.Simple.Rate, 0.4, byNCCL),
+		time("gpu.nccl.simple.pause", n.Simple.Pause, 0.8, byNCCL),
+		time("gpu.nccl.ll128.pause", n.LL128.Pause, 0.8, byNCCL),
+		rate("gpu.nvlink.multicast_rate", g.NVLink.MulticastRate, 0.3, insideHost|byNCCL),
+		time("gpu.nvlink.multicast_latency", g.NVLink.MulticastLatency, 0.8, insideHost|byNCCL),
+		rate("gpu.nccl.sharp_rate", n.SharpRate, 0.4, betweenHosts|byNCCL),
+		time("gpu.nccl.sharp_latency", n.SharpLatency, 0.8, betweenHosts|byNCCL),
+		rate("gpu.reduce_rate", g.ReduceRate, 0.5, onGPU|byMPI),
+		rate("gpu.copy_rate", g.CopyRate, 0.5, onGPU|byMPI),
 		time("gpu.staging.latency", g.Staging.Latency, 0.7, onGPU),
 		rate("gpu.staging.rate", g.Staging.Rate, 0.5, onGPU),
 	}

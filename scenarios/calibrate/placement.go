@@ -167,21 +167,3 @@ func hostsOf(job *spec.Job) int {
 	perHost := max(job.RanksPerHost, 1)
 	return (job.Ranks[0] + perHost - 1) / perHost
 }
-
-// hostsOfGroup counts the hosts of a job's first group.
-func hostsOfGroup(job *spec.Job) int {
-	if job.Group == nil {
-		return hostsOf(job)
-	}
-	group := groupOf(job)
-	hosts := map[int]bool{}
-	for member := range group.Size {
-		rank := member * group.Stride
-		if job.Placement == spec.Cyclic {
-			hosts[rank%hostsOf(job)] = true
-		} else {
-			hosts[rank/max(job.RanksPerHost, 1)] = true
-		}
-	}
-	return len(hosts)
-}

@@ -1,13 +1,11 @@
 package calibrate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/measure"
@@ -29,18 +27,10 @@ type suite struct {
 	notes []string
 }
 
-// subject is a point, with an estimate for each way in which it may have run.
+// subject is a point, with the index of the run that simulates it.
 type subject struct {
 	*measure.Point
-	estimates []estimate
-}
-
-// estimate is the time of a job: that of one run, or a point on the line through two.
-type estimate struct {
-	job         spec.Job
-	first, last int
-	// reach is 0 at the first run, and 1 at the last.
-	reach float64
+	run int
 }
 
 // run is a job, with the first point that needs it.
@@ -58,7 +48,7 @@ type outcome struct {
 func newSuite(bed *testbed, points []*measure.Point, workers int) (*suite, error) {
 	s := &suite{known: map[string]int{}, workers: workers}
 	for _, p := range points {
-		jobs, notes, err := jobsOf(bed, p)
+		job, notes, err := jobOf(bed, p)
 		if err != nil {
 			return nil, blame(p, err)
 		}
@@ -68,33 +58,13 @@ func newSuite(bed *testbed, points []*measure.Point, workers int) (*suite, error
 				s.notes = append(s.notes, note)
 			}
 		}
-		own := subject{Point: p}
-		for _, job := range jobs {
-			own.estimates = append(own.estimates, s.estimateOf(p, job))
-		}
-		s.subjects = append(s.subjects, own)
+		s.subjects = append(s.subjects, subject{p, s.runOf(p, job)})
 	}
 	return s, nil
 }
 
 func blame(p *measure.Point, err error) error {
 	return &scenarios.InputError{File: p.File, Err: p.Locate(err)}
-}
-
-// estimateOf spares NCCL's longest pipelines. Once one is full, its time is linear in its size.
-func (s *suite) estimateOf(p *measure.Point, job spec.Job) estimate {
-	full, size := 32*units.MiB, job.Size[0].First // A chunk on each of 16 channels.
-	if !slices.Contains([]string{"allgather", "reduce_scatter"}, job.Operation[0]) {
-		full *= units.Bytes(groupOf(&job).Size)
-	}
-	if size <= 2*full || job.Segment > 0 || !strings.HasPrefix(job.Algorithm[0], ncclPrefix) {
-		index := s.runOf(p, job)
-		return estimate{job, index, index, 0}
-	}
-	first, last := job, job
-	resize(&first, full)
-	resize(&last, 2*full)
-	return estimate{job, s.runOf(p, first), s.runOf(p, last), float64(size-full) / float64(full)}
 }
 
 func (s *suite) runOf(p *measure.Point, job spec.Job) int {
@@ -125,9 +95,6 @@ func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
 		host.EagerLimit, host.Handshakes = 0, 0
 		host.Protocol = hardware.Protocol{InlineLimit: host.InlineLimit, FetchLatency: host.FetchLatency, FetchRate: host.FetchRate, Fragment: host.Fragment}
 	}
-	if r.point.Library == measure.NCCL { // It sends through the NIC beside each GPU.
-		config.Hardware.RailPolicy = cmp.Or(config.Hardware.RailPolicy, hardware.PerRank)
-	}
 	result, err := sim.Run(ctx, config)
 	if err != nil {
 		return outcome{}, fmt.Errorf("%s: %w", r.point.File, r.point.Locate(err))
@@ -147,32 +114,28 @@ func workOf(config sim.Config, result sim.Result) int64 {
 	if result.Parts.Contention > result.Time/10 {
 		work *= sharing
 	}
+	if config.Job.Streamed {
+		work = result.Effort + int64(len(config.Job.Hosts)*config.Job.Schedule.Channels)
+	}
 	if result.Packets != nil {
 		work += result.Packets.Hops
 	}
 	return work + setUp + int64(config.Fabric.Channels()/channelsPerMessage)
 }
 
-// fastest picks the way in which the point ran, and gives its simulated time.
-func (s *subject) fastest(outcomes []outcome) (best *estimate, seconds float64) {
-	seconds = math.Inf(1)
-	for i, e := range s.estimates {
-		first, last := outcomes[e.first].slowest, outcomes[e.last].slowest
-		if s.Mean {
-			first, last = outcomes[e.first].mean, outcomes[e.last].mean
-		}
-		if time := first + e.reach*(last-first); time < seconds {
-			best, seconds = &s.estimates[i], time
-		}
+// seconds is the point's simulated time.
+func (s *subject) seconds(outcomes []outcome) float64 {
+	if s.Mean {
+		return outcomes[s.run].mean
 	}
-	return best, seconds
+	return outcomes[s.run].slowest
 }
 
 // residuals are the logarithms of simulated over measured times.
 func (s *suite) residuals(outcomes []outcome) []float64 {
 	residuals := make([]float64, len(s.subjects))
 	for i := range s.subjects {
-		_, seconds := s.subjects[i].fastest(outcomes)
+		seconds := s.subjects[i].seconds(outcomes)
 		residuals[i] = math.Log(max(seconds, units.Nanosecond.Seconds()) / s.subjects[i].Seconds)
 	}
 	return residuals
@@ -187,20 +150,16 @@ func (s *suite) thinned(outcomes []outcome, allowance int64) []*measure.Point {
 		var work int64
 		counted, dear := make([]bool, len(s.runs)), 0
 		for _, subject := range s.subjects {
-			e := subject.estimates
-			if outcomes[e[len(e)-1].last].work > allowance/int64(2*len(s.runs)) {
+			if outcomes[subject.run].work > allowance/int64(2*len(s.runs)) {
 				dear++
 				if (dear-1)%stride != stride/2 {
 					continue
 				}
 			}
 			points = append(points, subject.Point)
-			for _, e := range subject.estimates {
-				for _, index := range []int{e.first, e.last} {
-					if !counted[index] {
-						counted[index], work = true, work+outcomes[index].work
-					}
-				}
+			if !counted[subject.run] {
+				counted[subject.run] = true
+				work += outcomes[subject.run].work
 			}
 		}
 		if work <= allowance || dear <= fewest*stride {

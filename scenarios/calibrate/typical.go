@@ -61,7 +61,7 @@ func (f *fit) typicalSettings() (changes scenarios.Swept) {
 	}
 	gpus := 1
 	for _, r := range f.suite.runs {
-		if in := betweenHosts | onGPU; scopeOf(&r.job, own)&in == in {
+		if in := betweenHosts | onGPU; f.bed.scopeOf(&r.job)&in == in {
 			gpus = max(gpus, min(r.job.RanksPerHost, typical.Rails))
 		}
 	}

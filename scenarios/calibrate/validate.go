@@ -108,15 +108,15 @@ func (s *suite) compare(outcomes []outcome, notes []string) Validation {
 	byOperation := map[string][]float64{}
 	bySize := map[units.Bytes][]float64{}
 	for _, subject := range s.subjects {
-		e, seconds := subject.fastest(outcomes)
+		job, seconds := &s.runs[subject.run].job, subject.seconds(outcomes)
 		c := Comparison{
-			File: subject.File, Line: subject.Line, Operation: e.job.Operation[0], Algorithm: e.job.Algorithm[0],
-			Ranks: e.job.Ranks[0], RanksPerHost: min(max(e.job.RanksPerHost, 1), e.job.Ranks[0]), Size: e.job.Size[0].First,
+			File: subject.File, Line: subject.Line, Operation: job.Operation[0], Algorithm: job.Algorithm[0],
+			Ranks: job.Ranks[0], RanksPerHost: min(max(job.RanksPerHost, 1), job.Ranks[0]), Size: job.Size[0].First,
 			Measured: scenarios.Seconds(subject.Seconds), Simulated: scenarios.Seconds(seconds), Error: seconds/subject.Seconds - 1,
 		}
 		c.Window = subject.Window
-		if e.job.Group != nil {
-			group := groupOf(&e.job)
+		if job.Group != nil {
+			group := groupOf(job)
 			c.GroupSize = group.Size
 			c.GroupStride = group.Stride
 		}

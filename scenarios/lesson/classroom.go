@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/goal"
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 )
 
@@ -19,8 +20,8 @@ func ForTeaching(d *spec.Document) (*spec.Document, error) {
 	if err := d.DecodeKey("job", &job); err != nil {
 		return nil, err
 	}
-	defaults := [][2]string{{"fabric.preset", "edr"}}
 	ranks := slices.Max(lists.OrElse(job.Ranks, defaultRanks))
+	defaults := hardwareFor(job.Algorithm, ranks)
 	switch {
 	case job.Goal != "":
 		file, err := goal.Read(d.Path(job.Goal))
@@ -33,6 +34,23 @@ func ForTeaching(d *spec.Document) (*spec.Document, error) {
 	}
 	needsSpares := job.Hosts != nil || job.Placement == spec.Random || d.Get("failures") != nil
 	return d.WithDefaults(append(defaults, [2]string{"fabric.tree", treeFor(ranks, job.RanksPerHost, needsSpares)})...)
+}
+
+// hardwareFor is the plainest that the algorithms can run on.
+func hardwareFor(algorithms []string, ranks int) [][2]string {
+	names := func(name string) bool {
+		return slices.ContainsFunc(algorithms, func(a string) bool { return settings.Normal(a) == name })
+	}
+	gpus := func(perHost int) [][2]string {
+		return [][2]string{{"fabric.preset", "h100"}, {"job.buffers", "gpu"}, {"job.ranks_per_host", fmt.Sprint(min(perHost, 8))}}
+	}
+	switch {
+	case names("nccl_nvls_tree"):
+		return gpus((ranks + 1) / 2)
+	case names("nccl_nvls"):
+		return append(gpus(ranks), [2]string{"fabric.switch.sharp", "true"})
+	}
+	return [][2]string{{"fabric.preset", "edr"}}
 }
 
 func treeFor(ranks, ranksPerHost int, needsSpares bool) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
@@ -22,6 +23,12 @@ type field struct {
 
 var runFields = []field{
 	{label: "  of which", rounded: func(r *result) string { return causes(r.Parts) }},
+	{label: "protocol", heading: "protocol", rounded: protocol, record: "protocol", exact: protocol},
+	{label: "channels", heading: "channels", rounded: channels, record: "channels", exact: channels},
+	{
+		label: "simulated as", rounded: func(r *result) string { return onlyIf(r.Streamed, "a stream for each pipeline") },
+		record: "streamed", exact: func(r *result) string { return onlyIf(r.Protocol != "", strconv.FormatBool(r.Streamed)) },
+	},
 	{label: "steps", heading: "steps", rounded: steps, record: "steps", exact: steps},
 	{
 		label: "segment", rounded: func(r *result) string { return onlyIf(r.Segment < r.Size && r.Steps > 0, r.Segment.String()) },
@@ -63,6 +70,10 @@ var firstRecords = []string{
 	"algorithm_bandwidth_bytes_per_s", "bus_bandwidth_bytes_per_s", "lower_bound_s", "bottleneck",
 	"latency_s", "transfer_s", "contention_s", "host_s", "startup_s", "communication_share",
 }
+
+func protocol(r *result) string { return string(r.Protocol) }
+
+func channels(r *result) string { return onlyIf(r.Channels > 0, whole(r.Channels)) }
 
 func steps(r *result) string { return onlyIf(r.Steps > 0, whole(r.Steps)) }
 

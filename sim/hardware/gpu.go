@@ -13,6 +13,7 @@ type GPU struct {
 	// Direct is GPUDirect RDMA. Where it does not apply, data is staged through host memory.
 	Direct  Direct  `key:"direct"`
 	Staging Staging `key:"staging"`
+	NCCL    NCCL    `key:"nccl"`
 }
 
 // NVLink joins the GPUs of a host.
@@ -22,6 +23,12 @@ type NVLink struct {
 	Latency units.Time `key:"latency"`
 	// Matrix counts the links between each two GPUs. Without one, each has one link to a switch.
 	Matrix [][]int `key:"matrix"`
+	// Domain is the number of consecutive hosts whose GPUs share NVSwitches. Zero means one.
+	Domain int `key:"domain" range:"0..1024"`
+	// Multicast is set if the NVSwitch can copy and add. MulticastRate is that of a GPU's links when it does.
+	Multicast        bool       `key:"multicast"`
+	MulticastRate    units.Rate `key:"multicast_rate"`
+	MulticastLatency units.Time `key:"multicast_latency"`
 }
 
 // Direct says when the NIC reaches GPU memory itself.

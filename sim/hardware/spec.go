@@ -47,6 +47,8 @@ type Switch struct {
 	Latency units.Time `key:"latency"`
 	// MulticastGroups is the size of the multicast table. Zero means no limit.
 	MulticastGroups int `key:"multicast_groups" range:"0..int32"`
+	// Sharp lets NCCL choose to reduce in the switches.
+	Sharp bool `key:"sharp"`
 	// Limits are those of in-switch reduction.
 	multicast.Limits `key:",squash"`
 }

@@ -98,6 +98,8 @@ const (
 type Abilities struct {
 	// Lanes is set if it keeps virtual lanes apart, and Adaptive if its switches can pick a way for each packet.
 	Lanes, Adaptive bool
+	// Streams is set if a transfer may cross any channels, in no order, and so stand for a whole pipeline.
+	Streams bool
 	// Packets is set if its Network is a [PacketCounter].
 	Packets bool
 }

@@ -81,13 +81,11 @@ func (o *Occupancy) cable(level int, host topology.HostID, column int, way direc
 	return -1
 }
 
-// swap frees a busy cable or takes a free one, and returns it.
-func (o *Occupancy) swap(level int, host topology.HostID, column int, way direction, busy bool) topology.Channel {
-	c := o.cable(level, host, column, way, busy)
-	if c >= 0 {
+// swap frees a busy cable or takes a free one.
+func (o *Occupancy) swap(level int, host topology.HostID, column int, way direction, busy bool) {
+	if c := o.cable(level, host, column, way, busy); c >= 0 {
 		o.busy.Flip(uint(c))
 	}
-	return c
 }
 
 // locate gives the level and the column of a multicast's root.

@@ -114,6 +114,12 @@ func (t Tree) From(f *topology.Fabric, member topology.NodeID) Tree {
 	return turned
 }
 
+// UpAndDown gives the channels of a reduction to the root whose sum returns to all members, and a longest path through them.
+func (t Tree) UpAndDown(f *topology.Fabric) (channels, longest []topology.Channel) {
+	deepest := t.Deepest(f)
+	return slices.Concat(topology.Reversed(t.Channels), t.Channels), slices.Concat(topology.Reversed(deepest), deepest)
+}
+
 // Pruned is the part of the tree that leads to the given members.
 func (t Tree) Pruned(f *topology.Fabric, members []topology.NodeID) Tree {
 	needed := make([]bool, f.Nodes())

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fabricsim/fabricsim/algos/nccl"
+
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/collective"
 	"github.com/fabricsim/fabricsim/algos/keys"
@@ -58,12 +60,15 @@ type Review struct {
 // Standard lists what comes with fabricsim.
 func Standard() *Catalog {
 	return &Catalog{
-		Algorithms:    slices.Concat(collective.Algorithms(), offload.Algorithms(), pattern.Algorithms()),
+		Algorithms:    slices.Concat(collective.Algorithms(), pattern.Linear(), nccl.Algorithms(), offload.Algorithms(), pattern.Algorithms()),
 		RangePlanners: ranges.Planners(),
 		TablePlanners: tables.Planners(),
 		Routings:      sites.StandardRoutings(),
 		Engines: []Engine{
-			{Name: "flow", Summary: "Transfers share links max-min fairly", Prepare: func(*spec.Scenario, *sites.Site) (network.Engine, error) { return flow.New, nil }},
+			{
+				Name: "flow", Summary: "Transfers share links max-min fairly", Can: network.Abilities{Streams: true},
+				Prepare: func(*spec.Scenario, *sites.Site) (network.Engine, error) { return flow.New, nil },
+			},
 			packetEngine(),
 		},
 	}

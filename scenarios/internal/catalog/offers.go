@@ -9,8 +9,8 @@ import (
 )
 
 // Offers lists, for each of a job's operations, the algorithms to run. With several operations,
-// each takes those of the named algorithms that it has.
-func (c *Catalog) Offers(key string, job *spec.Job) (offers [][]algos.Algorithm, all bool, err error) {
+// each takes those of the named algorithms that it has. The default is Open MPI's choice or, on GPUs, NCCL's.
+func (c *Catalog) Offers(key string, job *spec.Job, onGPUs bool) (offers [][]algos.Algorithm, all bool, err error) {
 	if len(job.Operation) == 0 {
 		return nil, false, settings.Errorf(key+".operation", "name a collective or a pattern, such as allreduce")
 	}
@@ -25,7 +25,11 @@ func (c *Catalog) Offers(key string, job *spec.Job) (offers [][]algos.Algorithm,
 		switch {
 		case all || len(offer) == 1 && offer[0].Sole:
 		case len(job.Algorithm) == 0:
-			offer = offer[max(0, slices.IndexFunc(offer, func(a algos.Algorithm) bool { return a.Uses&algos.UsesRules != 0 })):][:1]
+			index := slices.IndexFunc(offer, func(a algos.Algorithm) bool { return onGPUs && a.Chooses })
+			if index < 0 {
+				index = slices.IndexFunc(offer, func(a algos.Algorithm) bool { return a.Uses&algos.UsesRules != 0 })
+			}
+			offer = offer[max(0, index):][:1]
 		default:
 			offer = c.named(operation, job.Algorithm, misses)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/multicast"
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
@@ -83,6 +84,9 @@ func (g generator) draw(seed uint64) scenario {
 		root["background"] = list{drawBackground(d, tree)}
 	}
 	drawMulticast(d, root, isTree)
+	if d.chance(15) {
+		drawGPUs(d, root)
+	}
 	s := scenario{root}
 	if d.chance(25) {
 		s = s.adding("failures", table{oneOf(d, "random_links", "random_hosts", "random_switches"): 1})
@@ -215,6 +219,25 @@ func drawJob(d dice, tree shape) table {
 	d.sometimes(30, job, "root", 1)
 	d.sometimes(10, job, "group", oneOf(d, table{"size": 2}, table{"stride": 2}))
 	return job
+}
+
+// drawGPUs turns the job into one of NCCL's.
+func drawGPUs(d dice, root table) {
+	fabric, job := root["fabric"].(table), root["job"].(table)
+	fabric["preset"] = oneOf(d, "a100", "h100", "b200", "gb200")
+	d.sometimes(25, fabric, "gpu", table{"nvlink": table{"domain": 2}})
+	d.sometimes(30, fabric, "switch", table{"sharp": true})
+	a := drawAlgorithm(d)
+	for a.Uses&algos.UsesProtocol == 0 {
+		a = drawAlgorithm(d)
+	}
+	job["operation"], job["algorithm"], job["ranks_per_host"] = a.Operation.Name, a.Name, oneOf(d, 1, 2, 3, 4)
+	delete(job, "flows")
+	d.sometimes(15, job, "protocol", string(oneOf(d, schedule.Simple.Choices()...)))
+	d.sometimes(50, job, "streams", "always")
+	if a.Operation == algos.Alltoallv {
+		d.sometimes(70, job, "skew", 1.5)
+	}
 }
 
 func drawBackground(d dice, tree shape) table {

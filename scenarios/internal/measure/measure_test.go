@@ -131,7 +131,7 @@ func TestPublishedSamples(t *testing.T) {
 	for name, want := range map[string]string{
 		"ib_send_lat_all_sizes": "23 pingpong 2/0", "ib_write_bw_all_sizes": "23 bandwidth 2/0", "perftest_lat_9col_excerpt": "1 pingpong 2/0",
 		"ibping": "3 pingpong 2/0", "imb2019_allgather": "7 allgather 120/0", "imb2019_alltoall": "23 alltoall 96/0",
-		"imb2019_barrier": "2 barrier 4/0", "imb2019_pingpong": "2 pingpong 4/0", "nccl_2.17_multi_test": "50 shift 10/1",
+		"imb2019_barrier": "2 barrier 4/0", "imb2019_pingpong": "2 pingpong 4/0", "nccl_2.17_multi_test": "50 sendrecv 10/1",
 		"nccl_h100_64gpu_excerpt": "5 allreduce 0/0", "nccl_new_interleaved_info": "31 allreduce 8/4", "nccl_old_allgather": "29 allgather 8/8",
 		"nccl_old_allreduce": "32 allreduce 8/8", "nccl_old_alltoall": "29 alltoall 8/8", "nccl_old_broadcast": "32 bcast 8/8",
 		"osu5_allreduce": "19 allreduce 0/0", "osu5_bw": "23 bandwidth 2/0", "osu5_latency": "24 pingpong 2/0", "osu7.3_bcast": "21 bcast 0/0",

@@ -44,7 +44,7 @@ func withoutNCCLDebug(line string) string {
 
 var ncclOperations = map[string]string{
 	"all_reduce": "allreduce", "all_gather": "allgather", "reduce_scatter": "reduce_scatter", "broadcast": "bcast", "reduce": "reduce",
-	"alltoall": "alltoall", "gather": "gather", "scatter": "scatter", "sendrecv": "shift",
+	"alltoall": "alltoall", "gather": "gather", "scatter": "scatter", "sendrecv": "sendrecv",
 }
 
 func (n *nccl) heading(line string) bool {

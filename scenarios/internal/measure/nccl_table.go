@@ -94,7 +94,7 @@ func (t *ncclTable) communicator(operation string) Range {
 		}
 	}
 	switch operation {
-	case "bcast", "reduce", "shift": // The factor is 1 for any number.
+	case "bcast", "reduce", "sendrecv": // The factor is 1 for any number.
 		if least <= 1 && 1 <= most {
 			return Range{Least: 1, Most: schedule.MaxRanks}
 		}
@@ -182,17 +182,17 @@ func (r ncclRow) operations() []string {
 	case rooted:
 		return []string{"bcast", "gather", "scatter"}
 	case reduces && notInPlace:
-		return []string{"shift"}
+		return []string{"sendrecv"}
 	case reduces && inPlace:
 		return []string{"allreduce", "reduce_scatter"}
 	case reduces:
-		return []string{"allreduce", "reduce_scatter", "shift"}
+		return []string{"allreduce", "reduce_scatter", "sendrecv"}
 	case notInPlace || r.cell("root") == "" && r.cell("redop") != "":
-		return []string{"alltoall", "shift"}
+		return []string{"alltoall", "sendrecv"}
 	case inPlace:
 		return []string{"allgather"}
 	case r.cell("root") == "":
-		return []string{"allgather", "shift"}
+		return []string{"allgather", "sendrecv"}
 	}
 	return []string{"allgather", "alltoall"}
 }

@@ -89,7 +89,7 @@ func (r *reader) addPrinted(p Point, size float64) (err error) {
 	if p.Size, err = wholeBytes(size); err != nil {
 		return err
 	}
-	if p.Size == 0 && !slices.Contains([]string{"pingpong", "barrier", "shift", "halo"}, p.Operations[0]) {
+	if p.Size == 0 && !slices.Contains([]string{"pingpong", "barrier", "shift", "sendrecv", "halo"}, p.Operations[0]) {
 		r.note("rows of 0 bytes are left out, since the library sends nothing for them")
 		return nil
 	}

@@ -100,5 +100,5 @@ func (c *course) observe(state *calm, f Fault) {
 		fault.Until = units.Forever
 	}
 	state.faults = append(state.faults, fault)
-	state.key = fmt.Append(state.key, f.Name, f.Effect, knownTo)
+	state.key = fmt.Append(state.key, f.Name, f.Effect, knownTo, f.At < c.startedAt)
 }

@@ -228,6 +228,7 @@ func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
 	pace.Used = cmp.Or(used, new(bitset.BitSet))
 	round := c.round(&sim.Faults{List: state.faults, Still: true}, pace.Used)
 	round.Resumed = key.resumed
+	round.Connected = c.connectedAt(c.now)
 	round.Loners = c.lonersFrom(c.now, round.Compute)
 	job := c.Steady
 	job.Iterations -= c.startedAfter
@@ -265,6 +266,11 @@ func (c *course) round(faults *sim.Faults, used *bitset.BitSet) Round {
 		r.Faults = nil
 	}
 	return r
+}
+
+// connectedAt is when the ranks last started together, for a simulation that starts at origin.
+func (c *course) connectedAt(origin units.Seconds) units.Time {
+	return min(0, max((c.startedAt-origin).Time(), sim.LongAgo+2))
 }
 
 // lonersFrom describes the loners to a simulation that starts at origin.

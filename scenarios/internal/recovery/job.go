@@ -81,6 +81,8 @@ type Round struct {
 	Loners     sim.Loners
 	// Resumed is set if iterations came before these, and GoesOn if more follow.
 	Resumed, GoesOn bool
+	// Connected is when the ranks last started together, on the round's own clock.
+	Connected units.Time
 	// Logged is set if senders keep a copy of their messages.
 	Logged bool
 	// IsProbe is set if it only checks on a round that came before, and so is not worth watching.

@@ -97,6 +97,7 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 	job.Resumed = round.Resumed
 	job.GoesOn = round.GoesOn
 	job.Loners = round.Loners
+	job.Connected = round.Connected
 	policy := &d.Point.Recovery
 	if round.Logged {
 		job.LogRate = policy.LogRate

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
@@ -31,6 +32,10 @@ type Result struct {
 	// Steps and Segment describe the plan of a multicast.
 	Steps   int         `json:"steps,omitempty"`
 	Segment units.Bytes `json:"segment_bytes,omitempty"`
+	// Protocol and Channels are NCCL's. Streamed is set if its pipelines were carried whole, and not slice by slice.
+	Protocol schedule.Protocol `json:"protocol,omitempty"`
+	Channels int               `json:"channels,omitempty"`
+	Streamed bool              `json:"streamed,omitempty"`
 	// Delivery is given for a broadcast.
 	*Delivery
 	// Ran is the algorithm that ran in place of the one asked for, and Why the reason.
@@ -93,6 +98,7 @@ func (r *Result) describe(job workload.Staged, config sim.Config) {
 	r.Ranks = job.Call.Ranks - job.Call.Servers
 	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
 	r.Steps, r.Segment = config.Job.Schedule.Plan.Steps, config.Job.Schedule.Plan.Segment
+	r.Protocol, r.Channels, r.Streamed = config.Job.Schedule.Protocol, config.Job.Schedule.Channels, config.Job.Streamed
 	if job.Iterations > 1 {
 		r.Iterations = job.Iterations
 	}

@@ -15,22 +15,28 @@ import (
 // Job is the workload. Each combination of its lists is a case. A key with a `uses` tag is read only
 // by the algorithms that say so.
 type Job struct {
-	Operation    []string      `key:"operation"`
-	Algorithm    []string      `key:"algorithm"`
-	Size         []SizeRange   `key:"size" uses:"size"`
-	Ranks        []int         `key:"ranks" range:"1..ranks"`
-	RanksPerHost int           `key:"ranks_per_host" range:"1..ranks"`
-	Hosts        HostList      `key:"hosts"`
-	Placement    Placement     `key:"placement"`
-	Root         schedule.Rank `key:"root" range:"0..last rank" uses:"root"`
-	Element      units.Bytes   `key:"element" range:"1..bytes" uses:"element"`
-	Segment      units.Bytes   `key:"segment" uses:"segment"`
-	Fanout       int           `key:"fanout" range:"0..ranks" uses:"fanout"`
-	Offset       *int          `key:"offset" uses:"offset"`
-	Flows        []Flow        `key:"flows" uses:"flows"`
-	Iterations   int           `key:"iterations" range:"1..int32"`
-	Compute      units.Time    `key:"compute"`
-	Buffers      Buffers       `key:"buffers"`
+	Operation    []string          `key:"operation"`
+	Algorithm    []string          `key:"algorithm"`
+	Size         []SizeRange       `key:"size" uses:"size"`
+	Ranks        []int             `key:"ranks" range:"1..ranks"`
+	RanksPerHost int               `key:"ranks_per_host" range:"1..ranks"`
+	Hosts        HostList          `key:"hosts"`
+	Placement    Placement         `key:"placement"`
+	Root         schedule.Rank     `key:"root" range:"0..last rank" uses:"root"`
+	Element      units.Bytes       `key:"element" range:"1..bytes" uses:"element"`
+	Segment      units.Bytes       `key:"segment" uses:"segment"`
+	Fanout       int               `key:"fanout" range:"0..ranks" uses:"fanout"`
+	Offset       *int              `key:"offset" uses:"offset"`
+	Flows        []Flow            `key:"flows" uses:"flows"`
+	Iterations   int               `key:"iterations" range:"1..int32"`
+	Compute      units.Time        `key:"compute"`
+	Buffers      Buffers           `key:"buffers"`
+	Protocol     schedule.Protocol `key:"protocol" uses:"protocol"`
+	// Streams says when the flow engine carries NCCL's pipelines whole.
+	Streams Streams `key:"streams" uses:"protocol"`
+	// Matrix gives the blocks of an alltoallv, by sender and then receiver. Skew makes them from the size instead.
+	Matrix [][]units.Bytes `key:"matrix" uses:"blocks"`
+	Skew   float64         `key:"skew" range:"0..16" uses:"blocks"`
 	// Lane is the virtual lane of its packets.
 	Lane int `key:"lane" range:"0..last lane"`
 	// Rules and Goal name files, relative to the scenario's.
@@ -101,6 +107,7 @@ var KeyUses = sync.OnceValue(func() (uses []KeyUse) {
 	named := map[string]algos.Settings{
 		"size": algos.UsesSize, "element": algos.UsesElement, "root": algos.UsesRoot, "segment": algos.UsesSegment, "fanout": algos.UsesFanout,
 		"offset": algos.UsesOffset, "flows": algos.UsesFlows, "io": algos.UsesServers, "rules": algos.UsesRules,
+		"protocol": algos.UsesProtocol, "blocks": algos.UsesBlocks,
 	}
 	for _, field := range settings.Fields(reflect.TypeFor[Job]()) {
 		if setting, tagged := named[field.Tag.Get("uses")]; tagged {

@@ -34,7 +34,7 @@ func (s Setting) Number() (float64, Unit) {
 		return 0, NoNumber
 	}
 	value := reflect.New(of)
-	if quantity, readsText := value.Interface().(encoding.TextUnmarshaler); readsText {
+	if quantity, readsText := reflect.TypeAssert[encoding.TextUnmarshaler](value); readsText {
 		if quantity.UnmarshalText([]byte(s.Text())) != nil {
 			return 0, NoNumber
 		}

@@ -175,3 +175,17 @@ func (s *Share) UnmarshalText(text []byte) error {
 	*s = Share(number)
 	return nil
 }
+
+// Streams says when NCCL's pipelines are carried whole, and not slice by slice.
+type Streams string
+
+// The times to use streams.
+const (
+	// WhenLong is the default.
+	WhenLong Streams = "auto"
+	Always   Streams = "always"
+	Never    Streams = "never"
+)
+
+// Choices lists the times to use streams.
+func (Streams) Choices() []Streams { return []Streams{WhenLong, Always, Never} }

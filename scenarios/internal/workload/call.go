@@ -47,6 +47,9 @@ func (w *Case) call(site *sites.Site, hosts []topology.HostID) (call *algos.Job,
 		return nil, settings.Errorf(w.Key+".size", "%v times %d ranks is over the limit of %v", call.Size, call.Ranks, units.Bytes(maxVolume))
 	case w.Uses(algos.UsesFlows):
 		return call, w.addFlows(call, teamSize)
+	case w.Uses(algos.UsesBlocks):
+		call.Blocks, err = w.blocksOf(teamSize, call.Element)
+		return call, err
 	}
 	return call, nil
 }

@@ -49,7 +49,7 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 	if job, err = withGoal(p, catalog, key, job); err != nil {
 		return nil, err
 	}
-	offers, optional, err := catalog.Offers(key, job)
+	offers, optional, err := catalog.Offers(key, job, hasGPUs(p) && job.Buffers != spec.OnHost && job.Rules == "")
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 		}
 	}
 	for _, offer := range offers {
-		sizes := job.Sizes()
+		sizes, job := job.Sizes(), onAllGPUs(p, job, offer)
 		if offer[0].Operation.Uses&algos.UsesSize == 0 {
 			sizes = []units.Bytes{0}
 		}
@@ -69,6 +69,9 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 		for _, ranks := range lists.OrElse(job.Ranks, 0) {
 			for _, size := range sizes {
 				for _, algorithm := range offer {
+					if p.Fabric.Switch.Sharp && algorithm.Uses&algos.UsesSharp != 0 {
+						algorithm.Uses |= algos.UsesMulticast | algos.UsesReduction
+					}
 					list = append(list, Case{Job: job, Key: key, Algorithm: algorithm, Size: size, Ranks: ranks, Optional: optional})
 				}
 			}

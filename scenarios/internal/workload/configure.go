@@ -3,7 +3,9 @@ package workload
 import (
 	"context"
 	"errors"
+	"strings"
 
+	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/offload"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
@@ -33,6 +35,9 @@ func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) 
 		return config, err
 	}
 	seat(site, jobs)
+	for _, job := range jobs {
+		job.Call.GPUs = l.gpusOf(site, job.Case)
+	}
 	if err := l.shareSwitches(ctx, site, jobs); err != nil {
 		return config, err
 	}
@@ -44,7 +49,7 @@ func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) 
 		if built[i].Schedule, err = fastestOf(ctx, config, job, built[i]); err != nil {
 			return config, err
 		}
-		if s := &built[i].Schedule; i > 0 && job.multicasts() && s.Ran != "" {
+		if s := &built[i].Schedule; i > 0 && job.multicasts() && s.Ran != "" && !strings.HasSuffix(s.Why, s.Ran) {
 			p.Note("%s runs as %s: %s", job.Key, s.Ran, s.Why)
 		}
 	}
@@ -67,7 +72,8 @@ func (l *Lineup) build(ctx context.Context, site *sites.Site, job Staged) (_ sim
 		return sim.Job{}, err
 	case err != nil && job.Optional:
 		return sim.Job{}, l.LeaveOut(job.Label())
-	case err != nil && job.multicasts() && !site.Health.AllLinksUp():
+	// NCCL does without trees that it cannot have, so its refusals have other causes.
+	case err != nil && job.multicasts() && !job.Uses(algos.UsesProtocol) && !site.Health.AllLinksUp():
 		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%w: %w", sites.ErrNoRoom, err)
 	case err != nil:
 		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%s cannot do this job: %w", job.Algorithm.Name, err)
@@ -75,5 +81,6 @@ func (l *Lineup) build(ctx context.Context, site *sites.Site, job Staged) (_ sim
 	return sim.Job{
 		Schedule: built, Hosts: job.Call.Hosts, Seats: job.Call.Seats, WorkingSet: job.workingSet(),
 		Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == spec.OnGPU, Lane: uint8(job.Lane),
+		Streamed: l.isStreamed(job.Case, &built), FailsOver: l.Point.Given.Has("recovery.failover"),
 	}, nil
 }

@@ -64,7 +64,13 @@ func (l *Lineup) noteHardwareKeys() {
 	onGPU := l.anyJob(func(w *Case) bool { return w.Buffers == spec.OnGPU })
 	sharesHosts := l.anyJob(func(w *Case) bool { return w.RanksPerHost > 1 || w.IO.Shared || w.drawn != nil })
 	rails, policy := p.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
-	p.Require(onGPU, "buffers: gpu in a job", "fabric.gpu")
+	runsNCCL := l.anyJob(func(w *Case) bool { return w.Uses(algos.UsesProtocol) })
+	p.Require(onGPU || runsNCCL, "buffers: gpu in a job", "fabric.gpu")
+	p.Require(runsNCCL, "one of NCCL's algorithms", "fabric.gpu.nccl", "fabric.gpu.nvlink.multicast", "fabric.gpu.nvlink.multicast_rate", "fabric.gpu.nvlink.multicast_latency")
+	p.Require(l.anyJob(func(w *Case) bool { return w.Uses(algos.UsesSharp) }), "an allreduce by nccl or nccl_nvls", "fabric.switch.sharp")
+	p.Require(l.anyJob(func(w *Case) bool { return !w.Uses(algos.UsesProtocol) }), "an algorithm that is not NCCL's",
+		"fabric.host.send_overhead", "fabric.host.recv_overhead", "fabric.host.eager_limit", "fabric.host.handshakes", "fabric.gpu.copy_rate", "fabric.gpu.reduce_rate",
+		"fabric.nic.message_rate", "fabric.nic.concurrency")
 	p.Require(sharesHosts, "several ranks_per_host", "fabric.host.shared_memory")
 	l.noteMulticastKeys()
 	p.Require(rails, "several rails", "fabric.rail_policy", "fabric.rail_layout")
@@ -113,6 +119,7 @@ func (l *Lineup) checkEngine() error {
 	can := l.engine.Can
 	for key := range p.Jobs {
 		p.Require(can.Lanes, known.EngineThat(func(can network.Abilities) bool { return can.Lanes }), key+".lane")
+		p.Require(can.Streams, known.EngineThat(func(can network.Abilities) bool { return can.Streams }), key+".streams")
 	}
 	if p.Routing.Adaptive && !can.Adaptive {
 		return settings.Errorf("fabric.routing", "%s routing picks a way for each packet, so it needs %s",

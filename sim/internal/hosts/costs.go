@@ -74,3 +74,14 @@ func (c *Costs) OfEagerCopy(size units.Bytes) units.Time {
 	}
 	return c.Memory.CopyTime(size, size)
 }
+
+// NewCostsOfNCCL is for a job whose copies and sums are part of its sends, and which has none of MPI's costs.
+func NewCostsOfNCCL(spec *hardware.Spec) Costs {
+	return Costs{Memory: new(hardware.Memory), Sockets: spec.Host.Transport == hardware.IPoIB, Plain: true, host: new(hardware.Host)}
+}
+
+// OfSend is the overhead of a message at its sender.
+func (c *Costs) OfSend() units.Time { return c.host.SendOverhead }
+
+// OfReceipt is the overhead of a message at its receiver.
+func (c *Costs) OfReceipt() units.Time { return c.host.RecvOverhead }

@@ -57,8 +57,27 @@ func (b *Buses) nvlinkBuses() (list []bus) {
 	return list
 }
 
-// JoinGPUs adds the way between two GPUs of a host, and returns its delay.
+// ShareNVLink reports whether NVLink joins the GPUs of two different hosts.
+func (b *Buses) ShareNVLink(from, to topology.HostID) bool {
+	nvlink := &b.spec.GPU.NVLink
+	domain := topology.HostID(nvlink.Domain)
+	return domain > 1 && nvlink.Rate > 0 && nvlink.Matrix == nil && from/domain == to/domain
+}
+
+// CrossNVSwitch adds a GPU's link to the NVSwitch.
+func (b *Buses) CrossNVSwitch(gpu GPU, way Direction) {
+	if b.nvlinks >= 0 {
+		b.cross(b.insideOf(gpu.host) + b.nvlinks + 2*gpu.number + int(way))
+	}
+}
+
+// JoinGPUs adds the way between two GPUs of a host or of an NVLink domain, and returns its delay.
 func (b *Buses) JoinGPUs(from, to GPU, size units.Bytes) units.Time {
+	if from.host != to.host {
+		b.CrossNVSwitch(from, Outward)
+		b.CrossNVSwitch(to, Inward)
+		return b.spec.GPU.NVLink.Latency
+	}
 	if b.crossNVLink(from.host, from.number, to.number) {
 		return b.spec.GPU.NVLink.Latency
 	}
@@ -75,8 +94,8 @@ func (b *Buses) crossNVLink(host topology.HostID, from, to int) bool {
 		return false
 	case nvlink.Rate == units.Unlimited:
 	case nvlink.Matrix == nil:
-		b.cross(first + 2*from + int(Outward))
-		b.cross(first + 2*to + int(Inward))
+		b.CrossNVSwitch(GPU{host, from}, Outward)
+		b.CrossNVSwitch(GPU{host, to}, Inward)
 	default:
 		b.cross(first + from*b.gpus + to)
 	}

@@ -47,10 +47,12 @@ func (t *Tally) CountGroupSend(from schedule.Rank, group *schedule.Group, size u
 	}
 }
 
-func (t *Tally) add(from, to schedule.Rank, size units.Bytes) {
+func (t *Tally) add(from, to schedule.Rank, size units.Bytes) { t.addMany(from, to, 1, size) }
+
+func (t *Tally) addMany(from, to schedule.Rank, messages int64, size units.Bytes) {
 	pair := [2]schedule.Rank{from, to}
 	sofar := t.Pairs[pair]
-	t.Pairs[pair] = Traffic{From: from, To: to, Messages: sofar.Messages + 1, Bytes: sofar.Bytes + size}
+	t.Pairs[pair] = Traffic{From: from, To: to, Messages: sofar.Messages + messages, Bytes: sofar.Bytes + size}
 }
 
 // Traffic is sorted by source and destination.
@@ -61,4 +63,21 @@ func (t *Tally) Traffic() []Traffic {
 	list := slices.AppendSeq(make([]Traffic, 0, len(t.Pairs)), maps.Values(t.Pairs))
 	slices.SortFunc(list, func(a, b Traffic) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	return list
+}
+
+// CountPipeline adds the traffic of all its slices, but leaves Messages alone.
+func (t *Tally) CountPipeline(p *schedule.Pipeline, groups []schedule.Group) {
+	for hop := range p.Hops {
+		sources, sinks := []schedule.Rank{hop.From}, []schedule.Rank{hop.To}
+		if hop.IsGroup {
+			sources, sinks = groups[hop.Group].Sources, groups[hop.Group].Sinks
+		}
+		for _, from := range sources {
+			for _, to := range sinks {
+				if from != to && (len(sources) == 1 || len(sinks) == 1) {
+					t.addMany(from, to, int64(p.Slices), p.Slice*units.Bytes(p.Slices))
+				}
+			}
+		}
+	}
 }

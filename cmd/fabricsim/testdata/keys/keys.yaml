@@ -146,8 +146,41 @@
 - command: run
   scenario:
     fabric: {preset: h100, tree: {down: [2], up: [1]}, host: {transport: ipoib}}
-    job: {operation: allreduce, ranks_per_host: 4, buffers: gpu, iterations: 2}
+    job: {operation: allreduce, algorithm: ompi, ranks_per_host: 4, buffers: gpu, iterations: 2}
   vary: {fabric.gpu.count: 2, fabric.host.ipoib.overhead: 50us, fabric.host.ipoib.rate: 1Gb/s, job.compute: 1ms}
+- command: run
+  scenario:
+    fabric: {preset: h100, tree: {down: [4], up: [1]}}
+    job: {operation: allreduce, algorithm: [nccl, nccl_ring, nccl_nvls_tree], size: [1KiB, 4MiB, 1GiB]}
+  vary:
+    fabric.gpu.nccl.generation: ampere
+    fabric.gpu.nccl.ll.latency: 9us
+    fabric.gpu.nccl.ll.rate: 1MB/s
+    fabric.gpu.nccl.ll.pause: 9us
+    fabric.gpu.nccl.ll128.latency: 9us
+    fabric.gpu.nccl.ll128.rate: 1GB/s
+    fabric.gpu.nccl.ll128.pause: 9us
+    fabric.gpu.nccl.simple.latency: 90us
+    fabric.gpu.nccl.simple.rate: 1GB/s
+    fabric.gpu.nccl.simple.pause: 90us
+    fabric.gpu.nccl.proxy: 90us
+    fabric.gpu.nccl.post: 90us
+    fabric.gpu.nccl.flush: 90us
+    fabric.gpu.nvlink.domain: 2
+    fabric.gpu.nvlink.multicast_rate: 1GB/s
+    fabric.gpu.nvlink.multicast_latency: 90us
+    fabric.switch.sharp: true
+    job.streams: always
+- command: run
+  scenario:
+    fabric: {preset: h100, tree: {down: [4], up: [1]}, switch: {sharp: true}}
+    job: {operation: allreduce, size: 1GiB}
+  vary: {fabric.gpu.nccl.sharp_rate: 1GB/s, fabric.gpu.nccl.sharp_latency: 1ms, fabric.gpu.nvlink.multicast: false, job.protocol: ll}
+- command: run
+  scenario:
+    fabric: {preset: h100, tree: {down: [2], up: [1]}}
+    job: {operation: alltoallv, ranks: 2, ranks_per_host: 1}
+  vary: {job.skew: 1, job.matrix: [[0, 8], [1KiB, 0]]}
 - command: run
   scenario:
     fabric: {tree: {down: [4, 2], up: [1, 1]}}

@@ -1,18 +1,30 @@
-# What is not here is as in ndr. The fits are to nccl-tests on one and two hosts, published by xxrjun,
-# and on one host of Snellius (SURF), published by the odissei-benchmarks project.
-# Give the job `ranks_per_host: 8` and `buffers: gpu`.
+# What is not here is as in ndr. Each figure is marked, and docs/gpus.md says what the fits are to.
 description: A host of 8 H100 GPUs, with NVSwitch and 8 NDR rails
 fabric:
   preset: ndr
-  rails: 8                      # assumed: one for each GPU
+  rails: 8                      # sourced: a DGX has a NIC for each GPU
   rail_layout: rail_optimised   # assumed
   rail_policy: per_rank         # assumed
   gpu:
-    count: 8                    # assumed
-    launch: 12us                # fitted: on Snellius, whose runs include small sizes
-    direct: {read_rate: 42GB/s} # fitted: one transfer between two hosts
-    copy_rate: 1500GB/s         # assumed: half of HBM3's rate, to read and to write
+    count: 8                    # sourced
+    launch: 5.7us               # fitted
+    direct: {read_rate: 48.8GB/s}   # assumed: a healthy cluster's rings reach 95% of its ports
+    copy_rate: 1500GB/s         # assumed: half of the memory's rate, to read and to write
     reduce_rate: 1500GB/s       # assumed
     nvlink:
-      rate: 362GB/s             # fitted
-      latency: 1us              # assumed
+      rate: 370.8GB/s           # sourced: NCCL's own figure
+      latency: 400ns            # assumed
+      multicast: true           # sourced
+      multicast_rate: 308GB/s   # fitted
+      multicast_latency: 12.4us # fitted
+    nccl:
+      generation: hopper
+      # A channel's rate, but under LL, is assumed: 16 of them fill 95% of the ports. Its other figures are fitted.
+      ll: {latency: 300ns, rate: 10.8GB/s}
+      ll128: {latency: 640ns, rate: 25GB/s, pause: 550ns}
+      simple: {latency: 3.5us, rate: 25GB/s, pause: 1.8us}
+      proxy: 8.3us              # assumed: as in b200
+      post: 3us                 # assumed: as in b200
+      flush: 6.8us              # fitted
+      sharp_rate: 35.7GB/s      # assumed: as in b200
+      sharp_latency: 10us       # assumed

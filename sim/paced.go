@@ -1,0 +1,136 @@
+package sim
+
+import (
+	"cmp"
+
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/sim/internal/hosts"
+	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
+
+// A connection of NCCL's goes no faster than its thread blocks, than its even share of an NVLink or a NIC,
+// and than it can post. These functions shape one slice, for the messages of a schedule and for streams alike.
+// Each leaves it in the transfer being put together, and returns the delay beyond that of its links.
+
+// ends is the ranks of a slice, and the NICs that carry it.
+type ends struct {
+	sender, receiver schedule.Rank
+	from, to         topology.NodeID
+}
+
+func (j *job) paceOf(id schedule.PaceID) *schedule.Pace { return &j.Schedule.Paces[id-1] }
+
+// paceInside is for a slice that crosses no NIC.
+func (j *job) paceInside(pace *schedule.Pace, sender, receiver schedule.Rank, payload units.Bytes) units.Time {
+	t := &j.sim.transfer
+	j.routeBetween(sender, receiver, pace.Protocol.Framed(payload))
+	if j.OnGPU {
+		t.Rate = shareOf(t.Rate, pace)
+	}
+	// The threads that drive the link leave it idle while they do anything else.
+	idle := j.pauses(pace, payload) + units.Picoseconds(pace.Drain*float64(j.copyTime(pace, payload)))
+	j.slowTo(max(t.Rate.TimeFor(t.Size), j.copyTime(pace, payload)) + idle)
+	return j.threadLatency(pace)
+}
+
+// paceAcross is for a slice whose links have been routed.
+func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) units.Time {
+	s, t := j.sim, &j.sim.transfer
+	onTheWay := t.Rate
+	t.Rate = min(s.fabric.Spec(t.Channels[0].Link()).Rate, s.fabric.Spec(t.Channels[len(t.Channels)-1].Link()).Rate)
+	t.Size = s.Link.WireSize(pace.Protocol.Framed(payload))
+	delay := 2*s.NIC.Latency + s.GPU.NCCL.Proxy
+	if j.OnGPU {
+		delay += s.buses.ReachGPU(j.gpuOf(e.sender), e.from, hosts.Outward, payload)
+		delay += s.buses.ReachGPU(j.gpuOf(e.receiver), e.to, hosts.Inward, payload)
+	}
+	if j.costs.Sockets {
+		t.Rate = min(t.Rate, hardware.Limit(s.Host.IPoIB.Rate))
+	}
+	if s.buses.HasPCI() {
+		s.buses.CrossPCI(e.from, hosts.Outward)
+		s.buses.CrossPCI(e.to, hosts.Inward)
+	}
+	t.Rate = min(onTheWay, shareOf(t.Rate, pace))
+
+	j.slowTo(max(forEachSlot(s.GPU.NCCL.Gap(pace.Protocol), pace, payload), j.copyTime(pace, payload)+j.pauses(pace, payload)))
+	return delay + j.threadLatency(pace)
+}
+
+// paceGroup is for a slice that an NVSwitch or the network's switches copy or add.
+func (j *job) paceGroup(group *schedule.Group, payload units.Bytes) units.Time {
+	s, t, pace := j.sim, &j.sim.transfer, j.paceOf(group.Pace)
+	t.Channels = append(t.Channels[:0], group.Channels...)
+	if len(group.Channels) == 0 {
+		t.Size, t.Rate, t.Latency = payload, cmp.Or(s.GPU.NVLink.MulticastRate, hardware.Limit(s.GPU.NVLink.Rate)), s.GPU.NVLink.Latency
+		for way, ranks := range [][]schedule.Rank{hosts.Outward: group.Sources, hosts.Inward: group.Sinks} {
+			for _, rank := range ranks {
+				s.buses.CrossNVSwitch(j.gpuOf(rank), hosts.Direction(way))
+			}
+		}
+		t.Rate = shareOf(t.Rate, pace)
+		return s.GPU.NVLink.MulticastLatency
+	}
+
+	t.Size = s.Link.WireSize(payload)
+	t.Rate, _ = s.pathCost(group.Channels)
+	_, t.Latency = s.pathCost(group.Longest)
+	delay := 2*s.NIC.Latency + s.GPU.NCCL.Proxy + s.GPU.NCCL.SharpLatency
+	if j.OnGPU {
+		delay += j.reachGroup(group, payload)
+	}
+	if s.buses.HasPCI() {
+		s.buses.CrossGroupPCI(group)
+	}
+	t.Rate = shareOf(min(t.Rate, hardware.Limit(s.GPU.NCCL.SharpRate)), pace)
+	return delay
+}
+
+func shareOf(rate units.Rate, pace *schedule.Pace) units.Rate {
+	if rate == units.Unlimited {
+		return rate
+	}
+	return rate / units.Rate(max(pace.Sharers, 1))
+}
+
+// slowTo makes the transfer take at least a time.
+func (j *job) slowTo(least units.Time) {
+	if t := &j.sim.transfer; least > t.Rate.TimeFor(t.Size) {
+		t.Rate = rateOf(t.Size, least)
+	}
+}
+
+// copyTime is what a connection's thread blocks need to move a payload.
+func (j *job) copyTime(pace *schedule.Pace, payload units.Bytes) units.Time {
+	rate := j.sim.GPU.NCCL.Under(pace.Protocol).Rate * units.Rate(pace.Channels)
+	if rate == 0 {
+		return 0
+	}
+	return rate.TimeFor(payload)
+}
+
+func (j *job) pauses(pace *schedule.Pace, payload units.Bytes) units.Time {
+	return forEachSlot(j.sim.GPU.NCCL.Under(pace.Protocol).Pause, pace, payload)
+}
+
+func forEachSlot(cost units.Time, pace *schedule.Pace, payload units.Bytes) units.Time {
+	if pace.Slot == 0 || payload <= pace.Slot {
+		return cost
+	}
+	return units.Picoseconds(float64(cost) * float64(payload) / float64(pace.Slot))
+}
+
+func (j *job) threadLatency(pace *schedule.Pace) units.Time {
+	latency := j.sim.GPU.NCCL.Under(pace.Protocol).Latency
+	if pace.Lone && pace.Protocol == schedule.Simple {
+		return 2 * latency
+	}
+	return latency
+}
+
+// rateOf is that at which so many bytes take a time.
+func rateOf(size units.Bytes, time units.Time) units.Rate {
+	return units.Rate(8 * float64(size) / time.Seconds())
+}
