@@ -14,6 +14,8 @@ type GPUs struct {
 	Domain int
 	// NICRate is that of the fastest NIC.
 	NICRate units.Rate
+	// Launch is what starting a call costs.
+	Launch units.Time
 	// Sharp lets NCCL choose to reduce in the network's switches.
 	Sharp bool
 	// Protocol, if not empty, is the only one allowed.

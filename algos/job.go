@@ -48,6 +48,20 @@ type Job struct {
 	// Granted answers, team by team, what the algorithm wants. If it is nil, the job has the tables to itself.
 	Granted [][]multicast.Grant
 	Keys    keys.Values
+	// Steps are those of a job that is a graph of them.
+	Steps []Step
+	// Streams, if not nil, reports whether the schedule of one of them is to be carried as streams.
+	Streams func(*schedule.Schedule) bool
+}
+
+// Step is some compute or, if Call is not nil, a call by all the ranks of a job.
+type Step struct {
+	Name string
+	// After lists the earlier steps that each rank must have done before it.
+	After     []int
+	Compute   units.Time
+	Algorithm Algorithm
+	Call      *Job
 }
 
 // Flow is one transfer between two ranks.

@@ -25,6 +25,16 @@ func (j *Job) Among(survivors []schedule.Rank, hosts []topology.HostID) (*Job, e
 	call.Hosts = slices.Clone(hosts)
 	call.Seats = nil
 	call.Offset %= call.Ranks
+	call.Steps = slices.Clone(j.Steps)
+	for i, step := range j.Steps {
+		if step.Call == nil {
+			continue
+		}
+		var err error
+		if call.Steps[i].Call, err = step.Call.Among(survivors, hosts); err != nil {
+			return nil, err
+		}
+	}
 	if call.Ranks == j.Ranks {
 		return &call, nil
 	}

@@ -66,7 +66,7 @@ type Verdict struct {
 func Check(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Verdict], error) {
 	return eachSchedule(ctx, d, options, func(ctx context.Context, p *study.Point, b Built) (Verdict, error) {
 		if b.Job.Operation.Opaque {
-			p.Note("the GOAL file does not say which collective it implements, so only its ending is proved")
+			p.Note("a job of steps, or a GOAL file that names no collective, has no result to check, so only its ending is proved")
 		}
 		v := Verdict{Operation: b.Job.Operation.Name, Algorithm: b.Algorithm, Ranks: b.Job.Ranks, Size: b.Job.Size, Correct: true, Sweep: b.Sweep, Trial: b.Trial}
 		if v.Ranks > maxCheckedRanks {

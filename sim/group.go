@@ -44,7 +44,7 @@ type groupTransfer struct {
 func (j *job) joinGroup(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
 	s := j.sim
 	var cost units.Time
-	if op.Kind == schedule.GroupSend && !j.Streamed {
+	if op.Kind == schedule.GroupSend && j.Schedule.Groups[op.Group()].Stream == nil {
 		cost = j.sendOverhead(op.Size())
 		j.sent.CountGroupSend(rank, &j.Schedule.Groups[op.Group()], op.Size())
 	}
@@ -76,7 +76,7 @@ func (j *job) beginGroup(group schedule.GroupID, parts []progress.Part) {
 }
 
 func (g *groups) launch(id network.ID) {
-	if j, _ := g.message(id); j.Streamed {
+	if g.inFlight[id].group.Stream != nil {
 		g.streams.begin(id)
 	} else {
 		g.follow(id, nil)

@@ -73,7 +73,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 		}
 	}
 	if spec.Streamed {
-		spec.Schedule = asStreams(spec.Schedule)
+		spec.Schedule = spec.Schedule.AsStreams()
 	}
 	j := &job{
 		Job: spec, sim: s, index: uint16(index), costs: hosts.NewCosts(&s.Spec, spec.OnGPU, spec.WorkingSet),
@@ -84,7 +84,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 		j.costs = hosts.NewCostsOfNCCL(&s.Spec)
 		j.sending = map[connectionKey]queue{}
 	}
-	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 {
+	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 && !spec.Schedule.Launches {
 		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Compute(launch) })}, j.Schedule.Phases...)
 	}
 	if j.Seats == nil && (spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts()) {
@@ -158,7 +158,7 @@ func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 	case schedule.Recv:
 		j.receive(rank, op, ticket)
 	case schedule.Compute:
-		j.work(rank, j.clock(rank, op.CPU), op.Duration())
+		j.work(rank, j.clockAfterFirst(rank, op.CPU), op.Duration())
 		j.completeWhenIdle(j.waiter(rank, op, ticket))
 	default:
 		j.joinGroup(rank, op, ticket)

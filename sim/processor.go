@@ -21,6 +21,14 @@ func (j *job) clock(rank schedule.Rank, cpu uint8) *moment {
 	return clock
 }
 
+// clockAfterFirst is a clock that, if it was idle, takes over the causes of the rank's first processor.
+func (j *job) clockAfterFirst(rank schedule.Rank, cpu uint8) *moment {
+	if first := &j.clocks[rank]; cpu != 0 && first.at == j.sim.kernel.Now() {
+		j.otherClock(processor{rank, cpu}).catchUp(first)
+	}
+	return j.clock(rank, cpu)
+}
+
 func (j *job) otherClock(p processor) *moment {
 	if j.otherClocks[p] == nil {
 		j.otherClocks[p] = new(moment)

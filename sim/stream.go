@@ -26,6 +26,7 @@ type streams struct {
 
 type pipe struct {
 	*schedule.Pipeline
+	of        *schedule.Stream
 	ranks     []schedule.Rank
 	isCarried bool
 	// filled is the time for which it had been carried before since. A pipeline that stalls stays as full as it was.
@@ -40,40 +41,17 @@ func (p *pipe) pause(now units.Time) {
 	p.filled += now - p.since
 }
 
-// asStreams has each rank only take part in its stream. Those come after the groups that hops refer to.
-func asStreams(s schedule.Schedule) schedule.Schedule {
-	groupOf := make([]schedule.GroupID, s.Ranks)
-	s.Groups = slices.Clip(s.Groups)
-	for _, stream := range s.Streams {
-		ranks := stream.Ranks
-		if ranks == nil {
-			ranks = make([]schedule.Rank, s.Ranks)
-			for i := range ranks {
-				ranks[i] = schedule.Rank(i)
-			}
-		}
-		for _, rank := range ranks {
-			groupOf[rank] = schedule.GroupID(len(s.Groups))
-		}
-		s.Groups = append(s.Groups, schedule.Group{Sources: ranks})
-	}
-	s.Phases = []schedule.Phase{schedule.Once("stream", func(step *schedule.Step, rank schedule.Rank) {
-		step.GroupSend(groupOf[rank], schedule.Span{})
-	})}
-	return s
-}
-
 func (s *streams) begin(whole network.ID) {
 	j, m := s.message(whole)
 	transfer, first := s.groups.inFlight[whole], *m
-	stream := &j.Schedule.Streams[int(transfer.id)-(len(j.Schedule.Groups)-len(j.Schedule.Streams))]
+	stream := transfer.group.Stream
 	j.sent.Messages += stream.Messages
 	s.left[whole] = len(stream.Pipelines)
 	j.inFlight += len(stream.Pipelines) - 1 // They count in its place.
 	for i := range stream.Pipelines {
 		id := s.messages.Take()
 		s.messages.Items[id] = message{kind: streamed, whole: whole, sender: first.sender, when: first.when, from: noNIC}
-		s.pipes[id] = &pipe{Pipeline: &stream.Pipelines[i], ranks: transfer.group.Sources}
+		s.pipes[id] = &pipe{Pipeline: &stream.Pipelines[i], of: stream, ranks: transfer.group.Sources}
 		if j.sent.Pairs != nil {
 			j.sent.CountPipeline(&stream.Pipelines[i], j.Schedule.Groups)
 		}
@@ -127,8 +105,8 @@ func (j *job) logTime(p *pipe) units.Time {
 	if j.LogRate == 0 {
 		return 0
 	}
-	sends := len(j.Schedule.Streams[0].Pipelines)
-	if p.Ahead == 0 && !j.Schedule.Streams[0].Staggered { // Up and down.
+	sends := len(p.of.Pipelines)
+	if p.Ahead == 0 && !p.of.Staggered { // Up and down.
 		sends *= 2
 	}
 	return j.LogRate.TimeFor(p.Slice).Times(sends)

@@ -92,7 +92,7 @@ func (w *writer) phases(phases []schedule.Phase, after []prerequisite) []prerequ
 	t := &strand{next: slices.Clone(after)}
 	for _, phase := range phases {
 		if len(phase.Lanes) > 0 {
-			t.next = w.lanes(phase.Lanes, t.next)
+			t.next = w.lanes(&phase, t.next)
 			continue
 		}
 		if phase.Steps == nil {
@@ -114,11 +114,19 @@ func (w *writer) phases(phases []schedule.Phase, after []prerequisite) []prerequ
 	return t.next
 }
 
-func (w *writer) lanes(lanes [][]schedule.Phase, after []prerequisite) (ends []prerequisite) {
-	for _, lane := range lanes {
-		before := w.labels
-		if end := w.phases(lane, after); w.labels > before {
-			ends = append(ends, end...)
+func (w *writer) lanes(phase *schedule.Phase, after []prerequisite) (ends []prerequisite) {
+	endOf := make([][]prerequisite, len(phase.Lanes))
+	for i, lane := range phase.Lanes {
+		before, start := w.labels, after
+		if phase.After != nil && len(phase.After[i]) > 0 {
+			start = nil
+			for _, earlier := range phase.After[i] {
+				start = append(start, endOf[earlier]...)
+			}
+		}
+		endOf[i] = w.phases(lane, start)
+		if w.labels > before {
+			ends = append(ends, endOf[i]...)
 		}
 	}
 	if ends == nil {

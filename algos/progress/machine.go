@@ -51,6 +51,7 @@ type Machine struct {
 	strands    []strand // first one per rank, then those of lanes
 	idle       []strandID
 	graphs     map[strandID]*graph
+	unmet      map[strandID][]int32 // by lane, the earlier ones that have yet to end
 	spare      []*graph
 	woken      wakeList
 	step       schedule.Step
@@ -92,7 +93,7 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 	m := &Machine{
 		schedule: s, executor: executor, program: compile(s.Phases, options.Between),
 		iterations: int32(min(max(options.Iterations, 1), math.MaxInt32)),
-		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks, lap: options.Lap,
+		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, unmet: map[strandID][]int32{}, running: s.Ranks, lap: options.Lap,
 	}
 	m.step.WithoutLocalWork = options.WithoutLocalWork
 	start := m.program.start

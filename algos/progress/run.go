@@ -117,8 +117,36 @@ func (m *Machine) nextStage(id strandID) {
 	}
 	s.pending[PoolSlot] += int32(len(stage.lanes))
 	rank := s.rank
-	for _, lane := range stage.lanes {
-		m.spawn(strand{rank: rank, parent: id, stage: lane})
+	if stage.After != nil {
+		m.countUnmet(id, stage)
+	}
+	for i, lane := range stage.lanes {
+		if stage.After == nil || len(stage.After[i]) == 0 {
+			m.spawn(strand{rank: rank, parent: id, stage: lane})
+		}
+	}
+}
+
+func (m *Machine) countUnmet(parent strandID, of *stage) {
+	unmet := m.unmet[parent][:0]
+	for _, earlier := range of.After {
+		unmet = append(unmet, int32(len(earlier)))
+	}
+	m.unmet[parent] = unmet
+}
+
+// spawnFollowers starts the lanes that waited only for one that has ended.
+func (m *Machine) spawnFollowers(ended strand) {
+	of := &m.program.stages[m.strands[ended.parent].stage]
+	if of.followers == nil {
+		return
+	}
+	unmet := m.unmet[ended.parent]
+	for _, lane := range of.followers[m.program.stages[ended.stage].ends] {
+		unmet[lane]--
+		if unmet[lane] == 0 {
+			m.spawn(strand{rank: ended.rank, parent: ended.parent, stage: of.lanes[lane]})
+		}
 	}
 }
 
@@ -137,8 +165,10 @@ func (m *Machine) spawn(lane strand) {
 func (m *Machine) end(id strandID, s *strand) {
 	s.state = ended
 	if s.parent != noStrand {
+		parent := s.parent
+		m.spawnFollowers(*s)
 		m.idle = append(m.idle, id)
-		m.Complete(Ticket{strand: s.parent, slot: PoolSlot})
+		m.Complete(Ticket{strand: parent, slot: PoolSlot})
 		return
 	}
 	m.running--

@@ -61,6 +61,9 @@ func (c *combination) adopt(whole *Schedule, part *Part) {
 		group.Sources = part.Communicator.translate(group.Sources)
 		group.Sinks = part.Communicator.translate(group.Sinks)
 		group.Pace = paces[group.Pace]
+		if group.Stream != nil {
+			group.Stream = new(group.Stream.within(part.Communicator, first, paces))
+		}
 		if group.Address != 0 {
 			group.Address += int32(first)
 		}
@@ -68,22 +71,35 @@ func (c *combination) adopt(whole *Schedule, part *Part) {
 	}
 
 	for _, stream := range own.Streams {
-		stream.Ranks = part.Communicator
-		stream.Pipelines = slices.Clone(stream.Pipelines)
-		for i, pipeline := range stream.Pipelines {
-			stream.Pipelines[i].Hops = func(yield func(Hop) bool) {
-				for hop := range pipeline.Hops {
-					hop.From, hop.To = part.Communicator[hop.From], part.Communicator[hop.To]
-					hop.Group += first
-					hop.Pace = paces[hop.Pace]
-					if !yield(hop) {
-						return
-					}
+		whole.Streams = append(whole.Streams, stream.within(part.Communicator, first, paces))
+	}
+}
+
+// within is the stream with the ranks, groups and paces that it has in a larger schedule.
+func (s Stream) within(ranks Communicator, firstGroup GroupID, paces []PaceID) Stream {
+	s.Ranks = ranks
+	s.Pipelines = slices.Clone(s.Pipelines)
+	for i, pipeline := range s.Pipelines {
+		s.Pipelines[i].Hops = func(yield func(Hop) bool) {
+			for hop := range pipeline.Hops {
+				hop.From, hop.To = ranks[hop.From], ranks[hop.To]
+				hop.Group += firstGroup
+				hop.Pace = paces[hop.Pace]
+				if !yield(hop) {
+					return
 				}
 			}
 		}
-		whole.Streams = append(whole.Streams, stream)
 	}
+	return s
+}
+
+func everyone(ranks int) Communicator {
+	all := make(Communicator, ranks)
+	for rank := range all {
+		all[rank] = Rank(rank)
+	}
+	return all
 }
 
 func (c Communicator) translate(own []Rank) []Rank {

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -92,4 +93,23 @@ type Hop struct {
 	// Rail is as in Op.
 	Rail uint8
 	Pace PaceID
+}
+
+// AsStreams is the schedule in which each rank only takes part in its stream, as a source of a group.
+func (s Schedule) AsStreams() Schedule {
+	groupOf := make([]GroupID, s.Ranks)
+	s.Groups = slices.Clip(s.Groups)
+	for i, stream := range s.Streams {
+		ranks := stream.Ranks
+		if ranks == nil {
+			ranks = everyone(s.Ranks)
+		}
+		for _, rank := range ranks {
+			groupOf[rank] = GroupID(len(s.Groups))
+		}
+		s.Groups = append(s.Groups, Group{Sources: ranks, Stream: &s.Streams[i]})
+	}
+	s.Streams = nil
+	s.Phases = []Phase{Once("stream", func(step *Step, rank Rank) { step.GroupSend(groupOf[rank], Span{}) })}
+	return s
 }

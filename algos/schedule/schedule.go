@@ -30,6 +30,8 @@ type Schedule struct {
 	Channels int
 	// Streams, if there are any, describe all the phases once more.
 	Streams []Stream
+	// Launches is set if its phases pay for starting each call on a GPU.
+	Launches bool
 	// Plan is zero unless multicasts were planned.
 	Plan Plan
 	// Ran names the algorithm that this is, if another was asked for, and Why gives the reason.
@@ -56,6 +58,8 @@ type Phase struct {
 	Emit func(s *Step, rank Rank, step int)
 	// Lanes, in place of Steps and Emit, are sequences of phases that a rank runs side by side.
 	Lanes [][]Phase
+	// After, if not nil, lists for each lane the earlier ones that the rank must have ended before it.
+	After [][]int
 }
 
 // New makes a schedule of the given phases.
@@ -99,6 +103,8 @@ type Group struct {
 	Address int32
 	// Pace is not zero for one of NCCL's, whose transfers go one after another. If it has no Channels, it lies in an NVSwitch.
 	Pace PaceID
+	// Stream, if not nil, is carried in place of a transfer. The sources are its ranks.
+	Stream *Stream
 }
 
 // Laid is the group with its channels filled in.

@@ -39,6 +39,14 @@ var runFields = []field{
 	{record: "contention_s", exact: func(r *result) string { return exact(r.Parts.Contention) }},
 	{record: "host_s", exact: func(r *result) string { return exact(r.Parts.Host) }},
 	{
+		label: "compute", heading: "compute", rounded: func(r *result) string { return given(r.Compute, scenarios.Seconds.String) },
+		record: "compute_s", exact: func(r *result) string { return given(r.Compute, exact) },
+	},
+	{
+		label: "exposed communication", heading: "exposed", rounded: func(r *result) string { return given(r.Exposed, scenarios.Seconds.String) },
+		record: "exposed_communication_s", exact: func(r *result) string { return given(r.Exposed, exact) },
+	},
+	{
 		label: "communication", heading: "communication", rounded: communicationShare,
 		record: "communication_share", exact: func(r *result) string { return exact(*cmp.Or(r.CommunicationShare, new(1.0))) },
 	},

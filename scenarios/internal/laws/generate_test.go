@@ -2,6 +2,7 @@ package laws
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -86,6 +87,9 @@ func (g generator) draw(seed uint64) scenario {
 	drawMulticast(d, root, isTree)
 	if d.chance(15) {
 		drawGPUs(d, root)
+	}
+	if d.chance(12) {
+		drawSteps(d, root["job"].(table))
 	}
 	s := scenario{root}
 	if d.chance(25) {
@@ -238,6 +242,33 @@ func drawGPUs(d dice, root table) {
 	if a.Operation == algos.Alltoallv {
 		d.sometimes(70, job, "skew", 1.5)
 	}
+}
+
+// drawSteps has the job make its call a few times, amid compute.
+func drawSteps(d dice, job table) {
+	call := table{}
+	for _, key := range []string{"operation", "algorithm", "size", "group", "flows"} {
+		if job[key] != nil {
+			call[key] = job[key]
+		}
+		delete(job, key)
+	}
+	if call["operation"] == "barrier" || call["operation"] == "flows" {
+		delete(call, "size")
+	}
+	var steps list
+	for i := range 2 + d.IntN(3) {
+		step := table{"compute": oneOf(d, "2us", "50us")}
+		if d.chance(60) {
+			step = maps.Clone(call)
+		}
+		step["name"] = fmt.Sprint("s", i)
+		if i > 0 {
+			d.sometimes(50, step, "after", oneOf(d, list{}, list{fmt.Sprint("s", d.IntN(i))}))
+		}
+		steps = append(steps, step)
+	}
+	job["steps"] = steps
 }
 
 func drawBackground(d dice, tree shape) table {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/steps"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/run"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
@@ -83,16 +85,21 @@ func sameWithEach(s scenario, r *scenarios.Result, key string, entries ...table)
 	return nil
 }
 
+func operationOf(r *scenarios.Result) *algos.Operation {
+	operation, _ := catalog.Operation(r.Operation)
+	return cmp.Or(operation, steps.Operation)
+}
+
 // wholeTime is the time on the clock, of which a ping-pong reports half.
 func wholeTime(r *scenarios.Result) scenarios.Seconds {
-	if operation, _ := catalog.Operation(r.Operation); operation.RoundTrip {
+	if operationOf(r).RoundTrip {
 		return 2 * r.Time
 	}
 	return r.Time
 }
 
 func needsLiveHolder(s scenario, r *scenarios.Result) error {
-	operation, _ := catalog.Operation(r.Operation)
+	operation := operationOf(r)
 	mode := s.get("recovery.mode")
 	if !operation.FromRoot || r.Status != scenarios.OK || r.Disturbance == nil || s.has("job.group") || mode != "blank" && mode != "shrink" {
 		return nil
@@ -283,6 +290,9 @@ func accounts(_ scenario, r *scenarios.Result) error {
 	if sum := p.Latency + p.Transfer + p.Contention + p.Host + p.Failures; slices.Min(parts) < 0 || differs(sum, r.Time, rounding) {
 		return fmt.Errorf("the parts of %v are %v", r.Time, parts)
 	}
+	if r.Compute != nil && *r.Compute > r.Time*(1+extension) {
+		return fmt.Errorf("%v of compute are done in %v", *r.Compute, r.Time)
+	}
 	if r.LowerBound < 0 || r.LowerBound > r.Time*(1+rounding) {
 		return fmt.Errorf("the bound on %v is %v", r.Time, r.LowerBound)
 	}
@@ -323,7 +333,10 @@ func honestRuns(s scenario, _ *scenarios.Result) error {
 	if !s.has("failures") || s.mayBeExtended() {
 		return nil
 	}
-	results, err := s.with("trials", 3).with("job.algorithm", list{s.get("job.algorithm"), "ompi"}).runAll(scenarios.Options{})
+	if !s.has("job.steps") {
+		s = s.with("job.algorithm", list{s.get("job.algorithm"), "ompi"})
+	}
+	results, err := s.with("trials", 3).runAll(scenarios.Options{})
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,9 @@ type Result struct {
 	// Iterations and CommunicationShare are given for a job of several iterations.
 	Iterations         int      `json:"iterations,omitempty"`
 	CommunicationShare *float64 `json:"communication_share,omitempty"`
+	// Compute and Exposed are given for a job of steps: its time on a perfect network, and what its calls add to that.
+	Compute *units.Seconds `json:"compute_s,omitempty"`
+	Exposed *units.Seconds `json:"exposed_communication_s,omitempty"`
 	// Startup is spent on connections before the clock starts.
 	Startup units.Seconds `json:"startup_s,omitempty"`
 	Sweep   spec.Swept    `json:"sweep,omitempty"`
@@ -126,6 +129,11 @@ func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
 	r.Bottleneck = t.bottleneck
 	r.recordSent(&t.sent)
 	communication := max(0, t.time-units.SecondsOf(job.Compute)*units.Seconds(iterations-1))
+	if inSteps, hasSteps := job.Computes(); hasSteps {
+		r.Compute = new(inSteps*units.Seconds(iterations) + units.SecondsOf(job.Compute)*units.Seconds(iterations-1))
+		communication = max(0, t.time-*r.Compute-r.Parts.Failures)
+		r.Exposed = &communication
+	}
 	if communication > t.time*1e-14 {
 		algorithm, bus := job.Call.Operation.Volume(job.Call.OfTeam(0))
 		perSecond := float64(iterations) / float64(share*communication)

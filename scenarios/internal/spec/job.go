@@ -45,6 +45,8 @@ type Job struct {
 	IO    IO     `key:"io" uses:"io"`
 	// Mix makes the workload a weighted list of calls.
 	Mix []Ingredient `key:"mix"`
+	// Steps makes it a graph of compute and calls.
+	Steps []Step `key:"steps"`
 	// Group divides the ranks into groups, which all make the call at once.
 	Group *Group `key:"group"`
 }

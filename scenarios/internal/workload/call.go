@@ -45,6 +45,9 @@ func (w *Case) call(site *sites.Site, hosts []topology.HostID) (call *algos.Job,
 		return nil, settings.Errorf(w.Key+".size", "%v is not a whole number of elements of %v", call.Size, call.Element)
 	case call.Size > maxVolume/units.Bytes(call.Ranks):
 		return nil, settings.Errorf(w.Key+".size", "%v times %d ranks is over the limit of %v", call.Size, call.Ranks, units.Bytes(maxVolume))
+	case w.steps != nil:
+		call.Steps, err = w.stepCalls(site, hosts)
+		return call, err
 	case w.Uses(algos.UsesFlows):
 		return call, w.addFlows(call, teamSize)
 	case w.Uses(algos.UsesBlocks):

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/offload"
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
@@ -37,6 +38,7 @@ func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) 
 	seat(site, jobs)
 	for _, job := range jobs {
 		job.Call.GPUs = l.gpusOf(site, job.Case)
+		job.Call.Streams = func(s *schedule.Schedule) bool { return l.isStreamed(job.Case, s) }
 	}
 	if err := l.shareSwitches(ctx, site, jobs); err != nil {
 		return config, err
@@ -79,7 +81,7 @@ func (l *Lineup) build(ctx context.Context, site *sites.Site, job Staged) (_ sim
 		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%s cannot do this job: %w", job.Algorithm.Name, err)
 	}
 	return sim.Job{
-		Schedule: built, Hosts: job.Call.Hosts, Seats: job.Call.Seats, WorkingSet: job.workingSet(),
+		Schedule: built, Hosts: job.Call.Hosts, Seats: job.Call.Seats, WorkingSet: workingSet(job.Call),
 		Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == spec.OnGPU, Lane: uint8(job.Lane),
 		Streamed: l.isStreamed(job.Case, &built), FailsOver: l.Point.Given.Has("recovery.failover"),
 	}, nil

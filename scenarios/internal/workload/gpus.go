@@ -47,6 +47,9 @@ func (l *Lineup) gpusOf(site *sites.Site, w *Case) algos.GPUs {
 		Generation: f.GPU.NCCL.Generation, NVLink: w.Buffers == spec.OnGPU && nvlink.Rate > 0, Protocol: w.Protocol,
 		Sharp: f.Switch.Sharp || w.Uses(algos.UsesReduction),
 	}
+	if w.Buffers == spec.OnGPU {
+		gpus.Launch = f.GPU.Launch
+	}
 	if gpus.NVLink && nvlink.Matrix == nil {
 		gpus.Multicast, gpus.Domain = nvlink.Multicast, nvlink.Domain
 	}
@@ -69,7 +72,7 @@ func (l *Lineup) isStreamed(w *Case, s *schedule.Schedule) bool {
 		return w.Streams == spec.Always || messages > mostSlices
 	}
 	// Calls that follow each other would overlap.
-	return w.Iterations <= 1 && w.Key == "job" && (w.Streams == spec.Always || messages > mostStaggeredSlices)
+	return w.Iterations <= 1 && w.steps == nil && w.Key == "job" && (w.Streams == spec.Always || messages > mostStaggeredSlices)
 }
 
 // blocksOf gives those of an alltoallv among so many ranks. Under a skew, what a rank receives falls with that

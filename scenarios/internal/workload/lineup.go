@@ -69,6 +69,9 @@ func (l *Lineup) Expand(s *spec.Scenario) (err error) {
 	if !s.Multicast.DrawsGroups() {
 		return nil
 	}
+	if s.Job.Steps != nil {
+		return settings.Errorf("job.steps", "multicast.groups and multicast.group_size divide a single call; give each step its own group")
+	}
 	if s.Job.Group != nil {
 		return settings.Errorf("job.group", "multicast.groups and multicast.group_size make the groups already")
 	}

@@ -91,12 +91,17 @@ func seat(site *sites.Site, jobs []Staged) {
 	}
 }
 
-// workingSet is a collective's whole vector. A pattern copies and reduces nothing.
-func (job Staged) workingSet() units.Bytes {
-	if !job.Uses(algos.UsesElement) {
-		return 0
+// workingSet is a collective's whole vector, or the largest of a job's steps. A pattern copies and reduces nothing.
+func workingSet(call *algos.Job) (largest units.Bytes) {
+	for _, step := range call.Steps {
+		if step.Call != nil {
+			largest = max(largest, workingSet(step.Call))
+		}
 	}
-	vector, _ := job.Call.Operation.Volume(job.Call.OfTeam(0))
+	if call.Operation.Uses&algos.UsesElement == 0 {
+		return largest
+	}
+	vector, _ := call.Operation.Volume(call.OfTeam(0))
 	return units.Bytes(vector)
 }
 

@@ -183,6 +183,28 @@
   vary: {job.skew: 1, job.matrix: [[0, 8], [1KiB, 0]]}
 - command: run
   scenario:
+    fabric: {tree: {down: [2, 2], up: [1, 1]}}
+    job:
+      steps:
+        - {name: a, compute: 1ms}
+        - {name: b, operation: shift}
+        - {operation: bcast, algorithm: basic_linear, after: a}
+        - {operation: flows, flows: [{from: 0, to: 1, size: 1MB}, {from: 0, to: 2, size: 1MB}]}
+  vary:
+    job.steps.0.compute: 2ms
+    job.steps.1.operation: alltoall
+    job.steps.1.size: 8
+    job.steps.1.offset: 2
+    job.steps.1.group.size: 2
+    job.steps.1.group.stride: 2
+    job.steps.2.algorithm: binomial
+    job.steps.2.after: b
+    job.steps.3.flows.0.from: 3
+    job.steps.3.flows.0.to: 3
+    job.steps.3.flows.0.size: 8
+  refuse: {job.steps.0.name: c, job.steps.2.root: 4}
+- command: run
+  scenario:
     fabric: {tree: {down: [4, 2], up: [1, 1]}}
     job: {operation: [flows, io], flows: [{from: 0, to: 4, size: 1MB}, {from: 1, to: 5, size: 1MB}], io: {hosts: 2}}
   vary: {job.flows.0.from: 6, job.flows.0.to: 1, job.flows.0.size: 2MB, job.io.hosts: 1, job.io.placement: spread, job.io.shared: true}
