@@ -44,6 +44,8 @@ func TestReplayCountsWhatTheSimulatorDoes(t *testing.T) {
 		{"job={operation: [barrier, bcast, allgather], algorithm: multicast, ranks: 7, ranks_per_host: 2, size: 900}", "multicast.rule=table"},
 		{"job={operation: [pingpong, stream, shift, permutation, incast, io], ranks: [3, 5], size: 3000}", "fabric.rails=2"},
 		{"job={operation: [alltoall, scatter], algorithm: all, ranks: 7, size: 100, iterations: 2, compute: 1us}"},
+		{"job={operation: [allreduce, allgather, alltoall], algorithm: nccl, ranks: 6, ranks_per_host: 2, size: 40000}"},
+		{"job={ranks: 6, steps: [{name: a, compute: 1us}, {operation: allreduce, size: 4000, group: {size: 3}}, {operation: halo, size: 900, after: a}]}"},
 	} {
 		document := parse(t, replayed, settings...)
 		want, err := scenarios.Run(t.Context(), document, scenarios.Options{Traffic: true})

@@ -55,7 +55,12 @@ func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) units
 	}
 	t.Rate = min(onTheWay, shareOf(t.Rate, pace))
 
-	j.slowTo(max(forEachSlot(s.GPU.NCCL.Gap(pace.Protocol), pace, payload), j.copyTime(pace, payload)+j.pauses(pace, payload)))
+	posting := forEachSlot(s.GPU.NCCL.Gap(pace.Protocol), pace, payload)
+	if pace.Lone && pace.Protocol == schedule.Simple {
+		// A send's slots are posted ahead, but each flush queues behind the data of its channels: on average, half.
+		posting = forEachSlot(s.GPU.NCCL.Flush, pace, payload) + t.Rate.TimeFor(t.Size)/2
+	}
+	j.slowTo(max(posting, j.copyTime(pace, payload)+j.pauses(pace, payload)))
 	return delay + j.threadLatency(pace)
 }
 

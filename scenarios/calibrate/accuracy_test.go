@@ -34,7 +34,7 @@ func TestPredictions(t *testing.T) {
 	}{
 		{"MareNostrum 5", mareNostrum, []string{"marenostrum5/fit.csv"}, []string{"marenostrum5/predict.csv"}, nil, 289, 0.15, 0.5},
 		{"H100 cluster", "fabric: {preset: h100, tree: {down: [10], up: [1]}}",
-			[]string{"h100-cluster01/*N[12]_*"}, []string{"h100-cluster01/*N10_*"}, nil, 200, 0.15, 0.25},
+			[]string{"h100-cluster01/*N[12]_*"}, []string{"h100-cluster01/*N10_*"}, nil, 200, 0.1, 0.25},
 		{"AlaSKA", "fabric: {preset: edr, tree: {down: [2], up: [1]}}",
 			[]string{"alaska/osu_latency.txt"}, []string{"alaska/osu_bw.txt", "alaska/osu_bibw.txt"}, nil, 46, 0.15, 0.5},
 	} {

@@ -70,10 +70,6 @@ func logOf(runs []ncclRun) (log measure.Log) {
 	return log
 }
 
-func presetCluster(preset string) string {
-	return fmt.Sprintf("fabric: {preset: %s, fat_tree: {radix: 64, hosts: 360}}", preset)
-}
-
 // fromPresets simulates each run on its GPU's preset.
 func fromPresets(t *testing.T, runs []ncclRun) []calibrate.Comparison {
 	results := make([]calibrate.Comparison, 0, len(runs))
@@ -83,7 +79,7 @@ func fromPresets(t *testing.T, runs []ncclRun) []calibrate.Comparison {
 		if count < 0 {
 			count = len(runs)
 		}
-		d := scenario(t, presetCluster(first.preset), strings.Fields(first.settings)...)
+		d := scenario(t, fmt.Sprintf("fabric: {preset: %s, fat_tree: {radix: 64, hosts: 360}}", first.preset), strings.Fields(first.settings)...)
 		results = append(results, validate(t, d, logOf(runs[:count])).Results...)
 		runs = runs[count:]
 	}
@@ -123,7 +119,7 @@ func (r *ncclRun) fittedTo() bool {
 	case "nvidia-dgx-h100", "issue322-h100":
 		return true
 	case "together-b200-a":
-		return r.hosts <= 4
+		return r.hosts <= 4 || r.operation == "sendrecv"
 	case "coreweave-gb200":
 		return r.hosts <= 18
 	}
@@ -170,7 +166,7 @@ func TestGPUPredictions(t *testing.T) {
 		mostFitted        int
 		median            float64
 	}{
-		{"azure-ndv4", presetCluster("a100"), 2, 0.25},
+		{"azure-ndv4", "fabric: {preset: a100, fat_tree: {radix: 64, hosts: 16}}", 2, 0.25},
 		{"polaris-a100", "fabric: {preset: a100, rails: 2, gpu: {count: 4}, fat_tree: {radix: 64, hosts: 540}}", 8, 0.25},
 	} {
 		t.Run(c.cluster, func(t *testing.T) {

@@ -109,7 +109,7 @@ func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
 // workOf is roughly the processor time of a run, in lone messages. It stands in for a clock, so that
 // a fit gives the same answer on any machine.
 func workOf(config sim.Config, result sim.Result) int64 {
-	const setUp, channelsPerMessage, sharing = 100, 100, 6
+	const setUp, channelsPerMessage, sharing = 100, 1000, 6
 	work := result.Messages
 	if result.Parts.Contention > result.Time/10 {
 		work *= sharing

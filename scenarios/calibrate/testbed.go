@@ -44,8 +44,9 @@ func newTestbed(d *spec.Document, options study.Options) (*testbed, error) {
 	}
 	p.IgnoresTimedFailures()
 	p.IgnoresPlanning()
-	p.Require(false, "the run command", "recovery", "job.size", "job.mix")
+	p.Require(false, "the run command", "recovery", "job.size", "job.mix", "job.steps")
 	p.Job.Mix = nil
+	p.Job.Steps = nil
 	return &testbed{Point: p, Site: site, takesNotes: true}, nil
 }
 

@@ -140,7 +140,7 @@ func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
 		r.AlgorithmBandwidth = algorithm * perSecond
 		r.BusBandwidth = bus * perSecond
 	}
-	if iterations > 1 {
+	if iterations > 1 || r.Exposed != nil {
 		r.CommunicationShare = new(shareOf(communication, t.time))
 	}
 	if t.busiest.Name != "" {

@@ -21,7 +21,7 @@ fabric:
       ll128: {latency: 1.5us, rate: 12.5GB/s, pause: 790ns}
       simple: {latency: 6.1us, rate: 12.5GB/s, pause: 3.6us}
       proxy: 8.3us              # assumed: as in h100
-      post: 3us                 # assumed: as in h100
-      flush: 6.8us              # assumed: as in h100
+      post: 2.4us               # assumed: as in h100
+      flush: 7.4us              # assumed: as in h100
       sharp_rate: 20GB/s        # sourced: an NCCL maintainer's figure for one HDR NIC
       sharp_latency: 10us       # assumed

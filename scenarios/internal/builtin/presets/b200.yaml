@@ -17,6 +17,6 @@ fabric:
       ll128: {latency: 1.5us, rate: 25GB/s, pause: 1.9us}
       simple: {latency: 5.6us, rate: 25GB/s, pause: 1.2us}
       proxy: 8.3us              # fitted
-      post: 3us                 # fitted
-      flush: 8.8us              # fitted
+      post: 2.4us               # fitted
+      flush: 7.4us              # fitted
       sharp_rate: 35.7GB/s      # fitted

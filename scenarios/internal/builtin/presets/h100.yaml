@@ -24,7 +24,7 @@ fabric:
       ll128: {latency: 640ns, rate: 25GB/s, pause: 550ns}
       simple: {latency: 3.5us, rate: 25GB/s, pause: 1.8us}
       proxy: 8.3us              # assumed: as in b200
-      post: 3us                 # assumed: as in b200
-      flush: 6.8us              # fitted
+      post: 2.4us               # assumed: as in b200
+      flush: 7.4us              # fitted
       sharp_rate: 35.7GB/s      # assumed: as in b200
       sharp_latency: 10us       # assumed
