@@ -88,7 +88,7 @@ func TestEveryKeyChangesSomething(t *testing.T) {
 			}
 		}
 		for key, value := range trial.Refuse {
-			varied[key] = true
+			varied[positionPattern.ReplaceAllString(key, ".0.")] = true
 			csvOf(t, badInput, trial.Command, append(base, key+"="+inline(t, value))...)
 		}
 	}
