@@ -31,7 +31,6 @@ func newGroups(s *simulation) groups {
 type groupTransfer struct {
 	// planned is the group as the schedule has it, and group what carries the transfer now.
 	planned, group *schedule.Group
-	id             schedule.GroupID
 	parts          []progress.Part
 	// isCarried is set while the engine has it.
 	isCarried bool
@@ -71,7 +70,7 @@ func (j *job) beginGroup(group schedule.GroupID, parts []progress.Part) {
 		m.when.catchUp(&s.posts.Items[part.Handle].posted)
 	}
 	planned := &j.Schedule.Groups[group]
-	s.groups.inFlight[id] = &groupTransfer{id: group, planned: planned, group: planned.Laid(), parts: slices.Clone(parts)}
+	s.groups.inFlight[id] = &groupTransfer{planned: planned, group: planned.Laid(), parts: slices.Clone(parts)}
 	j.launchWhenReady(id, m)
 }
 
@@ -123,15 +122,21 @@ func (g *groups) shape(j *job, group *schedule.Group, size units.Bytes) units.Ti
 	if group.Pace != 0 {
 		return j.paceGroup(group, size)
 	}
-	t := &g.transfer
-	t.Channels = append(t.Channels[:0], group.Channels...)
-	t.Size = g.Link.WireSize(size)
-	t.Rate, _ = g.pathCost(group.Channels)
-	_, t.Latency = g.pathCost(group.Longest)
+	delay := g.crossTree(group, size)
 	if g.buses.HasPCI() {
 		g.buses.CrossGroupPCI(group)
 	}
-	return 2 * g.NIC.Latency
+	return delay
+}
+
+// crossTree begins the transfer with a group's links, and returns the delay of the NICs at its ends.
+func (s *simulation) crossTree(group *schedule.Group, size units.Bytes) units.Time {
+	t := &s.transfer
+	t.Channels = append(t.Channels[:0], group.Channels...)
+	t.Size = s.Link.WireSize(size)
+	t.Rate, _ = s.pathCost(group.Channels)
+	_, t.Latency = s.pathCost(group.Longest)
+	return 2 * s.NIC.Latency
 }
 
 func (g *groups) delivered(id network.ID) {

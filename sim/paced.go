@@ -67,8 +67,8 @@ func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) units
 // paceGroup is for a slice that an NVSwitch or the network's switches copy or add.
 func (j *job) paceGroup(group *schedule.Group, payload units.Bytes) units.Time {
 	s, t, pace := j.sim, &j.sim.transfer, j.paceOf(group.Pace)
-	t.Channels = append(t.Channels[:0], group.Channels...)
 	if len(group.Channels) == 0 {
+		t.Channels = t.Channels[:0]
 		t.Size, t.Rate, t.Latency = payload, cmp.Or(s.GPU.NVLink.MulticastRate, hardware.Limit(s.GPU.NVLink.Rate)), s.GPU.NVLink.Latency
 		for way, ranks := range [][]schedule.Rank{hosts.Outward: group.Sources, hosts.Inward: group.Sinks} {
 			for _, rank := range ranks {
@@ -79,10 +79,7 @@ func (j *job) paceGroup(group *schedule.Group, payload units.Bytes) units.Time {
 		return s.GPU.NVLink.MulticastLatency
 	}
 
-	t.Size = s.Link.WireSize(payload)
-	t.Rate, _ = s.pathCost(group.Channels)
-	_, t.Latency = s.pathCost(group.Longest)
-	delay := 2*s.NIC.Latency + s.GPU.NCCL.Proxy + s.GPU.NCCL.SharpLatency
+	delay := s.crossTree(group, payload) + s.GPU.NCCL.Proxy + s.GPU.NCCL.SharpLatency
 	if j.OnGPU {
 		delay += j.reachGroup(group, payload)
 	}

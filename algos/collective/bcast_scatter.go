@@ -14,14 +14,14 @@ func inElements(build func(*job, segments) schedule.Schedule) func(*job) schedul
 		if j.Count() < int64(j.Ranks) {
 			return fallBack("basic_linear", fewerElementsThanRanks, bcastLinear(j))
 		}
-		return build(j, segments{output.First(j.Size), ceilDiv(j.Size, units.Bytes(j.Ranks)*j.Element) * j.Element})
+		return build(j, segments{output.First(j.Size), j.Size.DivideUp(units.Bytes(j.Ranks)*j.Element) * j.Element})
 	}
 }
 
 // inBytes cuts the vector into blocks as MPICH does.
 func inBytes(build func(*job, segments) schedule.Schedule) func(*job) schedule.Schedule {
 	return func(j *job) schedule.Schedule {
-		return build(j, segments{output.First(j.Size), ceilDiv(j.Size, units.Bytes(j.Ranks))})
+		return build(j, segments{output.First(j.Size), j.Size.DivideUp(units.Bytes(j.Ranks))})
 	}
 }
 

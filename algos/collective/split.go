@@ -36,7 +36,7 @@ type segments struct {
 	size  units.Bytes
 }
 
-func (s segments) count() int { return int(ceilDiv(s.whole.Size, s.size)) }
+func (s segments) count() int { return int(s.whole.Size.DivideUp(s.size)) }
 
 func (s segments) at(index int) span { return s.run(index, 1) }
 
@@ -57,5 +57,3 @@ func (j *job) segmented(b schedule.Buffer) segments {
 
 // wholeElements rounds a size down to whole elements, but to at least one.
 func (j *job) wholeElements(size units.Bytes) units.Bytes { return max(size/j.Element, 1) * j.Element }
-
-func ceilDiv(a, b units.Bytes) units.Bytes { return (a + b - 1) / b }

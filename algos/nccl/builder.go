@@ -94,8 +94,6 @@ func (b *builder) partOf(index, shares int) span {
 // chunk is the job's segment, or else the library's size.
 func (b *builder) chunk(size units.Bytes) units.Bytes { return max(cmp.Or(b.Segment, size), b.Element) }
 
-func ceilDiv(a, b units.Bytes) int { return int((a + b - 1) / b) }
-
 // hop joins two ranks. One between nodes keeps to the NIC beside its sender.
 func (b *builder) hop(from, to rank, fromStage, toStage uint8) schedule.Hop {
 	h := schedule.Hop{From: from, To: to, FromStage: fromStage, ToStage: toStage, Window: slots, Pace: insideNode}
@@ -115,7 +113,7 @@ func send(s *step, h schedule.Hop, tag schedule.Tag, data span, k, count int) {
 }
 
 func (b *builder) addPipeline(hops iter.Seq[schedule.Hop], count int, data units.Bytes, ahead int) {
-	slice := (data + units.Bytes(count) - 1) / units.Bytes(count)
+	slice := data.DivideUp(units.Bytes(count))
 	b.pipelines = append(b.pipelines, schedule.Pipeline{Hops: hops, Slices: count, Slice: slice, Ahead: ahead})
 }
 

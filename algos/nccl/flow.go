@@ -31,7 +31,7 @@ type flow struct {
 type stage struct{ inputs, outputs []schedule.Hop }
 
 func (b *builder) flow(part span, chunk units.Bytes, roles func(rank, uint8) role, hops iter.Seq[schedule.Hop]) {
-	f := &flow{builder: b, part: part, count: ceilDiv(part.Size, chunk), roles: roles, tag: schedule.Tag(len(b.lanes))}
+	f := &flow{builder: b, part: part, count: int(part.Size.DivideUp(chunk)), roles: roles, tag: schedule.Tag(len(b.lanes))}
 	f.stages = sync.OnceValue(func() []stage { return b.connect(hops) })
 	for own := range uint8(schedule.Stages) {
 		b.lanes = append(b.lanes, []schedule.Phase{{

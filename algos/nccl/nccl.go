@@ -190,12 +190,12 @@ func (m menu) build(j *algos.Job) (schedule.Schedule, error) {
 	if b.choice, err = m.choose(b.communicator, j.GPUs.Sharp); err != nil {
 		return schedule.Schedule{}, err
 	}
-	why := "NCCL picks " + b.name
+	why, preferred := "NCCL picks "+b.name, true
 	if b.usesSharp(b.communicator) {
 		if refusal := b.takeTrees(); refusal != nil {
 			others := menu{methods: slices.DeleteFunc(slices.Clone(methods), func(m *method) bool { return !slices.Contains(m.operations, j.Operation) })}
 			b.choice, err = others.choose(b.communicator, false)
-			why, m.forced = refusal.Error(), false
+			why, preferred = refusal.Error(), false
 		}
 	}
 	if err != nil {
@@ -203,8 +203,9 @@ func (m menu) build(j *algos.Job) (schedule.Schedule, error) {
 	}
 	b.build(b)
 	s := b.schedule()
-	if !m.forced {
+	if !m.forced || !preferred {
 		s.Ran, s.Why = b.name, why
+		s.Preferred = preferred
 	}
 	return s, nil
 }

@@ -87,7 +87,7 @@ func (b *builder) ring(order []rank, part span) {
 	each := part.Size
 	if b.Operation == algos.Allreduce {
 		g.steps *= 2
-		each = units.Bytes(ceilDiv(part.Size, units.Bytes(b.Ranks)))
+		each = part.Size.DivideUp(units.Bytes(b.Ranks))
 	}
 	b.drain = 1 / float64(g.steps)
 	g.cut(each)
@@ -103,7 +103,7 @@ func (g *ring) cut(share units.Bytes) {
 	if g.protocol == schedule.Simple {
 		largest *= slotsOfSimple
 	}
-	g.loops = ceilDiv(share, g.chunk(largest))
+	g.loops = int(share.DivideUp(g.chunk(largest)))
 	chunk := share / units.Bytes(g.loops)
 	switch {
 	case g.protocol == schedule.Simple:

@@ -26,12 +26,12 @@ func SideBySide(ranks int, parts ...Part) Schedule {
 		}
 		c.adopt(&whole, &parts[i])
 		sequences[i] = part.Schedule.Phases
-		whole.Wildcards = whole.Wildcards || part.Schedule.Wildcards
 		if part.Schedule.Plan.Steps > whole.Plan.Steps {
 			whole.Plan = part.Schedule.Plan
 		}
 		if whole.Ran == "" {
 			whole.Ran, whole.Why = part.Schedule.Ran, part.Schedule.Why
+			whole.Preferred = part.Schedule.Preferred
 		}
 	}
 	whole.Phases = c.zip(sequences)
@@ -41,9 +41,10 @@ func SideBySide(ranks int, parts ...Part) Schedule {
 	return whole
 }
 
-// adopt adds a part's paces, groups and streams to those of the whole.
+// adopt adds a part's wildcards, paces, groups and streams to those of the whole.
 func (c *combination) adopt(whole *Schedule, part *Part) {
 	own := &part.Schedule
+	whole.Wildcards = whole.Wildcards || own.Wildcards
 	paces := []PaceID{0}
 	for _, pace := range own.Paces {
 		if !slices.Contains(whole.Paces, pace) {

@@ -21,7 +21,6 @@ func Graph(ranks int, nodes ...Node) Schedule {
 	for i, node := range nodes {
 		c.parts = append(c.parts, Part{Communicator: all, Schedule: node.Schedule})
 		c.adopt(&whole, &c.parts[i])
-		whole.Wildcards = whole.Wildcards || node.Schedule.Wildcards
 		graph.Lanes = append(graph.Lanes, c.apart(node.Schedule.Phases, int32(i)))
 		graph.After = append(graph.After, node.After)
 	}

@@ -36,6 +36,8 @@ type Schedule struct {
 	Plan Plan
 	// Ran names the algorithm that this is, if another was asked for, and Why gives the reason.
 	Ran, Why string
+	// Preferred is set if Ran is NCCL's first choice, and so no fall-back.
+	Preferred bool
 }
 
 // Plan describes the multicasts of a broadcast.

@@ -85,3 +85,6 @@ func (b *Bytes) UnmarshalText(text []byte) (err error) {
 
 // UnmarshalJSON reads the plain number that results hold.
 func (b *Bytes) UnmarshalJSON(number []byte) error { return json.Unmarshal(number, (*int64)(b)) }
+
+// DivideUp is the quotient, rounded up.
+func (b Bytes) DivideUp(by Bytes) Bytes { return (b + by - 1) / by }

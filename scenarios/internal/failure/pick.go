@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
@@ -50,27 +49,20 @@ func (p *picker) ways() []way {
 }
 
 func (p *picker) pick(key string) error {
-	var names []string
-	var given []way
-	for _, w := range p.ways() {
-		names = append(names, w.key)
-		if w.given {
-			given = append(given, w)
-		}
-	}
+	given, err := settings.ExactlyOne(key, p.ways(), func(w way) (string, bool) { return w.key, w.given })
 	switch {
-	case len(given) != 1:
-		return settings.Errorf(key, "each entry needs exactly one of %s", strings.Join(names, ", "))
+	case err != nil:
+		return err
 	case p.Cable != nil && p.Link == nil:
 		return settings.Errorf(key+".cable", "it goes only with link")
 	case p.Level != nil && (!p.IsRandom() || p.RandomHosts != nil):
 		return settings.Errorf(key+".level", "it goes only with random_links, random_switches, random_subtrees, mtbf and each")
 	}
-	if err := given[0].pick(); err != nil {
-		return &settings.KeyError{Key: key + "." + given[0].key, Err: err}
+	if err := given.pick(); err != nil {
+		return &settings.KeyError{Key: key + "." + given.key, Err: err}
 	}
 	if amount := p.Amount(); amount != nil && amount.Number > 0 && p.isEmpty() {
-		p.machine.Notes.Add(fmt.Sprintf("%s.%s: %v rounds to none of the parts that work, so nothing fails", key, given[0].key, amount))
+		p.machine.Notes.Add(fmt.Sprintf("%s.%s: %v rounds to none of the parts that work, so nothing fails", key, given.key, amount))
 	}
 	return p.CheckTiming(key)
 }

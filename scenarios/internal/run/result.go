@@ -128,9 +128,10 @@ func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
 	r.Parts = t.parts.times(share)
 	r.Bottleneck = t.bottleneck
 	r.recordSent(&t.sent)
-	communication := max(0, t.time-units.SecondsOf(job.Compute)*units.Seconds(iterations-1))
+	between := units.SecondsOf(job.Compute) * units.Seconds(iterations-1)
+	communication := max(0, t.time-between)
 	if inSteps, hasSteps := job.Computes(); hasSteps {
-		r.Compute = new(inSteps*units.Seconds(iterations) + units.SecondsOf(job.Compute)*units.Seconds(iterations-1))
+		r.Compute = new(inSteps*units.Seconds(iterations) + between)
 		communication = max(0, t.time-*r.Compute-r.Parts.Failures)
 		r.Exposed = &communication
 	}

@@ -73,18 +73,10 @@ func countOrNames(list []string) (count int, names string) {
 
 // read gives nil for an edit of no parts, which lets a sweep start from the fabric as it is.
 func (e *Edit) read(key string) (edit.Edit, error) {
-	var keys []string
-	var given []editKind
-	for _, kind := range e.kinds() {
-		keys = append(keys, kind.key)
-		if kind.given {
-			given = append(given, kind)
-		}
+	kind, err := settings.ExactlyOne(key, e.kinds(), func(k editKind) (string, bool) { return k.key, k.given })
+	if err != nil {
+		return nil, err
 	}
-	if len(given) != 1 {
-		return nil, settings.Errorf(key, "each entry needs exactly one of %s", strings.Join(keys, ", "))
-	}
-	kind := given[0]
 	for _, further := range []struct {
 		key   string
 		given bool

@@ -3,7 +3,6 @@ package workload
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/offload"
@@ -51,7 +50,7 @@ func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) 
 		if built[i].Schedule, err = fastestOf(ctx, config, job, built[i]); err != nil {
 			return config, err
 		}
-		if s := &built[i].Schedule; i > 0 && job.multicasts() && s.Ran != "" && !strings.HasSuffix(s.Why, s.Ran) {
+		if s := &built[i].Schedule; i > 0 && job.multicasts() && s.Ran != "" && !s.Preferred {
 			p.Note("%s runs as %s: %s", job.Key, s.Ran, s.Why)
 		}
 	}
