@@ -7,7 +7,7 @@ import (
 )
 
 // Settings is a set of the fields of a Job that something reads.
-type Settings uint16
+type Settings uint32
 
 // The members of Settings.
 const (
@@ -31,6 +31,9 @@ const (
 	UsesRules
 	// UsesGoal marks the schedule of a GOAL file.
 	UsesGoal
+	UsesGrid
+	// UsesTasks marks a graph of compute and calls.
+	UsesTasks
 )
 
 // Algorithm is one way to carry out an operation.

@@ -28,6 +28,8 @@ type Job struct {
 	Offset int
 	// Flows are the transfers of the flows pattern.
 	Flows []Flow
+	// Grid has the sides of that of a halo exchange. Nil means as even as can be.
+	Grid []int
 	// Servers is the number of ranks, the last ones, that the io pattern writes to.
 	Servers int
 	// Seed drives random patterns.
@@ -48,20 +50,17 @@ type Job struct {
 	// Granted answers, team by team, what the algorithm wants. If it is nil, the job has the tables to itself.
 	Granted [][]multicast.Grant
 	Keys    keys.Values
-	// Steps are those of a job that is a graph of them.
-	Steps []Step
-	// Streams, if not nil, reports whether the schedule of one of them is to be carried as streams.
-	Streams func(*schedule.Schedule) bool
+	// Workload is nil unless the job is a graph of compute and calls. Noise is that of its compute.
+	Workload Workload
+	Noise    schedule.Noise
 }
 
-// Step is some compute or, if Call is not nil, a call by all the ranks of a job.
-type Step struct {
-	Name string
-	// After lists the earlier steps that each rank must have done before it.
-	After     []int
-	Compute   units.Time
-	Algorithm Algorithm
-	Call      *Job
+// Workload is a source of graphs.
+type Workload interface {
+	// Graph makes the one for a job's ranks.
+	Graph(job *Job) (*schedule.Graph, error)
+	// Among is as [Job.Among].
+	Among(survivors []schedule.Rank, hosts []topology.HostID) (Workload, error)
 }
 
 // Flow is one transfer between two ranks.
@@ -72,6 +71,15 @@ type Flow struct {
 
 // Count is the number of elements in Size.
 func (j *Job) Count() int64 { return int64(j.Size / j.Element) }
+
+// Vector is all the data that a rank's copies and sums range over. A pattern has none.
+func (j *Job) Vector() units.Bytes {
+	if j.Operation.Uses&UsesElement == 0 {
+		return 0
+	}
+	vector, _ := j.Operation.Volume(j.OfTeam(0))
+	return units.Bytes(vector)
+}
 
 // Block is what one rank sends to another in an alltoall or alltoallv.
 func (j *Job) Block(from, to schedule.Rank) units.Bytes {

@@ -15,6 +15,8 @@ type Operation struct {
 	// Volume gives the bytes that, over the time, make the algorithm and the bus bandwidth. For
 	// collectives they are defined as in nccl-tests.
 	Volume func(job *Job) (algorithm, bus float64)
+	// Axes is the number that its grid has.
+	Axes int
 	// FromRoot is set if the root starts with the only copy of the data.
 	FromRoot bool
 	// RoundTrip is set if half the time is reported.

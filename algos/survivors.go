@@ -25,19 +25,16 @@ func (j *Job) Among(survivors []schedule.Rank, hosts []topology.HostID) (*Job, e
 	call.Hosts = slices.Clone(hosts)
 	call.Seats = nil
 	call.Offset %= call.Ranks
-	call.Steps = slices.Clone(j.Steps)
-	for i, step := range j.Steps {
-		if step.Call == nil {
-			continue
-		}
+	if j.Workload != nil {
 		var err error
-		if call.Steps[i].Call, err = step.Call.Among(survivors, hosts); err != nil {
+		if call.Workload, err = j.Workload.Among(survivors, hosts); err != nil {
 			return nil, err
 		}
 	}
 	if call.Ranks == j.Ranks {
 		return &call, nil
 	}
+	call.Grid = nil
 	renumber := func(rank schedule.Rank) (schedule.Rank, bool) {
 		index, lives := slices.BinarySearch(survivors, rank)
 		return schedule.Rank(index), lives
@@ -49,33 +46,42 @@ func (j *Job) Among(survivors []schedule.Rank, hosts []topology.HostID) (*Job, e
 			return nil, errors.New("no I/O host is left")
 		}
 	}
-	if j.Blocks != nil && j.Teams == nil {
-		call.Blocks = func(from, to schedule.Rank) units.Bytes { return j.Blocks(survivors[from], survivors[to]) }
+	if j.Noise.Slowdowns != nil {
+		call.Noise.Slowdowns = nil
+		for _, rank := range survivors {
+			call.Noise.Slowdowns = append(call.Noise.Slowdowns, j.Noise.Slowdowns[rank])
+		}
 	}
 	call.Teams = nil
 	for _, team := range j.AllTeams() {
-		if left := team.among(renumber, j.Flows); left.Ranks != nil {
+		if left := team.among(renumber, j); left.Ranks != nil {
 			call.Teams = append(call.Teams, left)
 		}
 	}
 	if j.Teams == nil {
-		call.Root, call.Flows = call.Teams[0].Root, call.Teams[0].Flows
+		only := call.Teams[0]
+		call.Root, call.Flows, call.Blocks = only.Root, only.Flows, only.Blocks
 		call.Teams = nil
 	}
 	return &call, nil
 }
 
-func (t Team) among(renumber func(schedule.Rank) (schedule.Rank, bool), flows []Flow) Team {
+func (t Team) among(renumber func(schedule.Rank) (schedule.Rank, bool), j *Job) Team {
 	left := Team{Flows: []Flow{}}
 	places := map[schedule.Rank]schedule.Rank{}
+	var oldPlaces []schedule.Rank
 	for place, rank := range t.Ranks {
 		if renumbered, lives := renumber(rank); lives {
+			oldPlaces = append(oldPlaces, schedule.Rank(place))
 			places[schedule.Rank(place)] = schedule.Rank(len(left.Ranks))
 			left.Ranks = append(left.Ranks, renumbered)
 		}
 	}
 	left.Root = places[t.Root]
-	for _, flow := range flows {
+	if j.Blocks != nil {
+		left.Blocks = func(from, to schedule.Rank) units.Bytes { return j.Blocks(oldPlaces[from], oldPlaces[to]) }
+	}
+	for _, flow := range j.Flows {
 		from, sends := places[flow.From]
 		to, receives := places[flow.To]
 		if sends && receives {

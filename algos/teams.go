@@ -6,6 +6,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Team is ranks of a job that make its call among themselves.
@@ -13,8 +14,9 @@ type Team struct {
 	Ranks schedule.Communicator
 	// Root is an index into Ranks.
 	Root schedule.Rank
-	// Flows, if not nil, replace the job's.
-	Flows []Flow
+	// Flows and Blocks, if not nil, replace the job's.
+	Flows  []Flow
+	Blocks func(from, to schedule.Rank) units.Bytes
 }
 
 // StridedTeams divides ranks into teams of a size, whose members lie stride apart. The ranks must be a
@@ -52,6 +54,9 @@ func (j *Job) OfTeam(index int) *Job {
 	own.Offset %= own.Ranks
 	if team.Flows != nil {
 		own.Flows = team.Flows
+	}
+	if team.Blocks != nil {
+		own.Blocks = team.Blocks
 	}
 	if j.Granted != nil {
 		own.Granted = j.Granted[index : index+1]

@@ -31,7 +31,7 @@ func TestStepsOverlapAndContend(t *testing.T) {
 		}{{"job.iterations=1", 1}, {"job.iterations=100000", 100000}} {
 			r := run(t, fourOnASwitch, "job.steps=["+c.steps+"]", iterations.setting)
 			near(t, c.name, r.Time, iterations.count*c.time, 1e-6)
-			near(t, c.name+", exposed", r.Time-*r.Exposed, iterations.count*(c.time-c.exposed), 1e-6)
+			near(t, c.name+", exposed", r.Time-r.Exposed, iterations.count*(c.time-c.exposed), 1e-6)
 		}
 	}
 }

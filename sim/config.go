@@ -32,6 +32,9 @@ type Config struct {
 	Laps bool
 	// Receipts asks for Result.Receipts.
 	Receipts bool
+	// AwaitAll has Job repeat too, and the run last until every job has ended once, or until so many events have fired.
+	// It asks for Result.FirstEnds, and for nothing else.
+	AwaitAll int64
 	// Deadline, if not zero, ends the run with ErrOverdue once its clock has passed it.
 	Deadline units.Time
 }

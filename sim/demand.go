@@ -32,12 +32,10 @@ func demandOf(c *Config) (d demand) {
 	for i, job := range append([]Job{c.Job}, c.Background...) {
 		ranks := len(job.Hosts)
 		load := progress.Load{Sends: 1, Receives: 1}
-		if ranks > few && !job.Streamed && ranks == job.Schedule.Ranks {
+		if ranks > few && ranks == job.Schedule.Ranks {
 			load = typicalLoad(job.Schedule, c.Traffic)
 		}
-		if job.Streamed {
-			d.hops += ranks * 2 * len(job.Schedule.Streams[0].Pipelines)
-		}
+		d.hops += hopsOf(&job.Schedule)
 		d.ranks += ranks
 		d.sends += ranks * max(load.Sends, 1)
 		d.receives += ranks * max(load.Receives, 1)
@@ -46,6 +44,17 @@ func demandOf(c *Config) (d demand) {
 		}
 	}
 	return d
+}
+
+// hopsOf counts those of a schedule's streams, of which a rank is in only a few at once.
+func hopsOf(s *schedule.Schedule) (hops int) {
+	const mostPerRank = 256
+	for _, group := range s.Groups {
+		if group.Stream != nil {
+			hops += 2 * len(group.Sources) * len(group.Stream.Pipelines)
+		}
+	}
+	return min(hops, mostPerRank*s.Ranks)
 }
 
 // typicalLoad is the median over a few ranks, which leaves out a root.

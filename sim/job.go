@@ -28,7 +28,7 @@ type job struct {
 	// clocks says until when each rank's processor is busy. A rank issues all that it can at one
 	// instant, each operation stamped with its clock, so host costs need no events.
 	clocks      []moment
-	otherClocks map[processor]*moment
+	otherClocks [][]moment // by rank, and then by processor less one
 	connected   map[[2]schedule.Rank]units.Time
 	// sending has those of NCCL's connections that are in use, with the messages that wait for each.
 	sending map[connectionKey]queue
@@ -46,6 +46,8 @@ type job struct {
 	laps     *record.LapTimer
 	recorder *record.Recorder
 	receipts *record.ReceiptBook
+	blamer   *record.Blamer
+	echoes   echoes
 	// spans is by message. See rememberSpan.
 	spans []schedule.Span
 }
@@ -55,8 +57,9 @@ type repetition struct {
 	repeats bool
 	began   units.Time
 	resting bool
-	// rounds counts the times that it has finished.
-	rounds int
+	// rounds counts the times that it has finished, and firstEnd is the first of them.
+	rounds   int
+	firstEnd units.Time
 }
 
 func newJob(s *simulation, spec Job) (*job, error) {
@@ -72,20 +75,17 @@ func newJob(s *simulation, spec Job) (*job, error) {
 			return nil, fmt.Errorf("rank %d is on host %d, but the fabric has %d hosts", rank, host, s.fabric.Hosts())
 		}
 	}
-	if spec.Streamed {
-		spec.Schedule = spec.Schedule.AsStreams()
-	}
 	j := &job{
 		Job: spec, sim: s, index: uint16(index), costs: hosts.NewCosts(&s.Spec, spec.OnGPU, spec.WorkingSet),
 		matcher: progress.NewMatcher(spec.Schedule), gatherer: progress.NewGatherer(spec.Schedule),
-		clocks: make([]moment, spec.Schedule.Ranks), otherClocks: map[processor]*moment{},
+		clocks: make([]moment, spec.Schedule.Ranks),
 	}
 	if spec.Schedule.Paces != nil {
 		j.costs = hosts.NewCostsOfNCCL(&s.Spec)
 		j.sending = map[connectionKey]queue{}
 	}
 	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 && !spec.Schedule.Launches {
-		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Compute(launch) })}, j.Schedule.Phases...)
+		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Overhead(launch) })}, j.Schedule.Phases...)
 	}
 	if j.Seats == nil && (spec.OnGPU || s.fabric.NICs() > s.fabric.Hosts()) {
 		j.Seats = make(algos.Seating, s.fabric.Hosts()).Take(j.Hosts)
@@ -98,7 +98,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 }
 
 func (j *job) begin() {
-	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.Memory.Free(), Lap: j.lap}
+	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.Memory.Free(), Lap: j.lap, Tasks: j.watchTasks()}
 	options.Between = j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU || j.sending != nil)
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
@@ -123,6 +123,9 @@ func (j *job) advance() error {
 	j.resting = true
 	if j.machine.Running() > 0 || j.noticeAt != nil { // A fault has ended it.
 		return nil
+	}
+	if j.rounds == 0 {
+		j.firstEnd = j.end.at
 	}
 	// One that takes no time loads nothing, and would repeat for ever within the instant.
 	if again := max(j.end.at, j.sim.kernel.Now()).Plus(j.Compute); again > j.began {
@@ -158,8 +161,7 @@ func (j *job) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 	case schedule.Recv:
 		j.receive(rank, op, ticket)
 	case schedule.Compute:
-		j.work(rank, j.clockAfterFirst(rank, op.CPU), op.Duration())
-		j.completeWhenIdle(j.waiter(rank, op, ticket))
+		j.compute(rank, op, ticket)
 	default:
 		j.joinGroup(rank, op, ticket)
 	}

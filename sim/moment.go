@@ -5,8 +5,8 @@ import "github.com/fabricsim/fabricsim/topology/units"
 // moment is a time, with the chain of dependencies that led to it summed up by kind. What the sums
 // leave unexplained was spent sharing or waiting for the network.
 type moment struct {
-	at                      units.Time
-	latency, transfer, host units.Time
+	at                               units.Time
+	latency, transfer, host, compute units.Time
 }
 
 // work adds processor time.
@@ -30,9 +30,11 @@ func (m *moment) catchUp(other *moment) {
 
 // parts divides the time by cause. Transfers that follow on each other's heels overlap, so their sums may be too long.
 func (m *moment) parts() (p Parts) {
-	p.Host = min(m.host, m.at)
-	p.Latency = min(m.latency, m.at-p.Host)
-	p.Transfer = max(0, min(m.transfer, m.at-p.Host-p.Latency))
-	p.Contention = m.at - p.Host - p.Latency - p.Transfer
+	p.Compute = min(m.compute, m.at)
+	rest := m.at - p.Compute
+	p.Host = min(m.host, rest)
+	p.Latency = min(m.latency, rest-p.Host)
+	p.Transfer = max(0, min(m.transfer, rest-p.Host-p.Latency))
+	p.Contention = rest - p.Host - p.Latency - p.Transfer
 	return p
 }

@@ -6,16 +6,11 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-type processor struct {
-	rank schedule.Rank
-	cpu  uint8
-}
-
 // clock is a rank's processor, brought up to the present.
 func (j *job) clock(rank schedule.Rank, cpu uint8) *moment {
 	clock := &j.clocks[rank]
 	if cpu != 0 {
-		clock = j.otherClock(processor{rank, cpu})
+		clock = j.otherClock(rank, cpu)
 	}
 	clock.at = max(clock.at, j.sim.kernel.Now())
 	return clock
@@ -23,24 +18,36 @@ func (j *job) clock(rank schedule.Rank, cpu uint8) *moment {
 
 // clockAfterFirst is a clock that, if it was idle, takes over the causes of the rank's first processor.
 func (j *job) clockAfterFirst(rank schedule.Rank, cpu uint8) *moment {
-	if first := &j.clocks[rank]; cpu != 0 && first.at == j.sim.kernel.Now() {
-		j.otherClock(processor{rank, cpu}).catchUp(first)
+	if first, now := j.clocks[rank], j.sim.kernel.Now(); cpu != 0 && first.at >= now {
+		first.host -= min(first.host, first.at-now) // What that has yet to do does not hold this one up.
+		first.at = now
+		j.otherClock(rank, cpu).catchUp(&first)
 	}
 	return j.clock(rank, cpu)
 }
 
-func (j *job) otherClock(p processor) *moment {
-	if j.otherClocks[p] == nil {
-		j.otherClocks[p] = new(moment)
+func (j *job) otherClock(rank schedule.Rank, cpu uint8) *moment {
+	if j.otherClocks == nil {
+		j.otherClocks = make([][]moment, len(j.clocks))
 	}
-	return j.otherClocks[p]
+	own := &j.otherClocks[rank]
+	for len(*own) < int(cpu) {
+		*own = append(*own, moment{})
+	}
+	return &(*own)[cpu-1]
+}
+
+// stretched is how long work takes on a host that faults may have slowed.
+func (j *job) stretched(rank schedule.Rank, clock *moment, duration units.Time) units.Time {
+	if j.stragglers == nil {
+		return duration
+	}
+	return j.stragglers.Stretch(j.Hosts[rank], j.sim.kernel.Now(), clock.at, duration)
 }
 
 // work adds processor time to one of a rank's clocks.
 func (j *job) work(rank schedule.Rank, clock *moment, duration units.Time) {
-	if j.stragglers != nil {
-		duration = j.stragglers.Stretch(j.Hosts[rank], j.sim.kernel.Now(), clock.at, duration)
-	}
+	duration = j.stretched(rank, clock, duration)
 	if j.recorder != nil {
 		j.recorder.Worked(rank, clock.at, duration)
 	}
@@ -65,7 +72,7 @@ func (j *job) complete(w waiter, when *moment, cost units.Time) {
 	clock.catchUp(when)
 	if cost > 0 {
 		j.work(w.rank, clock, cost)
-		if len(j.otherClocks) > 0 {
+		if j.otherClocks != nil {
 			// What follows may run on another processor, whose clock knows nothing of this cost.
 			j.completeWhenIdle(w)
 			return
@@ -75,10 +82,14 @@ func (j *job) complete(w waiter, when *moment, cost units.Time) {
 }
 
 // completeWhenIdle ends an operation once its processor has done all that it was given.
-func (j *job) completeWhenIdle(w waiter) {
-	id := j.newPost(w)
+func (j *job) completeWhenIdle(w waiter) { j.completeAt(w, j.clock(w.rank, w.cpu)) }
+
+// completeAt ends an operation at a moment that is not in the past.
+func (j *job) completeAt(w waiter, when *moment) {
+	id := j.sim.posts.Take()
+	j.sim.posts.Items[id] = post{waiter: w, posted: *when}
 	j.inFlight++
-	j.sim.kernel.Schedule(j.sim.posts.Items[id].posted.at, j.sim.on.computed, int32(id))
+	j.sim.kernel.Schedule(when.at, j.sim.on.computed, int32(id))
 }
 
 func (s *simulation) computed(id postID) {

@@ -20,6 +20,8 @@ type Result struct {
 	LinkBytes units.Bytes
 	// Parts divides Time along the chain of operations that ended last.
 	Parts Parts
+	// Blame does so by kind of parallelism. It is zero unless the job's graph has kinds.
+	Blame Blame
 	// Busiest is the link direction or bus that was busy longest, of those that the job used.
 	Busiest Load
 	// LowerBound is a time that the schedule cannot beat on these routes, however links are shared:
@@ -42,6 +44,8 @@ type Result struct {
 	Lossy bool
 	// Laps is nil unless Config.Laps is set.
 	Laps *Laps
+	// FirstEnds has when each job first finished, or Forever. It is nil unless Config.AwaitAll is set.
+	FirstEnds []units.Time
 	// Effort counts the events that were simulated, and the engine's own steps.
 	Effort int64
 	// Packets is nil unless the engine moves packets.
@@ -58,8 +62,9 @@ type Parts struct {
 	Transfer units.Time
 	// Contention is lost to sharing links and waiting for NICs.
 	Contention units.Time
-	// Host is processor time: overheads, copies, reductions and compute.
-	Host units.Time
+	// Host is processor time that goes into communicating: overheads, copies and reductions.
+	Host    units.Time
+	Compute units.Time
 }
 
 // Load is the use of one link direction or bus.
@@ -70,7 +75,7 @@ type Load struct {
 	Busy units.Time
 }
 
-// Bottleneck names the largest cause of the time: "latency", "host", or the busiest link or bus.
+// Bottleneck names the largest cause of the time: "compute", "latency", "host", or the busiest link or bus.
 // It is "none" for a run that takes no time.
 func (r Result) Bottleneck() string {
 	p := r.Parts
@@ -78,6 +83,8 @@ func (r Result) Bottleneck() string {
 	switch {
 	case r.Time == 0:
 		return "none"
+	case p.Compute > 0 && p.Compute >= max(network, p.Latency, p.Host):
+		return "compute"
 	case p.Latency >= max(network, p.Host):
 		return "latency"
 	case p.Host >= network || r.Busiest.Name == "":
@@ -89,11 +96,12 @@ func (r Result) Bottleneck() string {
 // result is asked for once the run is over.
 func (j *job) result() Result {
 	s := j.sim
+	busiestInside := j.countEchoes()
 	r := Result{
 		Time: j.end.at, MeanTime: units.Picoseconds(j.finishes / float64(len(j.Hosts))), Parts: j.end.parts(),
 		Messages: j.sent.Messages, Traffic: j.sent.Traffic(),
 		Loss: j.loss, Events: j.events, Waited: j.waited, Resent: j.resent, Entries: len(j.entries),
-		Effort: s.fired, Lossy: s.setting.Needs.Lossy,
+		Effort: s.fired + j.probeEffort(), Lossy: s.setting.Needs.Lossy,
 	}
 	if counter, counts := s.network.(network.PacketCounter); counts {
 		r.Packets = counter.Packets()
@@ -104,6 +112,12 @@ func (j *job) result() Result {
 	s.closeAccounts()
 	var ownBusy units.Time
 	r.Busiest, ownBusy, r.LinkBytes = s.loads()
+	if busiestInside.Busy > r.Busiest.Busy {
+		r.Busiest = busiestInside
+	}
+	if j.blamer != nil {
+		r.Blame = j.blamer.Finish()
+	}
 	r.LowerBound = max(r.Time-r.Parts.Contention, min(ownBusy, r.Time))
 	if r.Loss != nil {
 		r.Time = j.settleFates()
@@ -143,13 +157,21 @@ func (s *simulation) closeAccounts() {
 	}
 }
 
+// carried counts the folded calls too.
+func (s *simulation) carried(c topology.Channel) units.Bytes {
+	if len(s.echoed) == 0 {
+		return s.network.Carried(c)
+	}
+	return s.network.Carried(c) + s.echoed[c]
+}
+
 // loads looks at the channels that the measured job used. It gives the one that all jobs kept busy
 // longest, the longest that the job's own bytes take on any, and their sum over all links.
 func (s *simulation) loads() (most Load, ownBusy units.Time, onLinks units.Bytes) {
 	var mostBusy, mostOwn float64
 	var busiest topology.Channel
 	for c := range topology.Channel(s.setting.Channels()) {
-		carried := s.network.Carried(c)
+		carried := s.carried(c)
 		own := carried
 		if s.setting.Own != nil {
 			own = s.setting.Own[c]

@@ -49,8 +49,10 @@ type simulation struct {
 	groups        groups
 	streams       streams
 	// rails is nil if every host has one NIC, and faults if nothing changes.
-	rails    *multirail
-	faults   *disturbance
+	rails  *multirail
+	faults *disturbance
+	// echoed is what the measured job's folded calls would have put on the channels.
+	echoed   map[topology.Channel]units.Bytes
 	fired    int64
 	deadline units.Time
 	// transfer is the one being put together.
@@ -62,28 +64,39 @@ type simulation struct {
 // Run simulates c to its end. If the schedule cannot finish, the error is a *progress.DeadlockError, and
 // if the run does not fit in memory, a *memory.Error. Runs that do not fit side by side take turns.
 func Run(ctx context.Context, c Config) (result Result, err error) {
-	d := demandOf(&c)
-	err = memory.Do(ctx, d.bytes(&c), func() (err error) {
-		result, err = simulate(ctx, c, d)
-		return err
-	})
+	err = runWith(ctx, c, func(s *simulation) { result = s.result() })
+	if err == nil && result.Time == units.Forever {
+		return Result{}, ErrTooLong
+	}
 	return result, err
 }
 
-func simulate(ctx context.Context, c Config, d demand) (_ Result, err error) {
-	defer catchRefusal(&err)
-	s, err := newSimulation(c, d)
+// runWith shows a simulation that has ended to its caller.
+func runWith(ctx context.Context, c Config, inspect func(*simulation)) error {
+	folded, err := takeShortcuts(ctx, &c)
 	if err != nil {
-		return Result{}, err
+		return err
 	}
-	if err := s.run(ctx); err != nil {
-		return Result{}, err
-	}
-	result := s.awaited[0].result()
-	if result.Time == units.Forever {
-		return Result{}, ErrTooLong
-	}
-	return result, nil
+	d := demandOf(&c)
+	return memory.Do(ctx, d.bytes(&c), func() (err error) {
+		defer catchRefusal(&err)
+		s, err := newSimulation(c, d)
+		if err != nil {
+			return err
+		}
+		for i, j := range s.jobs {
+			j.echoes = folded[i]
+		}
+		if c.AwaitAll > 0 {
+			err = s.runAll(ctx, c.AwaitAll)
+		} else {
+			err = s.run(ctx)
+		}
+		if err == nil {
+			inspect(s)
+		}
+		return err
+	})
 }
 
 // catchRefusal turns into an error what the hot paths refuse by a panic.
@@ -100,7 +113,7 @@ func catchRefusal(err *error) {
 }
 
 func newSimulation(c Config, d demand) (*simulation, error) {
-	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router, deadline: cmp.Or(c.Deadline, units.Forever)}
+	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router, echoed: map[topology.Channel]units.Bytes{}, deadline: cmp.Or(c.Deadline, units.Forever)}
 	s.on.envelope = s.kernel.Handle(s.announced)
 	s.on.ready = s.kernel.Handle(s.ready)
 	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })
@@ -138,6 +151,9 @@ func (s *simulation) admit(c *Config) error {
 		s.jobs = append(s.jobs, j)
 	}
 	s.awaited = s.jobs[:1]
+	if c.AwaitAll > 0 {
+		s.awaited = nil
+	}
 	for _, j := range s.awaited {
 		j.perseveres = c.Faults != nil && c.Faults.Persevere
 		if c.Traffic {
@@ -200,6 +216,42 @@ func (s *simulation) run(ctx context.Context) error {
 		}
 	}
 	return s.err
+}
+
+// runAll goes on until each job has finished once, within a limit on events.
+func (s *simulation) runAll(ctx context.Context, events int64) error {
+	for s.fired < events && ctx.Err() == nil {
+		s.fired += int64(s.kernel.Fire())
+		for _, j := range s.jobs {
+			s.fail(j.advance())
+		}
+		if s.err != nil || !slices.ContainsFunc(s.jobs, (*job).isInFirstRound) {
+			return s.err
+		}
+		if s.kernel.Due() {
+			continue
+		}
+		s.network.Settle()
+		if !s.kernel.Advance() || s.kernel.Now() == units.Forever {
+			break
+		}
+	}
+	return ctx.Err()
+}
+
+func (j *job) isInFirstRound() bool { return j.rounds == 0 && !j.resting }
+
+func (s *simulation) result() (r Result) {
+	if s.awaited != nil {
+		return s.awaited[0].result()
+	}
+	for _, j := range s.jobs {
+		if j.isInFirstRound() {
+			j.firstEnd = units.Forever
+		}
+		r.FirstEnds = append(r.FirstEnds, j.firstEnd)
+	}
+	return r
 }
 
 func (s *simulation) inFlight() (count int) {

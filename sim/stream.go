@@ -45,6 +45,10 @@ func (s *streams) begin(whole network.ID) {
 	j, m := s.message(whole)
 	transfer, first := s.groups.inFlight[whole], *m
 	stream := transfer.group.Stream
+	if len(stream.Pipelines) == 0 {
+		s.groups.finish(whole)
+		return
+	}
 	j.sent.Messages += stream.Messages
 	s.left[whole] = len(stream.Pipelines)
 	j.inFlight += len(stream.Pipelines) - 1 // They count in its place.

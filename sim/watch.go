@@ -24,6 +24,8 @@ type (
 	Track = record.Track
 	// Span is a stretch of activity from Start to End, or Count of them folded into one.
 	Span = record.Span
+	// Blame is a time by [schedule.Cause].
+	Blame = record.Blame
 	// Hop is one transfer on the critical path.
 	Hop = record.Hop
 )
@@ -131,7 +133,7 @@ func (j *job) recording(end units.Time) *Recording {
 	recording := j.recorder.Finish(schedule.Rank(last))
 	recording.Busy = make([]units.Time, s.fabric.Channels())
 	for c := range topology.Channel(len(recording.Busy)) {
-		if carried := s.network.Carried(c); carried > 0 {
+		if carried := s.carried(c); carried > 0 {
 			recording.Busy[c] = s.setting.Capacity(c).TimeFor(carried)
 		}
 	}

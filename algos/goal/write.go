@@ -115,18 +115,30 @@ func (w *writer) phases(phases []schedule.Phase, after []prerequisite) []prerequ
 }
 
 func (w *writer) lanes(phase *schedule.Phase, after []prerequisite) (ends []prerequisite) {
-	endOf := make([][]prerequisite, len(phase.Lanes))
-	for i, lane := range phase.Lanes {
-		before, start := w.labels, after
-		if phase.After != nil && len(phase.After[i]) > 0 {
-			start = nil
-			for _, earlier := range phase.After[i] {
+	write := func(lane []schedule.Phase, start []prerequisite) []prerequisite {
+		before := w.labels
+		end := w.phases(lane, start)
+		if w.labels > before {
+			ends = append(ends, end...)
+		}
+		return end
+	}
+	if phase.Graph == nil {
+		for _, lane := range phase.Lanes {
+			write(lane, after)
+		}
+	} else if program := phase.Graph.ProgramOf(w.rank); program != nil {
+		endOf := make([][]prerequisite, len(program.Tasks))
+		for id := range schedule.TaskID(len(program.Tasks)) {
+			var start []prerequisite
+			for _, earlier := range program.After(id) {
 				start = append(start, endOf[earlier]...)
 			}
-		}
-		endOf[i] = w.phases(lane, start)
-		if w.labels > before {
-			ends = append(ends, endOf[i]...)
+			if start == nil {
+				start = after
+			}
+			w.step.Task = &program.Tasks[id]
+			endOf[id] = write(phase.Lanes[w.step.Task.LaneOf()], start)
 		}
 	}
 	if ends == nil {

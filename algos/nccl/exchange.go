@@ -50,18 +50,29 @@ func exchange(j *algos.Job) (schedule.Schedule, error) {
 	}
 
 	s := schedule.New(j.Ranks, phases...)
-	inside, between := p.channelsPerPeer()
-	for _, protocol := range []schedule.Protocol{schedule.LL, schedule.Simple} {
-		pace := schedule.Pace{Protocol: protocol, Channels: float64(inside), Sharers: 1, Slot: slotOf(schedule.Simple) * units.Bytes(inside), Lone: true, Last: true}
-		s.Paces = append(s.Paces, pace)
-		pace.Channels, pace.Slot = float64(between), networkChunk*units.Bytes(between)
-		s.Paces = append(s.Paces, pace)
-	}
+	inside, between := p.channelsPerPeer(j.Ranks)
+	s.Paces = pacesOfSends(inside, between)
 	s.Protocol, s.Channels = p.protocolOf(j.Size), between
 	if len(p.nodes) == 1 {
 		s.Channels = inside
 	}
 	return s, nil
+}
+
+func pacesOfSends(inside, between int) (paces []schedule.Pace) {
+	for _, protocol := range []schedule.Protocol{schedule.LL, schedule.Simple} {
+		pace := schedule.Pace{Protocol: protocol, Channels: float64(inside), Sharers: 1, Slot: slotOf(schedule.Simple) * units.Bytes(inside), Lone: true, Last: true}
+		paces = append(paces, pace)
+		pace.Channels, pace.Slot = float64(between), networkChunk*units.Bytes(between)
+		paces = append(paces, pace)
+	}
+	return paces
+}
+
+// Sends gives the paces of single sends among a job's ranks, in communicators of a size, and what makes a send one of them.
+func Sends(j *algos.Job, size int) ([]schedule.Pace, func(op *schedule.Op, from rank)) {
+	p := &peers{communicator: newCommunicator(j)}
+	return pacesOfSends(p.channelsPerPeer(size)), p.shape
 }
 
 func blocksOf(j *algos.Job) func(from, to rank) (sent, received span) {
@@ -95,11 +106,11 @@ func triangularOrder(count int) (order []int) {
 
 // channelsPerPeer follows version 2.29: a peer in another node gets one for each 14 GB/s of the NIC, halved
 // while all peers' would not fit, at eight to a channel.
-func (p *peers) channelsPerPeer() (inside, between int) {
+func (p *peers) channelsPerPeer(ranks int) (inside, between int) {
 	const perChannel, mostInside, most = 14, 16, 32
 	all := 1 << bits.Len(uint(min(p.allChannels(), most)-1))
 	between = 1 << bits.Len(uint(min(p.nicSpeed()/perChannel, most-1)))
-	for between > 1 && between*((p.Ranks+7)/8) > all {
+	for between > 1 && between*((ranks+7)/8) > all {
 		between /= 2
 	}
 	inside = mostInside
@@ -111,7 +122,7 @@ func (p *peers) channelsPerPeer() (inside, between int) {
 
 func (p *peers) protocolOf(size units.Bytes) schedule.Protocol {
 	switch {
-	case p.GPUs.Protocol != "":
+	case p.GPUs.Protocol == schedule.LL || p.GPUs.Protocol == schedule.Simple:
 		return p.GPUs.Protocol
 	case size <= llLimit:
 		return schedule.LL
@@ -143,15 +154,18 @@ func (p *peers) receive(s *step, from, to rank, patience schedule.Patience) {
 	}
 }
 
-// send reaches another node through the NIC on the receiver's rail, and so never changes rail in the network.
-// That is PXN, and it needs NVLink to get to that NIC.
 func (p *peers) send(s *step, from, to rank, patience schedule.Patience) {
-	data, _ := p.block(from, to)
-	if data.Size == 0 || from == to {
-		return
+	if data, _ := p.block(from, to); data.Size > 0 && from != to {
+		p.shape(s.Send(to, data).Later(patience), from)
 	}
-	op := s.Send(to, data).Later(patience).Paced(1)
-	if p.protocolOf(data.Size) == schedule.Simple {
+}
+
+// shape has a send reach another node through the NIC on the receiver's rail, and so never change rail in the network.
+// That is PXN, and it needs NVLink to get to that NIC.
+func (p *peers) shape(op *schedule.Op, from rank) {
+	to := op.Peer
+	op.Paced(1)
+	if p.protocolOf(op.Size()) == schedule.Simple {
 		op.Pace += 2
 	}
 	if p.nodeOf[from] == p.nodeOf[to] {

@@ -21,6 +21,8 @@ func Algorithms() []algos.Algorithm {
 		bandwidth(),
 		bibandwidth(),
 		allAtOnce("halo", "Each rank sends to both its neighbours in a ring", algos.UsesSize, halo),
+		onGrid(2),
+		onGrid(3),
 		allAtOnce("shift", "Rank i sends to rank i + offset", algos.UsesSize|algos.UsesOffset, shift),
 		allAtOnce("permutation", "Each rank sends to a random other, and receives from one", algos.UsesSize, permutation),
 		allAtOnce("incast", "All send to the root at once", algos.UsesSize|algos.UsesRoot, incast),

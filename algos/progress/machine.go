@@ -37,6 +37,8 @@ type Options struct {
 	Resumed bool
 	// Lap, if not nil, is told when a rank ends an iteration and has another to do.
 	Lap func(schedule.Rank)
+	// Tasks may be nil.
+	Tasks TaskWatcher
 	// WithoutLocalWork leaves out copies and reductions.
 	WithoutLocalWork bool
 }
@@ -51,7 +53,9 @@ type Machine struct {
 	strands    []strand // first one per rank, then those of lanes
 	idle       []strandID
 	graphs     map[strandID]*graph
-	unmet      map[strandID][]int32 // by lane, the earlier ones that have yet to end
+	courses    []course         // by rank
+	tasks      []*schedule.Task // by the strand that began with each
+	watcher    TaskWatcher
 	spare      []*graph
 	woken      wakeList
 	step       schedule.Step
@@ -68,6 +72,7 @@ const noStrand strandID = -1
 type strand struct {
 	rank        schedule.Rank
 	parent      strandID
+	owner       strandID // that of the task which it is part of, or zero
 	stage       stageID
 	iteration   int32
 	step, steps int32
@@ -93,7 +98,7 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 	m := &Machine{
 		schedule: s, executor: executor, program: compile(s.Phases, options.Between),
 		iterations: int32(min(max(options.Iterations, 1), math.MaxInt32)),
-		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, unmet: map[strandID][]int32{}, running: s.Ranks, lap: options.Lap,
+		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks, lap: options.Lap, watcher: options.Tasks,
 	}
 	m.step.WithoutLocalWork = options.WithoutLocalWork
 	start := m.program.start
@@ -168,7 +173,12 @@ func (m *Machine) Awaited(t Ticket) bool {
 }
 
 // Phase names the phase that an operation in flight belongs to.
-func (m *Machine) Phase(t Ticket) string { return m.program.stages[m.strands[t.strand].stage].Name }
+func (m *Machine) Phase(t Ticket) string {
+	if task, _ := m.TaskOf(t); task != nil {
+		return task.Name
+	}
+	return m.program.stages[m.strands[t.strand].stage].Name
+}
 
 // release ends the strand's wait, if it is over.
 func (s *strand) release() bool {

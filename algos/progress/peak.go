@@ -1,11 +1,17 @@
 package progress
 
-import "github.com/fabricsim/fabricsim/algos/schedule"
+import (
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
 
 // Load counts one rank's operations.
 type Load struct {
 	// Sends and Receives are the most that are in flight at once, and Peers the ranks that it sends to.
 	Sends, Receives, Peers int
+	// Sent counts all its sends, and Bytes sums them.
+	Sent  int
+	Bytes units.Bytes
 }
 
 // LoadOf follows one rank through the first so many operations of a schedule, as if each ended just when
@@ -68,6 +74,10 @@ func (c *loadCounter) Start(_ schedule.Rank, op *schedule.Op, ticket Ticket) {
 	entry := started{ticket, op.Kind == schedule.Send}
 	if entry.sends {
 		c.peers[op.Peer] = true
+	}
+	if entry.sends || op.Kind == schedule.GroupSend {
+		c.peak.Sent++
+		c.peak.Bytes += op.Size()
 	}
 	c.started++
 	c.inFlight = append(c.inFlight, entry)

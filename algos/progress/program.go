@@ -16,10 +16,6 @@ type stage struct {
 	schedule.Phase
 	next  stageID
 	lanes []stageID
-	// followers lists, by lane, those that wait for it. It is nil if the lanes all start at once.
-	followers [][]int32
-	// ends is the lane of which it is the last stage.
-	ends int32
 }
 
 // program is a schedule's nested phases laid flat, so that a strand's place is one number.
@@ -39,34 +35,12 @@ func compile(phases, between []schedule.Phase) program {
 func (p *program) link(phases []schedule.Phase, next stageID) stageID {
 	for _, phase := range slices.Backward(phases) {
 		s := stage{Phase: phase, next: next}
-		for i, lane := range phase.Lanes {
+		for _, lane := range phase.Lanes {
 			s.lanes = append(s.lanes, p.link(lane, noStage))
-			p.lastOf(s.lanes[i]).ends = int32(i)
 		}
-		s.followers = followersOf(phase.After)
 		next = p.add(s)
 	}
 	return p.add(stage{next: next})
-}
-
-func (p *program) lastOf(id stageID) *stage {
-	for p.stages[id].next != noStage {
-		id = p.stages[id].next
-	}
-	return &p.stages[id]
-}
-
-func followersOf(after [][]int) [][]int32 {
-	if after == nil {
-		return nil
-	}
-	followers := make([][]int32, len(after))
-	for lane, earlier := range after {
-		for _, before := range earlier {
-			followers[before] = append(followers[before], int32(lane))
-		}
-	}
-	return followers
 }
 
 func (p *program) add(s stage) stageID {

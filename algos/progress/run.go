@@ -29,6 +29,9 @@ func (m *Machine) run(id strandID) {
 
 func (m *Machine) runStep(id strandID, s *strand) {
 	m.step.Reset()
+	if s.owner != 0 {
+		m.step.Task, m.step.Iteration = m.tasks[s.owner], s.iteration
+	}
 	m.program.stages[s.stage].Emit(&m.step, s.rank, int(s.step))
 	if len(m.step.Needs) > 0 {
 		m.startGraph(id, s)
@@ -115,58 +118,38 @@ func (m *Machine) nextStage(id strandID) {
 		}
 		s.steps = int32(max(steps, 0))
 	}
-	s.pending[PoolSlot] += int32(len(stage.lanes))
-	rank := s.rank
-	if stage.After != nil {
-		m.countUnmet(id, stage)
-	}
-	for i, lane := range stage.lanes {
-		if stage.After == nil || len(stage.After[i]) == 0 {
-			m.spawn(strand{rank: rank, parent: id, stage: lane})
-		}
-	}
-}
-
-func (m *Machine) countUnmet(parent strandID, of *stage) {
-	unmet := m.unmet[parent][:0]
-	for _, earlier := range of.After {
-		unmet = append(unmet, int32(len(earlier)))
-	}
-	m.unmet[parent] = unmet
-}
-
-// spawnFollowers starts the lanes that waited only for one that has ended.
-func (m *Machine) spawnFollowers(ended strand) {
-	of := &m.program.stages[m.strands[ended.parent].stage]
-	if of.followers == nil {
+	if stage.Graph != nil {
+		m.beginTasks(id, stage.Graph)
 		return
 	}
-	unmet := m.unmet[ended.parent]
-	for _, lane := range of.followers[m.program.stages[ended.stage].ends] {
-		unmet[lane]--
-		if unmet[lane] == 0 {
-			m.spawn(strand{rank: ended.rank, parent: ended.parent, stage: of.lanes[lane]})
-		}
+	s.pending[PoolSlot] += int32(len(stage.lanes))
+	for _, lane := range stage.lanes {
+		// Running it at once keeps the order independent of which slot it got.
+		m.run(m.newLane(id, lane))
 	}
 }
 
-func (m *Machine) spawn(lane strand) {
-	id := strandID(len(m.strands))
-	if last := len(m.idle) - 1; last >= 0 {
-		id, m.idle = m.idle[last], m.idle[:last]
-		m.strands[id] = lane
-	} else {
+func (m *Machine) newLane(parent strandID, start stageID) strandID {
+	above := &m.strands[parent]
+	lane := strand{rank: above.rank, parent: parent, owner: above.owner, iteration: above.iteration, stage: start}
+	last := len(m.idle) - 1
+	if last < 0 {
 		m.strands = append(m.strands, lane)
+		return strandID(len(m.strands) - 1)
 	}
-	// Running it at once keeps the order independent of which slot it got.
-	m.run(id)
+	id := m.idle[last]
+	m.idle = m.idle[:last]
+	m.strands[id] = lane
+	return id
 }
 
 func (m *Machine) end(id strandID, s *strand) {
 	s.state = ended
 	if s.parent != noStrand {
 		parent := s.parent
-		m.spawnFollowers(*s)
+		if s.owner == id {
+			m.endTask(id)
+		}
 		m.idle = append(m.idle, id)
 		m.Complete(Ticket{strand: parent, slot: PoolSlot})
 		return

@@ -80,6 +80,12 @@ func (o *Op) Group() GroupID { return GroupID(o.Peer) }
 // Duration is how long a Compute takes.
 func (o *Op) Duration() units.Time { return units.Time(o.operand) }
 
+// overhead is the tag that marks such a Compute.
+const overhead Tag = 1
+
+// IsOverhead reports whether a Compute is a cost of communicating.
+func (o *Op) IsOverhead() bool { return o.Tag == overhead }
+
 // InFlight is the number of pooled operations that a Wait leaves in flight.
 func (o *Op) InFlight() int32 { return int32(o.operand) }
 

@@ -97,7 +97,8 @@ type Hop struct {
 
 // AsStreams is the schedule in which each rank only takes part in its stream, as a source of a group.
 func (s Schedule) AsStreams() Schedule {
-	groupOf := make([]GroupID, s.Ranks)
+	const none = -1
+	groupOf := slices.Repeat([]GroupID{none}, s.Ranks)
 	s.Groups = slices.Clip(s.Groups)
 	for i, stream := range s.Streams {
 		ranks := stream.Ranks
@@ -110,6 +111,10 @@ func (s Schedule) AsStreams() Schedule {
 		s.Groups = append(s.Groups, Group{Sources: ranks, Stream: &s.Streams[i]})
 	}
 	s.Streams = nil
-	s.Phases = []Phase{Once("stream", func(step *Step, rank Rank) { step.GroupSend(groupOf[rank], Span{}) })}
+	s.Phases = []Phase{Once("stream", func(step *Step, rank Rank) {
+		if groupOf[rank] != none {
+			step.GroupSend(groupOf[rank], Span{})
+		}
+	})}
 	return s
 }

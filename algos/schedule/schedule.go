@@ -30,6 +30,8 @@ type Schedule struct {
 	Channels int
 	// Streams, if there are any, describe all the phases once more.
 	Streams []Stream
+	// Graph is nil unless the schedule was made of one.
+	Graph *Graph
 	// Launches is set if its phases pay for starting each call on a GPU.
 	Launches bool
 	// Plan is zero unless multicasts were planned.
@@ -60,8 +62,8 @@ type Phase struct {
 	Emit func(s *Step, rank Rank, step int)
 	// Lanes, in place of Steps and Emit, are sequences of phases that a rank runs side by side.
 	Lanes [][]Phase
-	// After, if not nil, lists for each lane the earlier ones that the rank must have ended before it.
-	After [][]int
+	// Graph, if not nil, has the rank run a lane for each of its tasks, and no others. See [Work.LaneOf].
+	Graph *Graph
 }
 
 // New makes a schedule of the given phases.

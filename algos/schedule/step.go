@@ -17,7 +17,10 @@ type Step struct {
 	Needs []Need
 	// WithoutLocalWork drops copies and reductions, for a consumer to which they mean nothing.
 	WithoutLocalWork bool
-	dropped          Op
+	// Task is the one of a graph that the step is part of, and Iteration counts the rank's from zero.
+	Task      *Task
+	Iteration int32
+	dropped   Op
 }
 
 // Need makes one operation wait for another. Both are indices into Step.Ops.
@@ -56,6 +59,9 @@ func (s *Step) Compute(duration units.Time) *Op {
 	op.operand = int64(duration)
 	return op
 }
+
+// Overhead is a Compute that is a cost of communicating.
+func (s *Step) Overhead(duration units.Time) { s.Compute(duration).Tag = overhead }
 
 // Copy overwrites into with as many bytes, read from the start of from.
 func (s *Step) Copy(into, from Span) *Op { return s.local(Copy, into, from) }

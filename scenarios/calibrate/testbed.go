@@ -44,9 +44,10 @@ func newTestbed(d *spec.Document, options study.Options) (*testbed, error) {
 	}
 	p.IgnoresTimedFailures()
 	p.IgnoresPlanning()
-	p.Require(false, "the run command", "recovery", "job.size", "job.mix", "job.steps")
+	p.Require(false, "the run command", "recovery", "job.size", "job.mix", "job.steps", "job.chakra")
 	p.Job.Mix = nil
 	p.Job.Steps = nil
+	p.Job.Chakra = ""
 	return &testbed{Point: p, Site: site, takesNotes: true}, nil
 }
 

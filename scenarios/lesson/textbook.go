@@ -72,7 +72,7 @@ func timeLesson(ctx context.Context, config sim.Config, e *Explained) (*Timing, 
 	t.Terms = []Term{
 		term("latency", rounds*units.SecondsOf(each.Latency), all.Latency, c.ofLatency()),
 		term("bytes", rounds*units.SecondsOf(each.Transfer+each.Contention)+units.Seconds(e.Cost.Beta)*t.Beta, all.Transfer+all.Contention, c.ofBytes(t.Beta)),
-		term("hosts", rounds*units.SecondsOf(each.Host)+units.Seconds(e.Cost.Gamma)*t.Gamma, all.Host, c.ofHosts()),
+		term("hosts", rounds*units.SecondsOf(each.Host)+units.Seconds(e.Cost.Gamma)*t.Gamma, all.Host+all.Compute, c.ofHosts()),
 	}
 	for _, term := range t.Terms {
 		t.Textbook += term.Textbook

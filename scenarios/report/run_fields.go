@@ -21,13 +21,13 @@ type field struct {
 	exact  func(*result) string
 }
 
-var runFields = []field{
-	{label: "  of which", rounded: func(r *result) string { return causes(r.Parts) }},
+var runFields = slices.Concat([]field{
+	{label: "  of which", rounded: func(r *result) string { return namedTimes(partNames, partTimes(r.Parts)) }},
 	{label: "protocol", heading: "protocol", rounded: protocol, record: "protocol", exact: protocol},
 	{label: "channels", heading: "channels", rounded: channels, record: "channels", exact: channels},
 	{
 		label: "simulated as", rounded: func(r *result) string { return onlyIf(r.Streamed, "a stream for each pipeline") },
-		record: "streamed", exact: func(r *result) string { return onlyIf(r.Protocol != "", strconv.FormatBool(r.Streamed)) },
+		record: "streamed", exact: func(r *result) string { return onlyIf(r.Protocol != "" || r.Streamed, strconv.FormatBool(r.Streamed)) },
 	},
 	{label: "steps", heading: "steps", rounded: steps, record: "steps", exact: steps},
 	{
@@ -38,14 +38,8 @@ var runFields = []field{
 	{record: "transfer_s", exact: func(r *result) string { return exact(r.Parts.Transfer) }},
 	{record: "contention_s", exact: func(r *result) string { return exact(r.Parts.Contention) }},
 	{record: "host_s", exact: func(r *result) string { return exact(r.Parts.Host) }},
-	{
-		label: "compute", heading: "compute", rounded: func(r *result) string { return given(r.Compute, scenarios.Seconds.String) },
-		record: "compute_s", exact: func(r *result) string { return given(r.Compute, exact) },
-	},
-	{
-		label: "exposed communication", heading: "exposed", rounded: func(r *result) string { return given(r.Exposed, scenarios.Seconds.String) },
-		record: "exposed_communication_s", exact: func(r *result) string { return given(r.Exposed, exact) },
-	},
+	{record: "compute_s", exact: func(r *result) string { return exact(r.Parts.Compute) }},
+}, workloadFields(), []field{
 	{
 		label: "communication", heading: "communication", rounded: communicationShare,
 		record: "communication_share", exact: func(r *result) string { return exact(*cmp.Or(r.CommunicationShare, new(1.0))) },
@@ -71,7 +65,7 @@ var runFields = []field{
 		label: "connecting before", rounded: func(r *result) string { return positive(r.Startup) },
 		record: "startup_s", exact: func(r *result) string { return exact(r.Startup) },
 	},
-}
+})
 
 // firstRecords keep the places that they had in format 1. Any other follows them.
 var firstRecords = []string{
@@ -141,10 +135,19 @@ func communicationShare(r *result) string {
 	return percent(*r.CommunicationShare)
 }
 
-func causes(p scenarios.Parts) string {
+var partNames = []string{"latency", "transfer", "contention", "host", "compute", "bubble", "failures"}
+
+func partTimes(p scenarios.Parts) []scenarios.Seconds {
+	return []scenarios.Seconds{p.Latency, p.Transfer, p.Contention, p.Host, p.Compute, p.Bubble, p.Failures}
+}
+
+// namedTimes leaves out those that are zero.
+func namedTimes(names []string, times []scenarios.Seconds) string {
 	var named []string
-	for _, row := range facts("latency", positive(p.Latency), "transfer", positive(p.Transfer), "contention", positive(p.Contention), "host", positive(p.Host), "failures", positive(p.Failures)).Rows {
-		named = append(named, strings.Join(row, " "))
+	for i, time := range times {
+		if time > 0 {
+			named = append(named, names[i]+" "+time.String())
+		}
 	}
 	return strings.Join(named, ", ")
 }

@@ -115,14 +115,14 @@ func crossovers(series []chart.Series, unit chart.Unit) (marks []chart.Mark) {
 func causeBars(summaries []summary, like *result) chart.Figure {
 	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.Typical.Size != like.Size })
 	shared, labels := tellApart(summaries, func(s *summary) []string { return runTraits(s.Typical) })
-	bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}, Parts: []string{"latency", "transfer", "contention", "failures", "host"}}
+	bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}, Parts: []string{"latency", "transfer", "contention", "failures", "host", "compute", "bubble"}}
 	best := mostFinishing(summaries)
 	for i, s := range summaries {
 		r, p := s.Typical, s.Typical.Parts
 		bar := chart.Bar{Label: labels[i], Note: finishingNote(s.Finishing.Value)}
 		if finishesAsOften(&s, best) {
 			bar.Note = r.Time.String()
-			bar.Parts = []float64{float64(p.Latency), float64(p.Transfer), float64(p.Contention), float64(p.Failures), float64(p.Host)}
+			bar.Parts = []float64{float64(p.Latency), float64(p.Transfer), float64(p.Contention), float64(p.Failures), float64(p.Host), float64(p.Compute), float64(p.Bubble)}
 		}
 		bars.Bars = append(bars.Bars, bar)
 	}

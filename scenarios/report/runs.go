@@ -52,6 +52,7 @@ func runBlocks(results []result) (blocks []Block) {
 	}
 	if len(results) > 0 {
 		blocks = append(blocks, failureBlocks(results, summaries)...)
+		blocks = append(blocks, jobBlocks(summaries)...)
 	}
 	for i := range results {
 		if r := &results[i]; r.Traffic != nil {
@@ -74,6 +75,9 @@ func trafficTable(r *result) Table {
 }
 
 func algorithmName(r *result) string {
+	if r.Algorithm == r.Operation && r.Workload != nil {
+		return ""
+	}
 	return r.Algorithm + onlyIf(r.Planner != "", " ("+r.Planner+")") + onlyIf(r.Ran != "", " -> "+r.Ran)
 }
 
@@ -192,7 +196,7 @@ func runRecords(results []result) Table {
 		{"planner", func(r *result) string { return r.Planner }},
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
-	}, groupRecords(results), failureRecords(results), packetRecords(results), later, deliveryRecords(results),
+	}, groupRecords(results), failureRecords(results), packetRecords(results), later, deliveryRecords(results), jobRecords(results),
 		sweepRecords(results, func(r *result) scenarios.Swept { return r.Sweep }),
 		trialColumns(func(r *result) *sites.Trial { return &r.Trial }))
 	table := tabulate(results, columns...)

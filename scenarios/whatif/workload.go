@@ -128,6 +128,7 @@ func runAll[T any](ctx context.Context, count int, options scenarios.Options, ru
 	}
 	options.Progress = nil
 	options.Warn = nil
+	options.OnlyMeasured = true
 	options.Workers = max(1, outer.Width()/max(count, 1))
 	return sweep.Map(ctx, count, outer, func(ctx context.Context, i int) (T, error) { return run(ctx, i, options) })
 }

@@ -1,6 +1,9 @@
 package hardware
 
-import "github.com/fabricsim/fabricsim/topology/units"
+import (
+	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/topology/units"
+)
 
 // GPU applies to jobs whose buffers are in GPU memory. The n-th rank of a host uses its n-th GPU.
 type GPU struct {
@@ -14,6 +17,8 @@ type GPU struct {
 	Direct  Direct  `key:"direct"`
 	Staging Staging `key:"staging"`
 	NCCL    NCCL    `key:"nccl"`
+	// Compute times training, and traces that have no durations.
+	Compute algos.Processor `key:"compute"`
 }
 
 // NVLink joins the GPUs of a host.

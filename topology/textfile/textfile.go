@@ -24,6 +24,16 @@ const gzipMagic = "\x1f\x8b"
 // mark, and may be gzipped. Line ends stay as they are. A file that is or expands to more than limit
 // bytes is refused, and errors name it.
 func Read(path string, limit units.Bytes) (string, error) {
+	return read(path, limit, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+}
+
+// ReadBytes is Read for a file that holds no text.
+func ReadBytes(path string, limit units.Bytes) ([]byte, error) {
+	content, err := read(path, limit, transform.Nop)
+	return []byte(content), err
+}
+
+func read(path string, limit units.Bytes, decoder transform.Transformer) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
@@ -47,7 +57,7 @@ func Read(path string, limit units.Bytes) (string, error) {
 			return "", fmt.Errorf("%s is a damaged or truncated gzip file: %w", path, err)
 		}
 	}
-	decoded := &io.LimitedReader{R: transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())), N: int64(limit) + 1}
+	decoded := &io.LimitedReader{R: transform.NewReader(content, decoder), N: int64(limit) + 1}
 	pieces, err := readPieces(decoded, size)
 	if err != nil {
 		return "", err

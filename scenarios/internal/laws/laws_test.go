@@ -87,7 +87,7 @@ func sameWithEach(s scenario, r *scenarios.Result, key string, entries ...table)
 
 func operationOf(r *scenarios.Result) *algos.Operation {
 	operation, _ := catalog.Operation(r.Operation)
-	return cmp.Or(operation, steps.Operation)
+	return cmp.Or(operation, steps.Algorithm(r.Operation, "", 0).Operation)
 }
 
 // wholeTime is the time on the clock, of which a ping-pong reports half.
@@ -286,12 +286,12 @@ func accounts(_ scenario, r *scenarios.Result) error {
 		return nil
 	}
 	p := r.Parts
-	parts := []scenarios.Seconds{p.Latency, p.Transfer, p.Contention, p.Host, p.Failures}
-	if sum := p.Latency + p.Transfer + p.Contention + p.Host + p.Failures; slices.Min(parts) < 0 || differs(sum, r.Time, rounding) {
+	parts := []scenarios.Seconds{p.Latency, p.Transfer, p.Contention, p.Host, p.Compute, p.Bubble, p.Failures}
+	if sum := p.Latency + p.Transfer + p.Contention + p.Host + p.Compute + p.Bubble + p.Failures; slices.Min(parts) < 0 || differs(sum, r.Time, rounding) {
 		return fmt.Errorf("the parts of %v are %v", r.Time, parts)
 	}
-	if r.Compute != nil && *r.Compute > r.Time*(1+extension) {
-		return fmt.Errorf("%v of compute are done in %v", *r.Compute, r.Time)
+	if err := accountsOfWorkload(r); err != nil {
+		return err
 	}
 	if r.LowerBound < 0 || r.LowerBound > r.Time*(1+rounding) {
 		return fmt.Errorf("the bound on %v is %v", r.Time, r.LowerBound)
@@ -308,6 +308,21 @@ func accounts(_ scenario, r *scenarios.Result) error {
 	}
 	_, err := json.Marshal(r)
 	return err
+}
+
+func accountsOfWorkload(r *scenarios.Result) error {
+	w := r.Workload
+	if w == nil {
+		return nil
+	}
+	whole := w.StepTime * scenarios.Seconds(max(r.Iterations, 1))
+	if min(w.Compute, w.Bubble, w.Exposed) < 0 || differs(w.Compute+w.Bubble, w.Perfect, rounding) || differs(w.Perfect+w.Exposed, whole, rounding) {
+		return fmt.Errorf("%v are divided as %+v", whole, w)
+	}
+	if k := w.ByKind; k != nil && differs(k.Tensor+k.Context+k.Expert+k.Pipeline+k.Data+w.Perfect, whole, rounding) {
+		return fmt.Errorf("%v exposed are divided as %+v", w.Exposed, k)
+	}
+	return nil
 }
 
 func agreesWithEveryIteration(s scenario, r *scenarios.Result) error {
@@ -333,7 +348,7 @@ func honestRuns(s scenario, _ *scenarios.Result) error {
 	if !s.has("failures") || s.mayBeExtended() {
 		return nil
 	}
-	if !s.has("job.steps") {
+	if !s.has("job.steps") && !s.has("job.training") && !s.has("job.chakra") {
 		s = s.with("job.algorithm", list{s.get("job.algorithm"), "ompi"})
 	}
 	results, err := s.with("trials", 3).runAll(scenarios.Options{})

@@ -56,7 +56,7 @@ func listFates(fates []sim.Fate) Fates {
 }
 
 // record explains the time by the undisturbed run, and puts what is left down to failures.
-func (d *disturbed) record(r *Result, undisturbed *steady.Curve, outcome *recovery.Outcome) {
+func (d *disturbed) record(r *Result, undisturbed *steady.Curve, t timing, outcome *recovery.Outcome) {
 	job := d.jobs[0]
 	share := reportedShare(job)
 	d.noteDoubt(job, max(undisturbed.Doubt, outcome.Doubt))
@@ -76,7 +76,7 @@ func (d *disturbed) record(r *Result, undisturbed *steady.Curve, outcome *recove
 		r.recordSent(&outcome.Sent)
 		return
 	}
-	r.record(job, d.intact, timingOfAll(undisturbed, job.Compute))
+	r.record(job, d.intact, t)
 	r.recordSent(&outcome.Sent)
 	r.stretch(share*outcome.Time, share*outcome.Lost, outcome.Useful)
 	if outcome.Whole != nil {
@@ -110,6 +110,9 @@ func (r *Result) stretch(time, lost units.Seconds, useful float64) {
 	r.LowerBound = min(r.LowerBound, time)
 	r.AlgorithmBandwidth *= useful / r.Slowdown
 	r.BusBandwidth *= useful / r.Slowdown
+	if r.Workload != nil {
+		r.Tokens /= r.Slowdown
+	}
 	if r.Busiest != nil && lost > 0 {
 		r.Busiest.Utilisation *= shareOf(kept, time)
 	}

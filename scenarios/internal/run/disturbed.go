@@ -63,8 +63,12 @@ func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []wo
 	if errors.Is(err, recovery.ErrTooManyFaults) {
 		return &settings.KeyError{Key: "failures", Err: err}
 	}
+	if err != nil {
+		return err
+	}
+	t, err := d.timeWhole(ctx, config, undisturbed.Curve)
 	if err == nil {
-		d.record(result, undisturbed.Curve, &outcome)
+		d.record(result, undisturbed.Curve, t, &outcome)
 	}
 	return err
 }

@@ -14,7 +14,9 @@ import (
 // steadyJob says what may keep a run's iterations from being alike.
 func (r *Runner) steadyJob(config sim.Config) steady.Job {
 	p := r.Point
+	graph := config.Job.Schedule.Graph
 	return steady.Job{
+		Alike: graph != nil && graph.ByKind, Noisy: graph != nil && graph.Noise.Jitter > 0,
 		Iterations: max(config.Job.Iterations, 1), Compute: config.Job.Compute, Plain: p.Study.EveryIteration,
 		Remembers: p.Routing.Adaptive || p.Rails > 1 && p.Fabric.RailPolicy == hardware.RoundRobin,
 		// A study of failures at random times has many trials, and asks for their times.

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
@@ -55,9 +57,10 @@ type Result struct {
 	// Iterations and CommunicationShare are given for a job of several iterations.
 	Iterations         int      `json:"iterations,omitempty"`
 	CommunicationShare *float64 `json:"communication_share,omitempty"`
-	// Compute and Exposed are given for a job of steps: its time on a perfect network, and what its calls add to that.
-	Compute *units.Seconds `json:"compute_s,omitempty"`
-	Exposed *units.Seconds `json:"exposed_communication_s,omitempty"`
+	// Workload is given for a job that is a graph.
+	*Workload
+	// Jobs is given if there are several, and starts with this one.
+	Jobs []Neighbour `json:"jobs,omitempty"`
 	// Startup is spent on connections before the clock starts.
 	Startup units.Seconds `json:"startup_s,omitempty"`
 	Sweep   spec.Swept    `json:"sweep,omitempty"`
@@ -84,6 +87,8 @@ type Parts struct {
 	Transfer   units.Seconds `json:"transfer_s"`
 	Contention units.Seconds `json:"contention_s"`
 	Host       units.Seconds `json:"host_s"`
+	Compute    units.Seconds `json:"compute_s,omitempty"`
+	Bubble     units.Seconds `json:"bubble_s,omitempty"`
 	// Failures is the time lost to failures, checkpoints and logging.
 	Failures units.Seconds `json:"failures_s,omitempty"`
 }
@@ -102,6 +107,9 @@ func (r *Result) describe(job workload.Staged, config sim.Config) {
 	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
 	r.Steps, r.Segment = config.Job.Schedule.Plan.Steps, config.Job.Schedule.Plan.Segment
 	r.Protocol, r.Channels, r.Streamed = config.Job.Schedule.Protocol, config.Job.Schedule.Channels, config.Job.Streamed
+	if graph := config.Job.Schedule.Graph; graph != nil {
+		r.Streamed = slices.ContainsFunc(graph.Calls, func(call schedule.Call) bool { return call.Streamed })
+	}
 	if job.Iterations > 1 {
 		r.Iterations = job.Iterations
 	}
@@ -130,10 +138,9 @@ func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
 	r.recordSent(&t.sent)
 	between := units.SecondsOf(job.Compute) * units.Seconds(iterations-1)
 	communication := max(0, t.time-between)
-	if inSteps, hasSteps := job.Computes(); hasSteps {
-		r.Compute = new(inSteps*units.Seconds(iterations) + between)
-		communication = max(0, t.time-*r.Compute-r.Parts.Failures)
-		r.Exposed = &communication
+	if graph := config.Job.Schedule.Graph; graph != nil {
+		r.recordWorkload(job, graph, &t)
+		communication = r.Exposed
 	}
 	if communication > t.time*1e-14 {
 		algorithm, bus := job.Call.Operation.Volume(job.Call.OfTeam(0))
@@ -141,7 +148,7 @@ func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
 		r.AlgorithmBandwidth = algorithm * perSecond
 		r.BusBandwidth = bus * perSecond
 	}
-	if iterations > 1 || r.Exposed != nil {
+	if iterations > 1 || r.Workload != nil {
 		r.CommunicationShare = new(shareOf(communication, t.time))
 	}
 	if t.busiest.Name != "" {

@@ -22,7 +22,7 @@ import (
 func Run(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Result], error) {
 	return study.Ask(ctx, d, options, func(p *study.Point) (study.Question[Result], error) {
 		l, err := workload.LineUp(p)
-		r := &Runner{Lineup: l}
+		r := &Runner{Lineup: l, compares: !options.OnlyMeasured}
 		return study.Question[Result]{Cases: len(l.Cases), Answer: r.Answer}, err
 	})
 }
@@ -32,6 +32,8 @@ type Runner struct {
 	*workload.Lineup
 	// undisturbed holds, by case, what the trials of an exhaustive study share.
 	undisturbed sync.Map
+	// compares is set if every job is timed, alone and among the others.
+	compares bool
 	// watched, if not nil, takes the recording of the run.
 	watched *Watched
 }
@@ -64,6 +66,9 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 	} else {
 		err = r.runUndisturbed(ctx, site, job, config, &result)
 	}
+	if err == nil && r.compares && len(jobs) > 1 && result.Status == study.OK {
+		err = r.timeNeighbours(ctx, jobs, config, &result)
+	}
 	if errors.Is(err, network.ErrGaveUp) {
 		result.Status = study.Failed
 		result.Reason = err.Error()
@@ -81,7 +86,11 @@ func (r *Runner) runUndisturbed(ctx context.Context, site *sites.Site, job workl
 		return err
 	}
 	r.noteDoubt(job, curve.Doubt)
-	result.record(job, config, timingOfAll(curve, job.Compute))
+	t, err := r.timeWhole(ctx, config, curve)
+	if err != nil {
+		return err
+	}
+	result.record(job, config, t)
 	if config.Receipts {
 		result.Delivery = deliveryOf(receiptsOf(curve), job.Call.Roots(), nil)
 	}

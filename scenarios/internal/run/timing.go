@@ -1,6 +1,8 @@
 package run
 
 import (
+	"context"
+
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/steady"
 	"github.com/fabricsim/fabricsim/sim"
@@ -16,16 +18,27 @@ type timing struct {
 	busiest sim.Load
 	busy    units.Seconds
 	sent    recovery.Tally
+	// These are for a graph: its time on a perfect network, and the shares of its kinds of parallelism.
+	perfect units.Seconds
+	blame   sim.Blame
 }
 
 func timingOf(run *sim.Result) timing {
 	p := run.Parts
 	t := timing{
 		time: units.SecondsOf(run.Time), lowerBound: units.SecondsOf(run.LowerBound), bottleneck: run.Bottleneck(), busiest: run.Busiest, busy: units.SecondsOf(run.Busiest.Busy),
-		parts: Parts{Latency: units.SecondsOf(p.Latency), Transfer: units.SecondsOf(p.Transfer), Contention: units.SecondsOf(p.Contention), Host: units.SecondsOf(p.Host)},
+		parts: Parts{Latency: units.SecondsOf(p.Latency), Transfer: units.SecondsOf(p.Transfer), Contention: units.SecondsOf(p.Contention), Host: units.SecondsOf(p.Host), Compute: units.SecondsOf(p.Compute)},
+		blame: run.Blame,
 	}
 	t.sent.Add(run, 1, nil)
 	return t
+}
+
+// timeWhole adds what needs a run of its own.
+func (r *Runner) timeWhole(ctx context.Context, config sim.Config, curve *steady.Curve) (t timing, err error) {
+	t = timingOfAll(curve, config.Job.Compute)
+	t.perfect, err = r.timePerfectly(ctx, config)
+	return t, err
 }
 
 // timingOfAll extends the figures of a curve's longest run by their growth since the run before.
@@ -46,11 +59,12 @@ func timingOfAll(curve *steady.Curve, compute units.Time) timing {
 		Latency:    extend(long.parts.Latency, short.parts.Latency),
 		Transfer:   extend(long.parts.Transfer, short.parts.Transfer),
 		Contention: extend(long.parts.Contention, short.parts.Contention),
-		Host:       max(0, extend(long.parts.Host-computed(curve.Longer.Iterations), short.parts.Host-computed(curve.Shorter.Iterations))),
+		Host:       extend(long.parts.Host, short.parts.Host),
+		Compute:    max(0, extend(long.parts.Compute-computed(curve.Longer.Iterations), short.parts.Compute-computed(curve.Shorter.Iterations))),
 	}
 	parts = parts.summingTo(max(0, curve.Time-all))
-	parts.Host += min(all, curve.Time)
-	t := timing{time: curve.Time, parts: parts, busiest: long.busiest}
+	parts.Compute += min(all, curve.Time)
+	t := timing{time: curve.Time, parts: parts, busiest: long.busiest, blame: long.blame}
 	t.lowerBound = min(t.time, max(t.time-parts.Contention, extend(long.lowerBound, short.lowerBound)))
 	times := float64(curve.Iterations) / float64(curve.Longer.Iterations)
 	t.sent.Add(&curve.Longer.Result, times, nil)
@@ -77,16 +91,16 @@ func (t *timing) shrunk() sim.Result {
 	p := t.parts
 	return sim.Result{
 		Time: units.Second, Busiest: sim.Load{Name: t.busiest.Name, Busy: share(t.busy)},
-		Parts: sim.Parts{Latency: share(p.Latency), Transfer: share(p.Transfer), Contention: share(p.Contention), Host: share(p.Host)},
+		Parts: sim.Parts{Latency: share(p.Latency), Transfer: share(p.Transfer), Contention: share(p.Contention), Host: share(p.Host), Compute: share(p.Compute)},
 	}
 }
 
 func (p Parts) times(factor units.Seconds) Parts {
-	return Parts{factor * p.Latency, factor * p.Transfer, factor * p.Contention, factor * p.Host, factor * p.Failures}
+	return Parts{factor * p.Latency, factor * p.Transfer, factor * p.Contention, factor * p.Host, factor * p.Compute, factor * p.Bubble, factor * p.Failures}
 }
 
 func (p Parts) summingTo(total units.Seconds) Parts {
-	sum := p.Latency + p.Transfer + p.Contention + p.Host + p.Failures
+	sum := p.Latency + p.Transfer + p.Contention + p.Host + p.Compute + p.Bubble + p.Failures
 	if sum == 0 {
 		return Parts{Host: total}
 	}

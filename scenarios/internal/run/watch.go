@@ -56,7 +56,7 @@ func Watch(ctx context.Context, d *spec.Document, options study.Options, result 
 // simulateOnce is [sim.Run], recorded if the run is watched and this part of it is worth seeing.
 func (r *Runner) simulateOnce(ctx context.Context, config sim.Config) (sim.Result, error) {
 	// One iteration that nothing disturbs needs no laps, and may have a million ranks.
-	config.Laps = r.Point.Job.Iterations > 1 || r.Point.IsDisturbed()
+	config.Laps = max(r.Point.Job.Iterations, config.Job.Iterations) > 1 || config.Job.Schedule.Graph != nil || r.Point.IsDisturbed()
 	w := r.watched
 	if w == nil {
 		return sim.Run(ctx, config)

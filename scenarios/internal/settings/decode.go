@@ -61,6 +61,9 @@ func convert(from, to reflect.Value) (Value, error) {
 		return fresh.Elem().Interface(), err
 	}
 	if to.Kind() == reflect.Struct {
+		if _, isTable := value.(table); !isTable && loneKeyOf(to.Type()) != "" {
+			return table{loneKeyOf(to.Type()): value}, nil
+		}
 		return value, checkKeys(value, to.Type())
 	}
 	if to.Kind() == reflect.Slice {
@@ -181,6 +184,16 @@ func checkKeys(value Value, of reflect.Type) error {
 		return fmt.Errorf("expected keys under it, out of %s", strings.Join(known, ", "))
 	}
 	return Tree{given}.CheckKeys(known)
+}
+
+// loneKeyOf is the key, if any, whose value may stand for a whole struct.
+func loneKeyOf(of reflect.Type) string {
+	for _, field := range Fields(of) {
+		if field.Tag.Get("stands") == "alone" {
+			return field.Key
+		}
+	}
+	return ""
 }
 
 // KeysOf lists the keys right under a struct.

@@ -46,6 +46,9 @@ func describe(of reflect.Type, key string, names func(string) []string) *Schema 
 		for _, field := range Fields(of) {
 			schema.Properties[field.Key] = describe(field.Type, joinKeys(key, field.Key), names)
 		}
+		if lone := loneKeyOf(of); lone != "" {
+			return &Schema{AnyOf: []*Schema{schema.Properties[lone], schema}}
+		}
 		return schema
 	case reflect.String:
 		return &Schema{Type: []string{"string", "number"}, Enum: Choices(of), Examples: names(key)}

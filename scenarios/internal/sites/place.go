@@ -54,6 +54,9 @@ func (s *Site) Place(key string, job *spec.Job, ranks int, reserved []topology.H
 	if job.Placement == spec.Random {
 		sweep.Draw(s.Random(key+".placement"), hosts, needed)
 	}
+	if job.Placement == spec.Packed {
+		hosts = s.pack(hosts, needed)
+	}
 	if perHost == 1 {
 		return hosts[:ranks], nil
 	}

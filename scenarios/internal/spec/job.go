@@ -7,6 +7,8 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/algos/steps/chakra"
+	"github.com/fabricsim/fabricsim/algos/steps/training"
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -33,7 +35,7 @@ type Job struct {
 	Buffers      Buffers           `key:"buffers"`
 	Protocol     schedule.Protocol `key:"protocol" uses:"protocol"`
 	// Streams says when the flow engine carries NCCL's pipelines whole.
-	Streams Streams `key:"streams" uses:"protocol"`
+	Streams Shortcut `key:"streams" uses:"protocol"`
 	// Matrix gives the blocks of an alltoallv, by sender and then receiver. Skew makes them from the size instead.
 	Matrix [][]units.Bytes `key:"matrix" uses:"blocks"`
 	Skew   float64         `key:"skew" range:"0..16" uses:"blocks"`
@@ -47,8 +49,39 @@ type Job struct {
 	Mix []Ingredient `key:"mix"`
 	// Steps makes it a graph of compute and calls.
 	Steps []Step `key:"steps"`
+	// Training generates such a graph, and Chakra names the files of one. Trace has what those lack.
+	Training *training.Settings `key:"training"`
+	Chakra   string             `key:"chakra" names:"file"`
+	Trace    chakra.Supplement  `key:"trace"`
+	// Fold says when the calls of training are timed once, and not each time.
+	Fold Shortcut `key:"fold"`
+	// Jitter is the standard deviation of a graph's compute, over its mean.
+	Jitter     Share       `key:"jitter" uses:"tasks"`
+	Stragglers *Stragglers `key:"stragglers" uses:"tasks"`
+	Grid       []int       `key:"grid" range:"1..ranks" uses:"grid"`
 	// Group divides the ranks into groups, which all make the call at once.
 	Group *Group `key:"group"`
+}
+
+// Sources lists the keys that make the job a graph, of which it may have one.
+func (j *Job) Sources() (keys []string) {
+	if j.Steps != nil {
+		keys = append(keys, "steps")
+	}
+	if j.Training != nil {
+		keys = append(keys, "training")
+	}
+	if j.Chakra != "" {
+		keys = append(keys, "chakra")
+	}
+	return keys
+}
+
+// Stragglers are ranks that compute slowly: those listed, or so many at random.
+type Stragglers struct {
+	Ranks    []schedule.Rank `key:"ranks" range:"0..last rank"`
+	Count    *Amount         `key:"count"`
+	Slowdown float64         `key:"slowdown" range:"1..1000000"`
 }
 
 // Flow is one transfer of the flows pattern, between ranks.
@@ -109,7 +142,7 @@ var KeyUses = sync.OnceValue(func() (uses []KeyUse) {
 	named := map[string]algos.Settings{
 		"size": algos.UsesSize, "element": algos.UsesElement, "root": algos.UsesRoot, "segment": algos.UsesSegment, "fanout": algos.UsesFanout,
 		"offset": algos.UsesOffset, "flows": algos.UsesFlows, "io": algos.UsesServers, "rules": algos.UsesRules,
-		"protocol": algos.UsesProtocol, "blocks": algos.UsesBlocks,
+		"protocol": algos.UsesProtocol, "blocks": algos.UsesBlocks, "tasks": algos.UsesTasks, "grid": algos.UsesGrid,
 	}
 	for _, field := range settings.Fields(reflect.TypeFor[Job]()) {
 		if setting, tagged := named[field.Tag.Get("uses")]; tagged {

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/fabricsim/fabricsim/algos/steps/chakra"
 	"github.com/fabricsim/fabricsim/scenarios/internal/builtin"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 )
@@ -13,7 +14,11 @@ import (
 // Files lists the path of every file that the document names, in its sweep and variants too.
 func (d *Document) Files() (paths []string) {
 	d.renameFiles(func(name string) string {
-		paths = append(paths, d.Path(name))
+		traces, groups, _ := chakra.Files(d.Path(name)) // Only a trace's name stands for several.
+		paths = append(append(paths, d.Path(name)), traces...)
+		if groups != "" {
+			paths = append(paths, groups)
+		}
 		return name
 	})
 	return paths

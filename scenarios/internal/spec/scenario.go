@@ -26,6 +26,7 @@ type Scenario struct {
 	Fabric      Fabric          `key:"fabric"`
 	Job         Job             `key:"job"`
 	Background  []Job           `key:"background"`
+	Taken       Taken           `key:"taken"`
 	Multicast   Multicast       `key:"multicast"`
 	Failures    []Failure       `key:"failures"`
 	Recovery    recovery.Policy `key:"recovery"`
@@ -38,6 +39,12 @@ type Scenario struct {
 	Keys keys.Values
 	// Given is what the user wrote, without the preset and the defaults.
 	Given settings.Tree
+}
+
+// Taken is hosts that other users have, and that send nothing: those listed, and so many more at random.
+type Taken struct {
+	Hosts  HostList `key:"hosts"`
+	Random Amount   `key:"random"`
 }
 
 // Fabric is the machine.

@@ -19,12 +19,13 @@ type Step struct {
 	Root      *schedule.Rank `key:"root" range:"0..last rank"`
 	Offset    *int           `key:"offset"`
 	Flows     []Flow         `key:"flows"`
+	Grid      []int          `key:"grid" range:"1..ranks"`
 }
 
 // Within is the job that makes only the step's call.
 func (s *Step) Within(job *Job) *Job {
 	own := Job{
-		Operation: []string{s.Operation}, Group: s.Group, Offset: s.Offset, Flows: s.Flows,
+		Operation: []string{s.Operation}, Group: s.Group, Offset: s.Offset, Flows: s.Flows, Grid: s.Grid,
 		RanksPerHost: job.RanksPerHost, Buffers: job.Buffers, Rules: job.Rules,
 	}
 	if s.Algorithm != "" {
@@ -50,6 +51,8 @@ func (s *Step) Unused(uses algos.Settings) string {
 		return "offset"
 	case s.Flows != nil && uses&algos.UsesFlows == 0:
 		return "flows"
+	case s.Grid != nil && uses&algos.UsesGrid == 0:
+		return "grid"
 	}
 	return ""
 }

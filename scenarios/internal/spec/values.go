@@ -113,10 +113,12 @@ const (
 	Cyclic Placement = "cyclic"
 	// Random is Block on hosts drawn in random order.
 	Random Placement = "random"
+	// Packed is Block on the free hosts that lie under the fewest switches.
+	Packed Placement = "packed"
 )
 
 // Choices lists the placements.
-func (Placement) Choices() []Placement { return []Placement{Block, Cyclic, Random} }
+func (Placement) Choices() []Placement { return []Placement{Block, Cyclic, Random, Packed} }
 
 // Buffers says where a job's data lies.
 type Buffers string
@@ -176,16 +178,16 @@ func (s *Share) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Streams says when NCCL's pipelines are carried whole, and not slice by slice.
-type Streams string
+// Shortcut says when a simulation takes one.
+type Shortcut string
 
-// The times to use streams.
+// The times to take a shortcut.
 const (
 	// WhenLong is the default.
-	WhenLong Streams = "auto"
-	Always   Streams = "always"
-	Never    Streams = "never"
+	WhenLong Shortcut = "auto"
+	Always   Shortcut = "always"
+	Never    Shortcut = "never"
 )
 
-// Choices lists the times to use streams.
-func (Streams) Choices() []Streams { return []Streams{WhenLong, Always, Never} }
+// Choices lists the times to take a shortcut.
+func (Shortcut) Choices() []Shortcut { return []Shortcut{WhenLong, Always, Never} }

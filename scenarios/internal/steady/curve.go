@@ -98,10 +98,18 @@ func (c *Curve) EffortOf(iterations int) float64 {
 	return each * float64(iterations)
 }
 
+// isLoneStep reports whether nothing carries over from one iteration to the next, so that one tells of all.
+func (c *Curve) isLoneStep() bool {
+	return c.job.Alike && !c.job.Remembers && !c.Longer.Lossy && c.Longer.Laps.BackgroundRounds < 0
+}
+
 // Slack bounds the error of ending a simulation between two iterations, and starting the next afresh.
 func (c *Curve) Slack() units.Seconds {
-	if c.Longer.Lossy { // A fresh start would repeat the losses of the first.
+	if c.Longer.Lossy || c.job.Noisy { // A fresh start would repeat the draws of the first.
 		return c.Time
+	}
+	if c.isLoneStep() {
+		return 0
 	}
 	run := &c.Longer
 	slack := units.SecondsOf(run.Spread()) + c.drift()*units.Seconds(c.Iterations-run.Iterations)

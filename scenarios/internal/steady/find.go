@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -18,6 +20,8 @@ type Job struct {
 	// Remembers is set if more than the ranks' clocks carries over from one iteration to the next, such as
 	// a turn among rails.
 	Remembers bool
+	// Alike is set if iterations never overlap, and Noisy if each draws its own compute.
+	Alike, Noisy bool
 	// TimeOnly is set if only the time matters, and not the share of it that is communication.
 	TimeOnly bool
 	// Plain has every iteration simulated.
@@ -82,7 +86,9 @@ func (s *search) firstCount() int {
 	switch {
 	case s.job.Plain:
 		return s.Iterations
-	case s.Iterations <= 6*fewest:
+	case s.job.Alike && !s.job.Noisy:
+		return 1
+	case s.Iterations <= 6*fewest && !s.job.Alike:
 		return min(s.Iterations, most)
 	case s.job.TimeOnly:
 		return min(2*fewest, most)
@@ -101,7 +107,9 @@ func (s *search) nextCount() int {
 		return s.Iterations
 	}
 	switch {
-	case s.isSteady():
+	case s.job.Noisy:
+		return s.nextSample()
+	case s.isLoneStep() || s.isSteady():
 		return 0
 	case fitsClock && 4*run.Iterations >= s.Iterations:
 		return s.Iterations
@@ -112,6 +120,26 @@ func (s *search) nextCount() int {
 	return min(2*run.Iterations, s.Iterations)
 }
 
+// nextSample ends the search of a noisy job once the standard error of its mean is small, or it has had its effort.
+func (s *search) nextSample() int {
+	const enough, effort = 16, 4 * finickyEffort
+	run := &s.Longer
+	laps := make([]float64, len(run.Laps.Ends))
+	for i := range laps {
+		laps[i] = float64(s.Span(i, 1))
+	}
+	if len(laps) > 1 {
+		laps[0] += float64(s.job.skippedCompute())
+		mean, deviation := stat.MeanStdDev(laps, nil)
+		s.Doubt = stat.StdErr(deviation, float64(len(laps))) / mean
+	}
+	if s.Effort > effort || units.SecondsOf(run.Time) > LongestRun || run.Iterations >= enough && s.Doubt < alike {
+		return 0
+	}
+	s.Doubt = 0
+	return min(2*run.Iterations, s.Iterations)
+}
+
 // estimate extends each rank's end by its growth since the run before, and gives the latest.
 func (s *search) estimate() units.Seconds {
 	long, short := &s.Longer, &s.Shorter
@@ -119,6 +147,9 @@ func (s *search) estimate() units.Seconds {
 	time := units.SecondsOf(long.Time)
 	if left == 0 {
 		return time
+	}
+	if s.job.Noisy { // The latest of the ranks' own guesses would be too late.
+		return time + left*(time+s.job.skippedCompute())/units.Seconds(long.Iterations)
 	}
 	for i, rank := range long.Laps.Ranks {
 		if int(rank.Count) < long.Iterations {

@@ -19,6 +19,8 @@ type Options struct {
 	Plans, PlansOfLoneTrial bool
 	// EveryIteration simulates them all, where a steady state would be extended. It serves to check that.
 	EveryIteration bool
+	// OnlyMeasured leaves out the times of background jobs, and those of each job alone.
+	OnlyMeasured bool
 	// Ledger, if not nil, chooses the cases to answer, and is given each result.
 	Ledger Ledger
 	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.

@@ -47,10 +47,15 @@ func apart[R any](result *R) (*spec.Swept, *string, error) {
 
 // Open finds a file that the scenario reads, and remembers it for the ledger.
 func (s *Study) Open(file string) string {
+	s.Remember(file, s.Path(file))
+	return s.Path(file)
+}
+
+// Remember tells the ledger of a file, under a name that is the same from any folder.
+func (s *Study) Remember(name, path string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.files[file] = s.Path(file)
-	return s.files[file]
+	s.files[name] = path
 }
 
 // due lists the cases to answer now.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/goal"
 	"github.com/fabricsim/fabricsim/algos/ompirules"
+	"github.com/fabricsim/fabricsim/algos/steps/chakra"
 	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
 	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
@@ -28,6 +29,8 @@ type Study struct {
 	// Rules and goals keep the files that jobs name.
 	Rules lists.Cache[string, *ompirules.Rules]
 	Goals lists.Cache[string, *goal.File]
+	// Traces is by the names of a trace and of its groups.
+	Traces lists.Cache[[2]string, *chakra.Trace]
 	// mutex guards files, which has the path of each file that was read, and the Ledger.
 	mutex sync.Mutex
 	files map[string]string

@@ -45,9 +45,15 @@ func (w *Case) call(site *sites.Site, hosts []topology.HostID) (call *algos.Job,
 		return nil, settings.Errorf(w.Key+".size", "%v is not a whole number of elements of %v", call.Size, call.Element)
 	case call.Size > maxVolume/units.Bytes(call.Ranks):
 		return nil, settings.Errorf(w.Key+".size", "%v times %d ranks is over the limit of %v", call.Size, call.Ranks, units.Bytes(maxVolume))
-	case w.steps != nil:
-		call.Steps, err = w.stepCalls(site, hosts)
+	case w.source != nil:
+		if call.Noise, err = w.noiseOf(site, call.Ranks); err != nil {
+			return nil, err
+		}
+		call.Workload, err = w.source(site, hosts)
 		return call, err
+	case w.Uses(algos.UsesGrid):
+		call.Grid = w.Grid
+		return call, w.checkGrid(teamSize)
 	case w.Uses(algos.UsesFlows):
 		return call, w.addFlows(call, teamSize)
 	case w.Uses(algos.UsesBlocks):
@@ -55,6 +61,20 @@ func (w *Case) call(site *sites.Site, hosts []topology.HostID) (call *algos.Job,
 		return call, err
 	}
 	return call, nil
+}
+
+func (w *Case) checkGrid(ranks int) error {
+	if w.Grid == nil {
+		return nil
+	}
+	cells := 1.0
+	for _, extent := range w.Grid {
+		cells *= float64(extent)
+	}
+	if axes := w.Algorithm.Operation.Axes; len(w.Grid) != axes || cells != float64(ranks) {
+		return settings.Errorf(w.Key+".grid", "it needs %d sides whose product is the %d ranks", axes, ranks)
+	}
+	return nil
 }
 
 func (w *Case) addFlows(call *algos.Job, ranks int) error {

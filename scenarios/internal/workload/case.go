@@ -26,7 +26,8 @@ type Case struct {
 	Planner string
 	// drawn, if not nil, has the call made in random groups of the job's hosts.
 	drawn *spec.Multicast
-	steps []step
+	// source is nil unless the job is a graph.
+	source source
 	// ingredient and weight are its place and weight in the job's mix, or zero.
 	ingredient int
 	Weight     float64
@@ -40,8 +41,8 @@ func (w *Case) multicasts() bool { return w.Uses(algos.UsesMulticast) }
 
 // workloads expands a job: by operation, then ranks, then size, then algorithm.
 func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err error) {
-	if job.Steps != nil {
-		return stepped(p, key, job)
+	if job.Sources() != nil {
+		return graphs(p, key, job)
 	}
 	if job.Mix != nil {
 		return mixed(p, key, job)

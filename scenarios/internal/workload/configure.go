@@ -6,7 +6,6 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/offload"
-	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
@@ -16,7 +15,7 @@ import (
 
 // Configure sets up the run of a case. The first of the jobs is the case's own.
 func (l *Lineup) Configure(ctx context.Context, site *sites.Site, w *Case) (sim.Config, []Staged, error) {
-	jobs, err := stage(site, w, l.background)
+	jobs, err := l.stage(site, w)
 	if err != nil {
 		return sim.Config{}, nil, err
 	}
@@ -37,7 +36,6 @@ func (l *Lineup) Assemble(ctx context.Context, site *sites.Site, jobs []Staged) 
 	seat(site, jobs)
 	for _, job := range jobs {
 		job.Call.GPUs = l.gpusOf(site, job.Case)
-		job.Call.Streams = func(s *schedule.Schedule) bool { return l.isStreamed(job.Case, s) }
 	}
 	if err := l.shareSwitches(ctx, site, jobs); err != nil {
 		return config, err
@@ -79,9 +77,14 @@ func (l *Lineup) build(ctx context.Context, site *sites.Site, job Staged) (_ sim
 	case err != nil:
 		return sim.Job{}, settings.Errorf(job.Key+".algorithm", "%s cannot do this job: %w", job.Algorithm.Name, err)
 	}
+	workingSet := job.Call.Vector()
+	if built.Graph != nil {
+		l.shorten(job.Case, built.Graph)
+		workingSet = built.Graph.WorkingSet
+	}
 	return sim.Job{
-		Schedule: built, Hosts: job.Call.Hosts, Seats: job.Call.Seats, WorkingSet: workingSet(job.Call),
+		Schedule: built, Hosts: job.Call.Hosts, Seats: job.Call.Seats, WorkingSet: workingSet,
 		Iterations: job.Iterations, Compute: job.Compute, OnGPU: job.Buffers == spec.OnGPU, Lane: uint8(job.Lane),
-		Streamed: l.isStreamed(job.Case, &built), FailsOver: l.Point.Given.Has("recovery.failover"),
+		Streamed: l.isStreamed(job.Case, &built, 1), FailsOver: l.Point.Given.Has("recovery.failover"),
 	}, nil
 }

@@ -17,13 +17,6 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// The most messages that a call is simulated in, if it has streams. One whose ranks end at different times
-// loses that in a stream, so it gets more.
-const (
-	mostSlices          = 20_000
-	mostStaggeredSlices = 1_000_000
-)
-
 func hasGPUs(p *study.Point) bool { return p.Fabric.GPU.NCCL.Generation != "" }
 
 // onAllGPUs fills in a rank for each GPU, with its buffers there, for a job that runs NCCL and no algorithm of MPI's.
@@ -57,22 +50,6 @@ func (l *Lineup) gpusOf(site *sites.Site, w *Case) algos.GPUs {
 		gpus.NICRate = site.Spec(ports[0].Link()).Rate
 	}
 	return gpus
-}
-
-// isStreamed reports whether a job's pipelines are to be carried whole.
-func (l *Lineup) isStreamed(w *Case, s *schedule.Schedule) bool {
-	if !l.engine.Can.Streams || s.Streams == nil || w.Streams == spec.Never {
-		return false
-	}
-	var messages int64
-	for _, stream := range s.Streams {
-		messages += stream.Messages
-	}
-	if !s.Streams[0].Staggered {
-		return w.Streams == spec.Always || messages > mostSlices
-	}
-	// Calls that follow each other would overlap.
-	return w.Iterations <= 1 && w.steps == nil && w.Key == "job" && (w.Streams == spec.Always || messages > mostStaggeredSlices)
 }
 
 // blocksOf gives those of an alltoallv among so many ranks. Under a skew, what a rank receives falls with that

@@ -69,8 +69,8 @@ func (l *Lineup) Expand(s *spec.Scenario) (err error) {
 	if !s.Multicast.DrawsGroups() {
 		return nil
 	}
-	if s.Job.Steps != nil {
-		return settings.Errorf("job.steps", "multicast.groups and multicast.group_size divide a single call; give each step its own group")
+	if sources := s.Job.Sources(); sources != nil {
+		return settings.Errorf("job."+sources[0], "multicast.groups and multicast.group_size divide a single call, and its calls have groups of their own")
 	}
 	if s.Job.Group != nil {
 		return settings.Errorf("job.group", "multicast.groups and multicast.group_size make the groups already")
@@ -92,7 +92,7 @@ func (l *Lineup) rehearse() error {
 		if i > 0 && w.Ranks == l.Cases[i-1].Ranks && w.Algorithm.Operation == l.Cases[i-1].Algorithm.Operation {
 			continue
 		}
-		if _, err := stage(site, w, l.background); err != nil && !l.Point.Killed(err) {
+		if _, err := l.stage(site, w); err != nil && !l.Point.Killed(err) {
 			return err
 		}
 	}

@@ -29,6 +29,8 @@ func (l *Lineup) noteJobKeys(cases []Case) {
 		return !w.Algorithm.Sole || w.Optional || slices.Contains(job.Algorithm, w.Algorithm.Name)
 	})
 	p.Require(slices.ContainsFunc(cases, func(w Case) bool { return w.Uses(algos.UsesGoal) }), "goal among the algorithms", key+".goal")
+	p.Require(job.Chakra != "", key+".chakra", key+".trace")
+	p.Require(job.Training != nil, key+".training", key+".fold")
 	p.Require(job.Iterations > 1 || key != "job", "several iterations to go between", key+".compute")
 	if job.Placement == spec.Cyclic {
 		p.Require(job.RanksPerHost > 1, "several ranks_per_host to deal out", key+".placement")
@@ -65,7 +67,9 @@ func (l *Lineup) noteHardwareKeys() {
 	sharesHosts := l.anyJob(func(w *Case) bool { return w.RanksPerHost > 1 || w.IO.Shared || w.drawn != nil })
 	rails, policy := p.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
 	runsNCCL := l.anyJob(func(w *Case) bool { return w.Uses(algos.UsesProtocol) })
-	p.Require(onGPU || runsNCCL, "buffers: gpu in a job", "fabric.gpu")
+	computes := l.anyJob(func(w *Case) bool { return w.Training != nil || w.Chakra != "" })
+	p.Require(computes, "training or chakra in a job", "fabric.gpu.compute")
+	p.Require(onGPU || runsNCCL || computes, "buffers: gpu in a job", "fabric.gpu")
 	p.Require(runsNCCL, "one of NCCL's algorithms", "fabric.gpu.nccl", "fabric.gpu.nvlink.multicast", "fabric.gpu.nvlink.multicast_rate", "fabric.gpu.nvlink.multicast_latency")
 	p.Require(l.anyJob(func(w *Case) bool { return w.Uses(algos.UsesSharp) }), "an allreduce by nccl or nccl_nvls", "fabric.switch.sharp")
 	p.Require(l.anyJob(func(w *Case) bool { return !w.Uses(algos.UsesProtocol) }), "an algorithm that is not NCCL's",

@@ -9,7 +9,6 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/topology"
-	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Staged is a workload placed on a site.
@@ -22,12 +21,14 @@ type Staged struct {
 
 // stage places the measured job and then the background jobs. One that lists no hosts takes those
 // that the jobs before it leave free or, if they leave none, all.
-func stage(site *sites.Site, measured *Case, background []*Case) ([]Staged, error) {
-	workloads := append([]*Case{measured}, background...)
-	var reserved []topology.HostID
+func (l *Lineup) stage(site *sites.Site, measured *Case) ([]Staged, error) {
+	workloads := append([]*Case{measured}, l.background...)
+	reserved, err := site.Taken(&l.Point.Taken)
+	if err != nil {
+		return nil, err
+	}
 	servers := make([][]topology.HostID, len(workloads))
 	for i, w := range workloads {
-		var err error
 		if servers[i], err = w.ioHosts(site); err != nil {
 			return nil, err
 		}
@@ -42,6 +43,9 @@ func stage(site *sites.Site, measured *Case, background []*Case) ([]Staged, erro
 		avoided := reserved
 		if w.Hosts == nil && site.HasHostsBesides(taken) {
 			avoided = taken
+		}
+		if w.Placement == spec.Packed && w.Hosts == nil { // A scheduler gives no host to two jobs.
+			avoided = lists.Set(slices.Concat(taken, listedBy(site, workloads)))
 		}
 		hosts, err := site.Place(w.Key, w.Job, w.Ranks, avoided)
 		if err != nil {
@@ -61,6 +65,15 @@ func stage(site *sites.Site, measured *Case, background []*Case) ([]Staged, erro
 		}
 	}
 	return jobs, nil
+}
+
+// listedBy gives the hosts that some jobs name. Placing those jobs finds the faults in their lists.
+func listedBy(site *sites.Site, jobs []*Case) (hosts []topology.HostID) {
+	for _, w := range jobs {
+		listed, _ := site.ResolveHosts(w.Hosts)
+		hosts = append(hosts, listed...)
+	}
+	return hosts
 }
 
 // inDrawnGroups is the case with a rank for each member of each group.
@@ -89,20 +102,6 @@ func seat(site *sites.Site, jobs []Staged) {
 		}
 		job.Call.Seats = seatings[onGPU].Take(job.Call.Hosts)
 	}
-}
-
-// workingSet is a collective's whole vector, or the largest of a job's steps. A pattern copies and reduces nothing.
-func workingSet(call *algos.Job) (largest units.Bytes) {
-	for _, step := range call.Steps {
-		if step.Call != nil {
-			largest = max(largest, workingSet(step.Call))
-		}
-	}
-	if call.Operation.Uses&algos.UsesElement == 0 {
-		return largest
-	}
-	vector, _ := call.Operation.Volume(call.OfTeam(0))
-	return units.Bytes(vector)
 }
 
 // ioHosts picks the hosts that an io pattern writes to.

@@ -74,6 +74,13 @@ func (r *Recorder) Worked(rank schedule.Rank, start, duration units.Time) {
 	}
 }
 
+// Spent is told of compute, and of a task's call.
+func (r *Recorder) Spent(rank schedule.Rank, cause schedule.Cause, name string, start, duration units.Time) {
+	if lane := r.lane(rank); lane != nil && duration > 0 {
+		lane.Tasks[cause].add(Span{Start: start, End: start.Plus(duration), Busy: duration, Peer: rank, Count: 1, Name: name}, r.limit)
+	}
+}
+
 // Posted is told of the rank that a transfer has waited for longest so far.
 func (r *Recorder) Posted(id network.ID, rank schedule.Rank) {
 	*r.flight(id) = flight{late: rank, cause: r.awaited[rank]}
@@ -114,7 +121,7 @@ func (r *Recorder) log(part Party, h Hop) {
 		return
 	}
 	track := &lane.Sent
-	span := Span{h.Start, h.End, h.End - h.Start, h.Size, h.To, 1}
+	span := Span{Start: h.Start, End: h.End, Busy: h.End - h.Start, Size: h.Size, Peer: h.To, Count: 1}
 	if !part.Sent {
 		track = &lane.Received
 		if h.To != Many {

@@ -3,6 +3,8 @@
 package record
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -33,8 +35,10 @@ type Recording struct {
 // Lane is what one rank did.
 type Lane struct {
 	Rank schedule.Rank
-	// Work is processor time. Sent and Received are transfers, from launch to last byte.
+	// Work is processor time that goes into communicating. Sent and Received are transfers, from launch to last byte.
 	Work, Sent, Received Track
+	// Tasks has its compute and, in a job of tasks, its calls, each from when the rank joins it.
+	Tasks [schedule.Causes]Track
 }
 
 // Track holds spans in the order in which they were recorded.
@@ -55,6 +59,8 @@ type Span struct {
 	Size  units.Bytes
 	Peer  schedule.Rank
 	Count int
+	// Name is that of a task.
+	Name string
 }
 
 // Hop is one transfer on the critical path. Over a group, it leads from the rank that was last to
@@ -68,7 +74,8 @@ type Hop struct {
 // Folded reports whether any span stands for several.
 func (r *Recording) Folded() bool {
 	for i := range r.Lanes {
-		if l := &r.Lanes[i]; l.Work.folds+l.Sent.folds+l.Received.folds > 0 {
+		l := &r.Lanes[i]
+		if slices.ContainsFunc(append(l.Tasks[:], l.Work, l.Sent, l.Received), func(t Track) bool { return t.folds > 0 }) {
 			return true
 		}
 	}
@@ -95,5 +102,8 @@ func (s Span) joined(other Span) Span {
 	if s.Peer != other.Peer {
 		s.Peer = Many
 	}
-	return Span{min(s.Start, other.Start), max(s.End, other.End), s.Busy.Plus(other.Busy), s.Size + other.Size, s.Peer, s.Count + other.Count}
+	if s.Name != other.Name {
+		s.Name = ""
+	}
+	return Span{min(s.Start, other.Start), max(s.End, other.End), s.Busy.Plus(other.Busy), s.Size + other.Size, s.Peer, s.Count + other.Count, s.Name}
 }

@@ -47,9 +47,10 @@ func (t *Tally) CountGroupSend(from schedule.Rank, group *schedule.Group, size u
 	}
 }
 
-func (t *Tally) add(from, to schedule.Rank, size units.Bytes) { t.addMany(from, to, 1, size) }
+func (t *Tally) add(from, to schedule.Rank, size units.Bytes) { t.AddMany(from, to, 1, size) }
 
-func (t *Tally) addMany(from, to schedule.Rank, messages int64, size units.Bytes) {
+// AddMany adds to the traffic of a pair, but leaves Messages alone.
+func (t *Tally) AddMany(from, to schedule.Rank, messages int64, size units.Bytes) {
 	pair := [2]schedule.Rank{from, to}
 	sofar := t.Pairs[pair]
 	t.Pairs[pair] = Traffic{From: from, To: to, Messages: sofar.Messages + messages, Bytes: sofar.Bytes + size}
@@ -75,7 +76,7 @@ func (t *Tally) CountPipeline(p *schedule.Pipeline, groups []schedule.Group) {
 		for _, from := range sources {
 			for _, to := range sinks {
 				if from != to && (len(sources) == 1 || len(sinks) == 1) {
-					t.addMany(from, to, int64(p.Slices), p.Slice*units.Bytes(p.Slices))
+					t.AddMany(from, to, int64(p.Slices), p.Slice*units.Bytes(p.Slices))
 				}
 			}
 		}

@@ -25,3 +25,9 @@ fabric:
       flush: 7.4us              # assumed: as in h100
       sharp_rate: 20GB/s        # sourced: an NCCL maintainer's figure for one HDR NIC
       sharp_latency: 10us       # assumed
+    compute:
+      tflops: 312               # sourced
+      memory: 80GiB             # sourced
+      memory_rate: 2039GB/s     # sourced
+      efficiency: {matmul: 0.8, attention: 0.4, memory: 0.8, scores: 0.5}   # fitted
+      layer_time: 100us         # fitted

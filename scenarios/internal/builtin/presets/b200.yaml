@@ -20,3 +20,8 @@ fabric:
       post: 2.4us               # fitted
       flush: 7.4us              # fitted
       sharp_rate: 35.7GB/s      # fitted
+    compute:
+      tflops: 2250              # sourced
+      fp8_tflops: 4500          # sourced
+      memory: 180GiB            # sourced
+      memory_rate: 8000GB/s     # sourced

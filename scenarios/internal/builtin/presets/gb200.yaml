@@ -9,3 +9,7 @@ fabric:
       domain: 18                # sourced
       multicast_rate: 413GB/s   # fitted
       multicast_latency: 35us   # fitted
+    compute:
+      tflops: 2500              # sourced
+      fp8_tflops: 5000          # sourced
+      memory: 186GiB            # sourced

@@ -28,3 +28,10 @@ fabric:
       flush: 7.4us              # fitted
       sharp_rate: 35.7GB/s      # assumed: as in b200
       sharp_latency: 10us       # assumed
+    compute:
+      tflops: 989               # sourced
+      fp8_tflops: 1979          # sourced
+      memory: 80GiB             # sourced
+      memory_rate: 3350GB/s     # sourced
+      efficiency: {matmul: 0.7, fp8: 0.6, attention: 0.5, memory: 0.8, scores: 0.5}   # fitted, but scores as in a100
+      layer_time: 100us         # fitted

@@ -5,3 +5,6 @@ fabric:
   gpu:
     copy_rate: 2200GB/s         # assumed: half of the memory's rate, to read and to write
     reduce_rate: 2200GB/s       # assumed
+    compute:
+      memory: 141GB             # sourced
+      memory_rate: 4800GB/s     # sourced

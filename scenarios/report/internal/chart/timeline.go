@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -53,7 +54,42 @@ func eventLine() draw.LineStyle { return dashed(vermilion, 1.2) }
 
 func (t Timeline) legend() legend {
 	_, events := t.events()
-	return append(legend{swatch("sending", blue), swatch("receiving", sky), swatch("processor", orange), lineKey("critical path", solid(ink, 1.5))}, events...)
+	var l legend
+	for _, a := range t.activities() {
+		l = append(l, swatch(a.name, a.colour))
+	}
+	return append(append(l, lineKey("critical path", solid(ink, 1.5))), events...)
+}
+
+// activity is a track of each lane, drawn in one of a row's three bands over those before it.
+type activity struct {
+	name   string
+	colour color.NRGBA
+	band   vg.Length
+	track  func(*sim.Lane) sim.Track
+}
+
+// activities shows the calls of a job of tasks, and the transfers of any other.
+func (t Timeline) activities() []activity {
+	task := func(cause schedule.Cause, name string, colour color.NRGBA, band vg.Length) activity {
+		return activity{name, colour, band, func(l *sim.Lane) sim.Track { return l.Tasks[cause] }}
+	}
+	isAbsent := func(a activity) bool {
+		return !slices.ContainsFunc(t.Rows(), func(l *sim.Lane) bool { return a.track(l).Spans != nil })
+	}
+	calls := slices.DeleteFunc([]activity{
+		task(schedule.Pipelining, "pipeline sends and waits", muted, 1), task(schedule.Communicating, "in a call", blue, 1),
+		task(schedule.Tensor, "tensor", blue, 1), task(schedule.Context, "context", sky, 1), task(schedule.Expert, "expert", purple, 1),
+		task(schedule.Data, "data", orange, 2),
+	}, isAbsent)
+	if len(calls) > 0 {
+		return append(calls, task(schedule.Computing, "compute", green, 0))
+	}
+	return append([]activity{
+		{"sending", blue, 0, func(l *sim.Lane) sim.Track { return l.Sent }},
+		{"receiving", sky, 1, func(l *sim.Lane) sim.Track { return l.Received }},
+		{"processor", orange, 2, func(l *sim.Lane) sim.Track { return l.Work }},
+	}, slices.DeleteFunc([]activity{task(schedule.Computing, "compute", green, 2)}, isAbsent)...)
 }
 
 func (t Timeline) height() vg.Length {
@@ -80,13 +116,14 @@ func (t Timeline) draw(c draw.Canvas) {
 	p.Y.Min = min(place(schedule.Rank(t.Ranks-1))-0.1, 0.4-float64(len(rows)))
 	p.Y.Max = 0.6
 	marks, _ := t.events()
+	activities := t.activities()
 	p.Add(grid(false), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
 		band := (y(1) - y(0)) / 4
 		for _, row := range rows {
 			top := y(place(row.Rank)) + 1.5*band
-			for i, track := range []sim.Track{row.Sent, row.Received, row.Work} {
-				strip := vg.Rectangle{Min: vg.Point{X: x(0), Y: top - vg.Length(i+1)*band}, Max: vg.Point{X: x(length), Y: top - vg.Length(i)*band}}
-				shade(c, strip, [...]color.NRGBA{blue, sky, orange}[i], busyShares(track.Spans, length))
+			for _, a := range activities {
+				strip := vg.Rectangle{Min: vg.Point{X: x(0), Y: top - (a.band+1)*band}, Max: vg.Point{X: x(length), Y: top - a.band*band}}
+				shade(c, strip, a.colour, busyShares(a.track(row).Spans, length))
 			}
 		}
 		var path []vg.Point

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -54,6 +55,9 @@ func Write(w io.Writer, title string, run *scenarios.Watched) error {
 	}
 	for _, lane := range run.Lanes {
 		t.addProcess(fmt.Sprintf("rank %d on %s", lane.Rank, run.Site.HostName(run.Hosts[lane.Rank])))
+		for cause := range schedule.Causes {
+			t.addTrack(cause.String(), named(lane.Tasks[cause], func(s sim.Span) string { return cmp.Or(s.Name, "several") }))
+		}
 		t.addTrack("processor", named(lane.Work, func(sim.Span) string { return "work" }))
 		t.addTrack("sending", named(lane.Sent, func(s sim.Span) string { return "to " + peer(s) }))
 		t.addTrack("receiving", named(lane.Received, func(s sim.Span) string { return "from " + peer(s) }))
