@@ -53,6 +53,8 @@ type Job struct {
 	// Workload is nil unless the job is a graph of compute and calls. Noise is that of its compute.
 	Workload Workload
 	Noise    schedule.Noise
+	// Load, if not zero, multiplies the compute of steps, for ranks that have taken over that of others.
+	Load float64
 }
 
 // Workload is a source of graphs.
@@ -87,6 +89,16 @@ func (j *Job) Block(from, to schedule.Rank) units.Bytes {
 		return j.Size
 	}
 	return j.Blocks(from, to)
+}
+
+// RanksOnFirstHost counts those on the host of rank 0.
+func (j *Job) RanksOnFirstHost() (count int) {
+	for rank := range schedule.Rank(j.Ranks) {
+		if j.Host(rank) == j.Host(0) {
+			count++
+		}
+	}
+	return count
 }
 
 // Host is where a rank runs.

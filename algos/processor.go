@@ -42,9 +42,18 @@ func (k Kernels) Times(n float64) Kernels {
 	return Kernels{n * k.Matmul, n * k.FP8, n * k.Attention, n * k.Memory, n * k.Scores, n * k.Layers}
 }
 
+// Balance is the operations that it could do in the time of one byte.
+func (p *Processor) Balance() float64 {
+	if p.MemoryRate == 0 {
+		return 0
+	}
+	return tera * p.TFLOPS / p.MemoryRate.BytesPerSecond()
+}
+
+const tera = 1e12
+
 // TimeFor has the kernels follow each other.
 func (p *Processor) TimeFor(k Kernels) units.Time {
-	const tera = 1e12
 	seconds := func(amount, peak, efficiency float64) float64 {
 		switch {
 		case amount == 0 || peak == 0:

@@ -32,6 +32,9 @@ func (l List) Graph(job *algos.Job) (*schedule.Graph, error) {
 	program := new(schedule.Program)
 	for i, step := range l {
 		work := &schedule.Work{Name: step.Name, Compute: step.Compute, Tag: schedule.Tag(i) * TagsPerCall}
+		if job.Load > 1 {
+			work.Compute = units.Picoseconds(job.Load * float64(step.Compute))
+		}
 		if step.Call != nil {
 			var err error
 			work.Cause = schedule.Communicating

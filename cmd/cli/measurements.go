@@ -16,7 +16,8 @@ import (
 )
 
 const measurementsHelp = `A FILE is the output of the OSU or Intel MPI benchmarks, perftest, nccl-tests or replay, or a CSV with
-the columns operation, algorithm, ranks, size_bytes, time_us and optionally ranks_per_host.
+the columns operation, algorithm, ranks, size_bytes, time_us and optionally ranks_per_host. A CSV of
+training has the column step_time_s, and any of gpus and the keys of job.training.
 What a file does not state, such as the ranks of an OSU collective, is taken from the scenario's job.`
 
 func measurementArguments(_ *cobra.Command, args []string) error {

@@ -47,46 +47,91 @@ type Cost struct {
 // Calibrate fits the costs of a scenario's fabric to measurements. The scenario's own are the priors.
 // The answer does not depend on the number of workers.
 func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, options scenarios.Options) (Calibration, error) {
-	bed, all, err := prepare(d, log, options)
+	bed, log, err := prepare(d, log, options)
 	if err != nil {
 		return Calibration{}, err
+	}
+	var p progress
+	if len(log.Points) > 0 {
+		if err := p.fitNetwork(ctx, bed, log.Points, options); err != nil {
+			return Calibration{}, err
+		}
+	}
+	if len(log.Steps) > 0 {
+		if err := p.fitSteps(ctx, bed, log.Steps, options.Workers); err != nil {
+			return Calibration{}, err
+		}
+	}
+	c := Calibration{
+		Validation: validationOf(p.after, slices.Concat(log.Notes, p.early, bed.Notes(), p.late)),
+		Before:     validationOf(p.before, nil).Errors, Costs: p.costs, Undetermined: []string{},
+	}
+	for _, cost := range c.Costs {
+		if !cost.Determined {
+			c.Undetermined = append(c.Undetermined, cost.Key)
+		}
+	}
+	c.Fitted, err = fittedDocument(d, p.changes)
+	return c, err
+}
+
+// progress is what has been fitted so far.
+type progress struct {
+	before, after []Comparison
+	changes       scenarios.Swept
+	costs         []Cost
+	// The notes go before and after those of the scenario.
+	early, late []string
+}
+
+func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measure.Point, options scenarios.Options) error {
+	all, err := suiteOf(bed, points, options.Workers)
+	if err != nil {
+		return err
 	}
 	before, err := all.simulate(ctx, nil, bed)
 	if err != nil {
-		return Calibration{}, err
+		return err
 	}
 	sample, notes, err := all.sample(ctx, bed, before[0])
 	if err != nil {
-		return Calibration{}, err
+		return err
 	}
 	f, g := bestFit(fit{ctx: ctx, suite: sample, bed: bed, meter: &meter{progress: options.Progress}})
 	f.meter.allowed = max(budget, f.meter.spent+budget/8)
 	g, determined := f.determine(g)
 	if f.err != nil {
-		return Calibration{}, f.err
+		return f.err
 	}
-	changes := f.settings(g.values)
-	fitted, err := bed.With(changes)
+	p.changes = f.settings(g.values)
+	fitted, err := bed.With(p.changes)
 	if err != nil {
-		return Calibration{}, err
+		return err
 	}
 	after, err := all.simulate(ctx, nil, fitted)
 	if err != nil {
-		return Calibration{}, err
+		return err
 	}
 	if len(f.base) > 0 {
 		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+f.base.String())
 	}
-	c := Calibration{Validation: all.compare(after[0], slices.Concat(log.Notes, all.notes, bed.Notes(), notes)), Before: all.compare(before[0], nil).Errors, Undetermined: []string{}}
+	p.before, p.after = all.compare(before[0]), all.compare(after[0])
+	p.early, p.late = all.notes, notes
 	for i, cost := range f.costs {
 		deviation, known := determined[i]
-		c.Costs = append(c.Costs, Cost{cost.key, cost.text(cost.value), cost.text(g.values[i]), known, math.Expm1(min(deviation, cost.spread))})
-		if !known {
-			c.Undetermined = append(c.Undetermined, cost.key)
-		}
+		p.costs = append(p.costs, Cost{cost.key, cost.text(cost.value), cost.text(g.values[i]), known, math.Expm1(min(deviation, cost.spread))})
 	}
-	c.Fitted, err = fittedDocument(d, changes)
-	return c, err
+	return nil
+}
+
+// fitSteps fits the compute, on the network as it has been fitted.
+func (p *progress) fitSteps(ctx context.Context, bed *testbed, steps []measure.Step, workers int) error {
+	f, err := fitCompute(ctx, bed, p.changes, steps, workers)
+	p.before = append(p.before, comparisonsOf(f.before)...)
+	p.after = append(p.after, comparisonsOf(f.after)...)
+	p.changes = append(p.changes, f.changes...)
+	p.costs = append(p.costs, f.costs...)
+	return err
 }
 
 // sample picks the points to fit to.

@@ -85,7 +85,7 @@ func (s *suite) simulate(ctx context.Context, progress func(), beds ...*testbed)
 }
 
 func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
-	config, operation, err := bed.Configure(ctx, r.job)
+	config, call, err := bed.Configure(ctx, r.job)
 	if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
 		return outcome{}, blame(r.point, err)
 	} else if err != nil {
@@ -100,7 +100,7 @@ func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
 		return outcome{}, fmt.Errorf("%s: %w", r.point.File, r.point.Locate(err))
 	}
 	o := outcome{slowest: result.Time.Seconds(), mean: result.MeanTime.Seconds(), work: workOf(config, result)}
-	if operation.RoundTrip {
+	if call.Operation.RoundTrip {
 		o.slowest /= 2
 	}
 	return o, nil

@@ -17,6 +17,8 @@ import (
 type testbed struct {
 	*study.Point
 	Site *sites.Site
+	// trains is the scenario's job if that is one of training, and otherwise nil.
+	trains *spec.Job
 	// takesNotes is set on the testbed of the document as it was written.
 	takesNotes bool
 }
@@ -45,10 +47,19 @@ func newTestbed(d *spec.Document, options study.Options) (*testbed, error) {
 	p.IgnoresTimedFailures()
 	p.IgnoresPlanning()
 	p.Require(false, "the run command", "recovery", "job.size", "job.mix", "job.steps", "job.chakra")
-	p.Job.Mix = nil
-	p.Job.Steps = nil
-	p.Job.Chakra = ""
-	return &testbed{Point: p, Site: site, takesNotes: true}, nil
+	bed := testbedAt(p, site)
+	bed.takesNotes = true
+	return bed, nil
+}
+
+// testbedAt leaves the point's job one call.
+func testbedAt(p *study.Point, site *sites.Site) *testbed {
+	bed := &testbed{Point: p, Site: site}
+	if p.Job.Training != nil {
+		bed.trains = new(p.Job)
+	}
+	p.Job.Mix, p.Job.Steps, p.Job.Training, p.Job.Chakra = nil, nil, nil, ""
+	return bed
 }
 
 // Notes name the flaws of the fabric, and the settings that had no effect on the jobs configured so far.
@@ -61,7 +72,7 @@ func (r *testbed) With(changes spec.Swept) (*testbed, error) {
 		return nil, r.Study.Blame(err)
 	}
 	site, err := p.FirstSite()
-	return &testbed{Point: p, Site: site}, r.Study.Blame(err)
+	return testbedAt(p, site), r.Study.Blame(err)
 }
 
 // Room is the number of ranks that a job has if it names none.
@@ -71,7 +82,7 @@ func (r *testbed) Room(job *spec.Job) (int, error) {
 }
 
 // Configure sets up the run of a job that has one case, beside the scenario's background jobs.
-func (r *testbed) Configure(ctx context.Context, job spec.Job) (sim.Config, *algos.Operation, error) {
+func (r *testbed) Configure(ctx context.Context, job spec.Job) (sim.Config, *algos.Job, error) {
 	scenario := *r.Scenario
 	scenario.Job = job
 	l := &workload.Lineup{Point: r.Point}
@@ -87,6 +98,9 @@ func (r *testbed) Configure(ctx context.Context, job spec.Job) (sim.Config, *alg
 			return sim.Config{}, nil, err
 		}
 	}
-	config, _, err := l.Configure(ctx, r.Site, w)
-	return config, w.Algorithm.Operation, err
+	config, jobs, err := l.Configure(ctx, r.Site, w)
+	if err != nil {
+		return config, nil, err
+	}
+	return config, jobs[0].Call, nil
 }

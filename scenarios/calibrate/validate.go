@@ -70,9 +70,43 @@ type Comparison struct {
 // Validate simulates each measured point on a scenario's fabric, as its benchmark measures it. An error in
 // the scenario or in a point is a [*scenarios.InputError].
 func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, options scenarios.Options) (Validation, error) {
-	bed, s, err := prepare(d, log, options)
+	bed, log, err := prepare(d, log, options)
 	if err != nil {
 		return Validation{}, err
+	}
+	results, notes, err := validatePoints(ctx, bed, log.Points, options)
+	if err != nil {
+		return Validation{}, err
+	}
+	steps, err := timeSteps(ctx, bed, log.Steps, options.Workers)
+	if err != nil {
+		return Validation{}, err
+	}
+	return validationOf(append(results, comparisonsOf(steps)...), slices.Concat(log.Notes, notes, bed.Notes())), nil
+}
+
+// prepare builds the fabric, and keeps of a log what concerns it.
+func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*testbed, measure.Log, error) {
+	if len(log.Points)+len(log.Steps) == 0 {
+		return nil, log, &scenarios.InputError{Err: errors.New("there are no measurements")}
+	}
+	bed, err := newTestbed(d, options)
+	if err != nil {
+		return nil, log, err
+	}
+	var notes []string
+	log.Steps, notes, err = stepsFor(bed, log.Steps)
+	log.Notes = slices.Concat(log.Notes, notes)
+	return bed, log, err
+}
+
+func validatePoints(ctx context.Context, bed *testbed, points []measure.Point, options scenarios.Options) (_ []Comparison, notes []string, _ error) {
+	if len(points) == 0 {
+		return nil, nil, nil
+	}
+	s, err := suiteOf(bed, points, options.Workers)
+	if err != nil {
+		return nil, nil, err
 	}
 	var progress func()
 	if options.Progress != nil {
@@ -81,32 +115,20 @@ func Validate(ctx context.Context, d *scenarios.Document, log measure.Log, optio
 	}
 	outcomes, err := s.simulate(ctx, progress, bed)
 	if err != nil {
-		return Validation{}, err
-	}
-	return s.compare(outcomes[0], slices.Concat(log.Notes, s.notes, bed.Notes())), nil
-}
-
-func prepare(d *scenarios.Document, log measure.Log, options scenarios.Options) (*testbed, *suite, error) {
-	if len(log.Points) == 0 {
-		return nil, nil, &scenarios.InputError{Err: errors.New("there are no measurements")}
-	}
-	bed, err := newTestbed(d, options)
-	if err != nil {
 		return nil, nil, err
 	}
-	points := make([]*measure.Point, len(log.Points))
-	for i := range points {
-		points[i] = &log.Points[i]
-	}
-	s, err := newSuite(bed, points, options.Workers)
-	return bed, s, err
+	return s.compare(outcomes[0]), s.notes, nil
 }
 
-func (s *suite) compare(outcomes []outcome, notes []string) Validation {
-	v := Validation{Format: scenarios.Format, Notes: notes}
-	var all []float64
-	byOperation := map[string][]float64{}
-	bySize := map[units.Bytes][]float64{}
+func suiteOf(bed *testbed, all []measure.Point, workers int) (*suite, error) {
+	points := make([]*measure.Point, len(all))
+	for i := range points {
+		points[i] = &all[i]
+	}
+	return newSuite(bed, points, workers)
+}
+
+func (s *suite) compare(outcomes []outcome) (results []Comparison) {
 	for _, subject := range s.subjects {
 		job, seconds := &s.runs[subject.run].job, subject.seconds(outcomes)
 		c := Comparison{
@@ -120,11 +142,22 @@ func (s *suite) compare(outcomes []outcome, notes []string) Validation {
 			c.GroupSize = group.Size
 			c.GroupStride = group.Stride
 		}
-		v.Results = append(v.Results, c)
+		results = append(results, c)
+	}
+	return results
+}
+
+func validationOf(results []Comparison, notes []string) Validation {
+	v := Validation{Format: scenarios.Format, Notes: notes, Results: results}
+	var all []float64
+	byOperation := map[string][]float64{}
+	bySize := map[units.Bytes][]float64{}
+	for _, c := range results {
 		all = append(all, c.Error)
 		byOperation[c.Operation] = append(byOperation[c.Operation], c.Error)
-		_, to := sizeClass(c.Size)
-		bySize[to] = append(bySize[to], c.Error)
+		if _, to := sizeClass(c.Size); c.Algorithm != "" { // A step of training has neither.
+			bySize[to] = append(bySize[to], c.Error)
+		}
 	}
 	v.Errors = summarise(all)
 	for _, operation := range slices.Sorted(maps.Keys(byOperation)) {

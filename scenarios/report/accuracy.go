@@ -83,17 +83,17 @@ func errorBlocks(v *calibrate.Validation) []Block {
 	for _, group := range v.BySize {
 		sizes.addErrors(fmt.Sprintf("%v to under %v", group.From, group.To), group.Errors)
 	}
-	return []Block{{Table: operations}, {Table: sizes}, {
+	return slices.DeleteFunc([]Block{{Table: operations}, {Table: sizes}, {
 		Title: "Worst points",
 		Table: tabulate(v.Worst(worst), slices.Concat(comparedCase, comparedDetails(v.Results), []column[comparison]{
-			{"size", func(c *comparison) string { return c.Size.String() }},
+			{"size", func(c *comparison) string { return onlyIf(c.Algorithm != "", c.Size.String()) }},
 			{"measured", func(c *comparison) string { return c.Measured.String() }},
 			{"simulated", func(c *comparison) string { return c.Simulated.String() }},
 			{"error", func(c *comparison) string { return signedPercent(c.Error) }},
 			{"from", func(c *comparison) string { return c.File + ":" + whole(c.Line) }},
-		})...),
+		})...).withoutEmptyColumns(),
 		Remarks: []string{"error is simulated over measured time, less one; bias is its median with the sign"},
-	}}
+	}}, func(b Block) bool { return len(b.Rows) == 0 })
 }
 
 // Calibration presents fitted costs.

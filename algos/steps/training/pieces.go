@@ -95,10 +95,11 @@ func (l *Layout) sum(vector float64) piece {
 
 // products has each of some tokens multiplied by so many weights, of those that the rank holds.
 func (l *Layout) products(d direction, tokens, used, held float64) algos.Kernels {
-	tp := float64(l.TP)
+	// A product reads its weights as it goes, which holds it up only if it has few tokens for each.
+	reading := weightBytes[d] * held * l.Processor.Balance()
 	k := algos.Kernels{
-		Matmul: d.factor() * 2 * tokens * used / tp,
-		Memory: weightBytes[d]*held/tp + residualBytes[d]*l.tokens()*float64(l.Model.Hidden)/l.splitTokens(),
+		Matmul: max(d.factor()*2*tokens*used, reading) / float64(l.TP),
+		Memory: residualBytes[d]*l.tokens()*float64(l.Model.Hidden)/l.splitTokens(),
 		Layers: d.factor() / 2,
 	}
 	if l.Precision == FP8 {
@@ -171,10 +172,23 @@ func (l *Layout) piecesOf(u unit, d direction) []piece {
 	return slices.Concat(l.mlp(d), l.attention(d))
 }
 
+// Kernels is the compute of one micro-batch, on a rank of each stage together.
+func (l *Layout) Kernels() (all algos.Kernels) {
+	for u, count := range [unitKinds]int{embedding: 1, layer: l.Model.Layers, output: 1} {
+		for _, p := range slices.Concat(l.piecesOf(unit(u), forward), l.piecesOf(unit(u), backward)) {
+			all = all.Plus(p.kernels.Times(float64(count)))
+		}
+	}
+	return all
+}
+
 // dataCalls move some weights, or their gradients, among the ranks that hold the same.
 func (l *Layout) dataCalls(operation *algos.Operation, w weights) []piece {
 	bytes := l.Gradients.bytes()
-	if operation == algos.Allgather {
+	switch {
+	case operation == algos.Allgather && l.Precision == FP8:
+		bytes = 1
+	case operation == algos.Allgather:
 		bytes = valueBytes
 	}
 	return []piece{

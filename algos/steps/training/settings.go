@@ -57,7 +57,7 @@ const (
 // Choices lists the kinds of recomputation.
 func (Recomputation) Choices() []Recomputation { return []Recomputation{KeepAll, Selective, Full} }
 
-// Precision is that of a layer's matrix products. Messages have 16 bits under all.
+// Precision is that of a layer's matrix products. Weights are gathered in it, and activations sent in 16 bits.
 type Precision string
 
 // The precisions. BF16 is the default.
@@ -85,7 +85,7 @@ func (Attention) Choices() []Attention { return []Attention{Flash, Plain} }
 // Gradients is a precision for them.
 type Gradients string
 
-// Choices lists the precisions of gradients, the default first.
+// Choices lists the precisions of gradients.
 func (Gradients) Choices() []Gradients { return []Gradients{"bf16", "fp32"} }
 
 func (g Gradients) bytes() float64 {
@@ -124,6 +124,9 @@ func (s Settings) Complete() (_ Settings, err error) {
 		s.Attention = cmp.Or(s.Attention, Plain)
 	}
 	s.Attention = cmp.Or(s.Attention, Flash)
+	if s.Sharding == FSDP { // So it is in Llama 3's training, and by default in torchtitan and Megatron-LM.
+		s.Gradients = cmp.Or(s.Gradients, "fp32")
+	}
 	return s, s.check()
 }
 

@@ -18,13 +18,24 @@ const sweptPerHost = "job.ranks_per_host"
 
 var (
 	requiredColumns = []string{"operation", "algorithm", "ranks", "size_bytes", "time_us"}
-	knownColumns    = append([]string{"ranks_per_host", sweptPerHost, "group_size", "group_stride", "time_s", "status", "verified"}, requiredColumns...)
-	unpunctuated    = strings.NewReplacer("_", "", ".", "")
-	notWordPattern  = regexp.MustCompile(`[^a-z]+`)
+	timeTable       = table{
+		known:    append([]string{"ranks_per_host", sweptPerHost, "group_size", "group_stride", "time_s", "status", "verified"}, requiredColumns...),
+		required: requiredColumns, repeated: "operation",
+	}
+	unpunctuated   = strings.NewReplacer("_", "", ".", "")
+	notWordPattern = regexp.MustCompile(`[^a-z]+`)
 )
+
+// table is a kind of table, by its columns.
+type table struct {
+	known, required []string
+	// repeated is the column by which a header that comes again is known.
+	repeated string
+}
 
 // header is the line that names a table's columns.
 type header struct {
+	*table
 	line      int
 	separator rune
 	columns   []string
@@ -33,9 +44,9 @@ type header struct {
 }
 
 // columnName is the known column that a cell names, whatever its case and punctuation, or else empty.
-func columnName(cell string) string {
+func (t *table) columnName(cell string) string {
 	letters := notWordPattern.ReplaceAllString(strings.NewReplacer("µ", "u", "μ", "u").Replace(strings.ToLower(cell)), "")
-	for _, known := range knownColumns {
+	for _, known := range t.known {
 		if unpunctuated.Replace(known) == letters {
 			return known
 		}
@@ -43,28 +54,28 @@ func columnName(cell string) string {
 	return ""
 }
 
-// findHeader looks below any titles for a line that names at least three known columns.
-func findHeader(text string) (header, bool) {
-	const searched, longest, enough = 100, 1 << 14, 3
-	seen := 0
+// findHeader looks below any titles for a line whose known columns are enough. Its separator is the one that gives most.
+func (t *table) findHeader(text string, enough func(names []string) bool) (best header, found bool) {
+	const searched, longest = 100, 1 << 14
+	seen, most := 0, 0
 	for number, line := range textfile.Lines(text) {
 		seen++
-		if seen > searched {
+		if seen > searched || found {
 			break
 		}
 		for _, separator := range ",;\t|" {
-			named := 0
+			var names []string
 			for cell := range strings.SplitSeq(line[:min(len(line), longest)], string(separator)) {
-				if columnName(cell) != "" {
-					named++
+				if name := t.columnName(cell); name != "" {
+					names = append(names, name)
 				}
 			}
-			if named >= enough {
-				return header{line: number, separator: separator}, true
+			if len(names) > most && enough(names) {
+				best, found, most = header{table: t, line: number, separator: separator}, true, len(names)
 			}
 		}
 	}
-	return header{}, false
+	return best, found
 }
 
 // withoutPrefix strips a table of what a log put before its header. Before a column that is not read,
@@ -74,15 +85,15 @@ func (h *header) withoutPrefix(text string) string {
 	cells := strings.Split(first, string(h.separator))
 	start := 0
 	for _, cell := range cells {
-		if at, found := nameAfterPrefix(cell); found && start+at <= maxPrefix {
+		if at, found := h.nameAfterPrefix(cell); found && start+at <= maxPrefix {
 			sample := first[:start+at]
 			// Mere words are part of a name, and so is what tells a column from another: "p99 time_us".
-			elsewhere := slices.ContainsFunc(cells, func(other string) bool { return columnName(other) == columnName(cell[at:]) })
-			if strings.ContainsAny(sample, closingMarks+"0123456789") && (!elsewhere || columnName(cell) != "") {
+			elsewhere := slices.ContainsFunc(cells, func(other string) bool { return h.columnName(other) == h.columnName(cell[at:]) })
+			if strings.ContainsAny(sample, closingMarks+"0123456789") && (!elsewhere || h.columnName(cell) != "") {
 				return newPrefix(sample).stripped(text, h.line)
 			}
 		}
-		if columnName(cell) != "" {
+		if h.columnName(cell) != "" {
 			break
 		}
 		start += len(cell) + 1
@@ -91,10 +102,10 @@ func (h *header) withoutPrefix(text string) string {
 }
 
 // nameAfterPrefix finds a known column at the end of a cell, after a space or a closing mark.
-func nameAfterPrefix(cell string) (start int, found bool) {
+func (h *header) nameAfterPrefix(cell string) (start int, found bool) {
 	for i := 1; i < min(len(cell), maxPrefix); i++ {
 		startsName := isLetter(cell[i]) || cell[i] == '"'
-		if startsName && strings.IndexByte(closingMarks+" \t", cell[i-1]) >= 0 && columnName(cell[i:]) != "" {
+		if startsName && strings.IndexByte(closingMarks+" \t", cell[i-1]) >= 0 && h.columnName(cell[i:]) != "" {
 			return i, true
 		}
 	}
@@ -106,13 +117,13 @@ func (h *header) isComment(first string) bool { return strings.HasPrefix(first, 
 func (h *header) name(cells []string) error {
 	h.numbered = len(cells[0]) > 1 && cells[0][0] == '#' && isDigit(cells[0][1])
 	for _, cell := range cells {
-		name := columnName(cell)
+		name := h.columnName(cell)
 		if name != "" && slices.Contains(h.columns, name) {
 			return fmt.Errorf("the column %s is given twice", name)
 		}
 		h.columns = append(h.columns, name)
 	}
-	for _, name := range requiredColumns {
+	for _, name := range h.required {
 		if !slices.Contains(h.columns, name) && name != "algorithm" && (name != "time_us" || !slices.Contains(h.columns, "time_s")) {
 			return fmt.Errorf("there is no column %s; the columns are %s, and optionally ranks_per_host", name, strings.Join(requiredColumns, ", "))
 		}
@@ -147,11 +158,7 @@ func (r *reader) readCSV(text string, h header) error {
 		unit = 1
 		iterations = 0
 	}
-	times := make([]string, len(records))
-	for i, row := range records {
-		times[i] = row.cell(column)
-	}
-	style := styleOf(times, h.separator)
+	style := h.styleOf(records, column)
 	for _, row := range records {
 		r.line = row.line
 		if !r.succeeded(row.cell("status"), !strings.EqualFold(row.cell("verified"), "false")) {
@@ -169,27 +176,35 @@ func (r *reader) readCSV(text string, h header) error {
 	return nil
 }
 
+func (h *header) styleOf(records []record, column string) numberStyle {
+	cells := make([]string, len(records))
+	for i, row := range records {
+		cells[i] = row.cell(column)
+	}
+	return styleOf(cells, h.separator)
+}
+
 // records reads the header's columns, and returns the rows below it that hold anything.
 func (r *reader) records(text string, h *header) (records []record, err error) {
-	table := csv.NewReader(strings.NewReader(strings.SplitAfterN(text, "\n", h.line)[h.line-1]))
-	table.Comma = h.separator
-	table.FieldsPerRecord = -1
-	table.LazyQuotes = true
-	table.TrimLeadingSpace = h.separator != '\t'
+	rows := csv.NewReader(strings.NewReader(strings.SplitAfterN(text, "\n", h.line)[h.line-1]))
+	rows.Comma = h.separator
+	rows.FieldsPerRecord = -1
+	rows.LazyQuotes = true
+	rows.TrimLeadingSpace = h.separator != '\t'
 	for len(records) <= MaxPoints {
-		cells, err := table.Read()
+		cells, err := rows.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
-		line, _ := table.FieldPos(0)
+		line, _ := rows.FieldPos(0)
 		r.line = h.line + line - 1
 		row := record{h, r.line, cells}
 		switch {
 		case h.columns == nil:
 			err = h.name(cells)
-		case strings.Trim(strings.Join(cells, ""), "-: \t\r\x1a\u00a0") == "" || h.isComment(cells[0]) || columnName(row.cell("operation")) == "operation":
+		case strings.Trim(strings.Join(cells, ""), "-: \t\r\x1a\u00a0") == "" || h.isComment(cells[0]) || h.columnName(row.cell(h.repeated)) == h.repeated:
 		case strings.TrimSpace(strings.Join(cells[min(len(cells), len(h.columns)):], "")) != "":
 			err = fmt.Errorf("it has %d cells, but the header has %d; put quotes round a number with a comma", len(cells), len(h.columns))
 		default:

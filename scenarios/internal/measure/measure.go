@@ -77,6 +77,7 @@ func (p *Point) Block(operation string, ranks int) units.Bytes {
 // Log is what some files hold.
 type Log struct {
 	Points []Point
+	Steps  []Step
 	// Notes say what was left out or assumed.
 	Notes []string
 }
@@ -93,6 +94,7 @@ func Read(files ...string) (all Log, err error) {
 			return Log{}, err
 		}
 		all.Points = append(all.Points, log.Points...)
+		all.Steps = append(all.Steps, log.Steps...)
 		all.Notes = append(all.Notes, log.Notes...)
 	}
 	return all, nil
@@ -102,14 +104,14 @@ func Read(files ...string) (all Log, err error) {
 func Parse(file, text string) (Log, error) {
 	r := &reader{file: file}
 	err := r.read(text)
-	if err == nil && len(r.points) == 0 {
+	if err == nil && len(r.points)+len(r.steps) == 0 {
 		err = errors.New(strings.Join(append([]string{"it holds no timings that can be simulated. The formats are the output of OSU, IMB, " +
-			"perftest, nccl-tests and replay, and CSV with the columns " + strings.Join(requiredColumns, ", ")}, r.remarks...), "; "))
+			"perftest, nccl-tests and replay, and CSV with the columns " + strings.Join(requiredColumns, ", ") + ", or with " + stepTime}, r.remarks...), "; "))
 	}
 	if err != nil {
 		return Log{}, fmt.Errorf("%s: %w", file, err)
 	}
-	log := Log{Points: r.points}
+	log := Log{Points: r.points, Steps: r.steps}
 	for _, remark := range r.remarks {
 		log.Notes = append(log.Notes, file+": "+remark)
 	}
@@ -119,6 +121,7 @@ func Parse(file, text string) (Log, error) {
 // reader collects the points of one file.
 type reader struct {
 	points  []Point
+	steps   []Step
 	file    string
 	line    int
 	remarks []string
@@ -137,7 +140,10 @@ func (r *reader) read(text string) error {
 	if results, found := findResults(text); found {
 		return r.readResults(results)
 	}
-	if header, found := findHeader(text); found {
+	if header, found := findStepHeader(text); found {
+		return r.readSteps(header.withoutPrefix(text), header)
+	}
+	if header, found := timeTable.findHeader(text, func(names []string) bool { return len(names) >= 3 }); found {
 		return r.readCSV(header.withoutPrefix(text), header)
 	}
 	return r.readPrinted(text)
@@ -158,14 +164,22 @@ var errTooManyPoints = fmt.Errorf("the file is over the limit of %d points", Max
 
 // add keeps a point of the present line.
 func (r *reader) add(p Point) error {
+	err := r.check(&p, len(r.points))
+	if err == nil {
+		r.points = append(r.points, p)
+	}
+	return err
+}
+
+// check gives a point that follows so many others its place.
+func (r *reader) check(p *Point, before int) error {
 	switch {
 	case !(p.Seconds >= units.Picosecond.Seconds() && p.Seconds < units.Forever.Seconds()):
 		return fmt.Errorf("the time is %g s; it must be above zero and under 106 days", p.Seconds)
-	case len(r.points) == MaxPoints:
+	case before == MaxPoints:
 		return errTooManyPoints
 	}
 	p.File, p.Line = r.file, r.line
-	r.points = append(r.points, p)
 	return nil
 }
 

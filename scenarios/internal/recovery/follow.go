@@ -49,6 +49,7 @@ type course struct {
 	checked map[paceKey]bool
 	strayed bool
 	windows
+	pricing
 	ledger
 	over bool
 }
@@ -80,6 +81,7 @@ func follow(ctx context.Context, job Job, faults *script) (Outcome, error) {
 		iterations := math.Round(float64(c.Policy.Interval / job.Undisturbed.Period()))
 		c.perCheckpoint = int(max(1, min(iterations, float64(job.Steady.Iterations))))
 	}
+	c.Priced, c.samples = c.isWorthPricing(), map[condition]*sample{}
 	for !c.over && c.left() > 0 {
 		if err := cmp.Or(c.step(), c.script.err, ctx.Err()); err != nil {
 			return Outcome{}, err
@@ -126,6 +128,9 @@ func (c *course) close() {
 		c.Lost = max(c.Lost, c.Time-c.working)
 	}
 	c.Useful = min(1, c.Useful/float64(c.Steady.Iterations))
+	if c.unsure > 0 {
+		c.Doubt = max(c.Doubt, float64(c.unsure/c.Time))
+	}
 	c.closeTimeline()
 }
 
@@ -143,6 +148,9 @@ func (c *course) step() error {
 	if limit <= 0 {
 		c.writeCheckpoint()
 		return nil
+	}
+	if c.Priced {
+		return c.priceStep(limit)
 	}
 	intact, err := c.pace(calm{}, nil)
 	if err != nil {
@@ -316,7 +324,7 @@ func (c *course) advance(count int, end units.Seconds) {
 func (c *course) shareOfWork() float64 {
 	share := float64(c.living()) / float64(len(c.Fates))
 	if period := c.Undisturbed.Period(); c.Policy.Mode == Shrink && period > 0 && c.Steady.Iterations > 1 {
-		computing := min(1, float64(units.SecondsOf(c.Steady.Compute)/period))
+		computing := min(1, float64((units.SecondsOf(c.Steady.Compute)+c.Computes)/period))
 		return computing + (1-computing)*share
 	}
 	return share

@@ -25,6 +25,12 @@ type Job struct {
 	RootsHoldData bool
 	// Steady has the iterations and their compute. Its Simulate is not used.
 	Steady steady.Job
+	// Computes is the compute within an iteration, of a job that is a graph.
+	Computes units.Seconds
+	// FailsOver is set if its transfers can leave a NIC that fails.
+	FailsOver bool
+	// AlwaysPriced prices the faults of any job that allows it, however cheap their windows.
+	AlwaysPriced bool
 	// Undisturbed is the job with no faults, checkpoints or logging.
 	Undisturbed Pace
 	// Health is the fabric before any fault.
@@ -131,6 +137,8 @@ type Outcome struct {
 	Entries int
 	// Whole is the one simulation that the job was, or nil if it was not one.
 	Whole *sim.Result
+	// Priced is set if faults were priced by rule, and not simulated.
+	Priced bool
 	// Doubt is the greatest of any steady state that it followed. See [steady.Curve].
 	Doubt float64
 }

@@ -257,7 +257,7 @@ func (c *course) price() (units.Seconds, string) {
 	case Logging:
 		// Logged messages are there already, so replay is all compute.
 		replayed := c.done - max(c.saved, min(c.done, 1))
-		return p.Restart + units.Seconds(replayed)*units.SecondsOf(c.Steady.Compute), fmt.Sprintf("the lost ranks replayed %d iterations", c.done-c.saved)
+		return p.Restart + units.Seconds(replayed)*(units.SecondsOf(c.Steady.Compute)+c.Computes), fmt.Sprintf("the lost ranks replayed %d iterations", c.done-c.saved)
 	default:
 		return p.Notify, fmt.Sprintf("the job went on with %d ranks, and the iteration started again", len(c.members))
 	}

@@ -18,7 +18,7 @@ const strayLaps = 8
 func (c *course) checkPace(pace Pace, state calm, room int) error {
 	w, key := c.latest, c.keyOf(state)
 	c.latest = nil
-	if w == nil || room <= 2*strayLaps || c.checked[key] || !pace.mayStray(c.Steady.Compute) {
+	if w == nil || room <= 2*strayLaps || c.checked[key] || c.Steady.Alike || !pace.mayStray(c.Steady.Compute) {
 		return nil
 	}
 	c.checked[key] = true

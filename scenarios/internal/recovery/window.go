@@ -118,7 +118,7 @@ func (c *course) account(w *window, attempt *Attempt) {
 func (c *course) simulateUntilEven(w *window, pace Pace) (Attempt, error) {
 	for before := Never; ; {
 		attempt, err := c.Simulate(c.ctx, w.Round)
-		if err != nil || !c.goesOnAfter(attempt) || w.Iterations >= c.untilPause() {
+		if err != nil || !c.goesOnAfter(attempt) || w.Iterations >= c.untilPause() || pace.Slack() == 0 && c.Steady.Alike {
 			return attempt, err
 		}
 		run := steady.Run{Iterations: w.Iterations, Result: attempt.Result}

@@ -25,6 +25,8 @@ type Disturbance struct {
 	Slowdown float64 `json:"slowdown,omitempty"`
 	Goodput  float64 `json:"goodput"`
 	Fates    Fates   `json:"fates"`
+	// Priced is set if the failures were priced by rule, since simulating each would have cost too much.
+	Priced bool `json:"priced,omitempty"`
 	// Cause names the failures behind the last loss of ranks or data.
 	Cause string `json:"cause,omitempty"`
 	// Tried names the parts that this trial of an exhaustive study fails.
@@ -59,11 +61,14 @@ func listFates(fates []sim.Fate) Fates {
 func (d *disturbed) record(r *Result, undisturbed *steady.Curve, t timing, outcome *recovery.Outcome) {
 	job := d.jobs[0]
 	share := reportedShare(job)
+	if outcome.Priced {
+		d.Point.Note("the failures of %s are priced by rule, and its pace is sampled, since each step is costly to simulate", job.Label())
+	}
 	d.noteDoubt(job, max(undisturbed.Doubt, outcome.Doubt))
 	r.Disturbance = &Disturbance{
 		Undisturbed: share * undisturbed.Time, Fates: listFates(outcome.Fates), Cause: strings.Join(outcome.Causes, "; "),
 		Faults: outcome.Failures, Recoveries: outcome.Recoveries, Checkpoints: outcome.Checkpoints, Timeline: outcome.Timeline,
-		Resent: outcome.Resent, TableEntries: outcome.Entries,
+		Priced: outcome.Priced, Resent: outcome.Resent, TableEntries: outcome.Entries,
 	}
 	if outcome.Receipts != nil {
 		r.Delivery = deliveryOf(outcome.Receipts, job.Call.Roots(), outcome.Fates)

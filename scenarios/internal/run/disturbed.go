@@ -15,6 +15,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology"
@@ -42,6 +43,11 @@ func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []wo
 	job := recovery.Job{
 		Hosts: call.Hosts, Steady: r.steadyJob(config), Undisturbed: undisturbed,
 		Health: site.Health, Faults: site.Drawn.FaultSources(site.Number), Policy: r.Point.Recovery, Simulate: d.simulate,
+	}
+	if graph := config.Job.Schedule.Graph; graph != nil {
+		job.Computes = graph.Compute()
+		job.FailsOver = config.Job.FailsOver || config.Job.Schedule.Paces == nil
+		job.AlwaysPriced = jobs[0].Fold == spec.Always
 	}
 	for _, neighbour := range jobs[1:] {
 		job.Neighbours = append(job.Neighbours, neighbour.Call.Hosts...)
@@ -191,6 +197,9 @@ func (d *disturbed) restage(ctx context.Context, site *sites.Site, round recover
 		jobs[0].Call = rescueCall(jobs[0].Call, round)
 	} else if jobs[0].Call, err = jobs[0].Call.Among(round.Members, round.Hosts); err != nil {
 		return config, nil, err
+	}
+	if d.Point.Recovery.Mode == recovery.Shrink {
+		jobs[0].Call.Load = float64(d.jobs[0].Call.Ranks) / float64(jobs[0].Call.Ranks)
 	}
 	if config, err = d.Assemble(ctx, site, jobs); err != nil {
 		return config, nil, err

@@ -83,7 +83,7 @@ func override(tree settings.Tree, key string, value settings.Value) (_ settings.
 
 // NamesOperation reports whether the document says what its job does.
 func (d *Document) NamesOperation() bool {
-	return d.tree.Has("job.operation") || d.tree.Has("job.goal") || d.tree.Has("job.steps") || d.Sweeps("job.operation")
+	return slices.ContainsFunc([]string{"job.operation", "job.goal", "job.steps", "job.training", "job.chakra"}, d.tree.Has) || d.Sweeps("job.operation")
 }
 
 // Text writes the document in the format that a file of the given name is read in.

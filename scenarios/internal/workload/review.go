@@ -145,6 +145,9 @@ func (l *Lineup) checkRecovery() error {
 	if mode == recovery.Checkpoint && p.Recovery.Interval == 0 {
 		return settings.Errorf("recovery.interval", "give the time between checkpoints, such as 1h")
 	}
+	if mode == recovery.Blank && p.Job.Training != nil {
+		return settings.Errorf("recovery.mode", "training cannot do without a share of its batch; shrink shares it out among the replicas that are left")
+	}
 	timed := slices.ContainsFunc(p.Failures, func(f spec.Failure) bool { return f.IsTimed() })
 	p.Require(timed || mode.Checkpoints(), "a failure that has a time, an mtbf or each", "recovery")
 	p.Require(mode.Checkpoints(), "the mode checkpoint or logging", "recovery.interval", "recovery.restart")

@@ -29,5 +29,6 @@ fabric:
       tflops: 312               # sourced
       memory: 80GiB             # sourced
       memory_rate: 2039GB/s     # sourced
-      efficiency: {matmul: 0.8, attention: 0.4, memory: 0.8, scores: 0.5}   # fitted
-      layer_time: 100us         # fitted
+      # Attention is assumed, and the other efficiencies are fitted. docs/training.md says to what.
+      efficiency: {matmul: 0.775, attention: 0.55, memory: 1, scores: 0.61}
+      layer_time: 140us         # fitted

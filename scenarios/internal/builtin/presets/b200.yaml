@@ -25,3 +25,5 @@ fabric:
       fp8_tflops: 4500          # sourced
       memory: 180GiB            # sourced
       memory_rate: 8000GB/s     # sourced
+      efficiency: {matmul: 0.64, fp8: 0.595, attention: 0.45, memory: 0.133}   # fitted: those of h100, scaled to one step
+      layer_time: 40us          # fitted likewise

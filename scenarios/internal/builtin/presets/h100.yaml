@@ -33,5 +33,6 @@ fabric:
       fp8_tflops: 1979          # sourced
       memory: 80GiB             # sourced
       memory_rate: 3350GB/s     # sourced
-      efficiency: {matmul: 0.7, fp8: 0.6, attention: 0.5, memory: 0.8, scores: 0.5}   # fitted, but scores as in a100
-      layer_time: 100us         # fitted
+      # Attention and scores are assumed, and the other efficiencies are fitted. docs/training.md says to what.
+      efficiency: {matmul: 0.85, fp8: 0.8, attention: 0.6, memory: 0.18, scores: 0.61}
+      layer_time: 30us          # fitted
