@@ -48,7 +48,7 @@ func TestTheCriticalPathFollowsWhoeverWasLate(t *testing.T) {
 		t.Errorf("the path is %v; want %v", r.Critical, want)
 	}
 	lane := r.Lanes[2]
-	if want := []sim.Span{{Start: 100 * ns, End: 105 * ns, Busy: 5 * ns, Peer: 2, Count: 1}}; !slices.Equal(lane.Work.Spans, want) || len(lane.Received.Spans) != 2 || r.Folded() {
+	if want := []sim.Span{{Start: 100 * ns, End: 105 * ns, Busy: 5 * ns, Peer: 2, Count: 1, Name: "compute"}}; !slices.Equal(lane.Tasks[schedule.Computing].Spans, want) || len(lane.Received.Spans) != 2 || r.Folded() {
 		t.Errorf("rank 2 has %+v; want the work %v and two receives", lane, want)
 	}
 	if busiest := slices.Max(r.Busy); busiest != 120*ns {

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	et "github.com/fabricsim/fabricsim/algos/steps/chakra/chakratest"
 )
 
 // The benchmarks here compare whole processes: CPU time, user and system, and peak resident memory.
@@ -145,6 +147,38 @@ func BenchmarkBesideLogGOPSim(b *testing.B) {
 	reportRatios(b, ours, theirs)
 }
 
+// BenchmarkBesideASTRASim gives both the same trace: four layers of 500 us, each followed by a ring allreduce of 256 MiB.
+func BenchmarkBesideASTRASim(b *testing.B) {
+	program := os.Getenv("ASTRA_SIM")
+	if program == "" {
+		b.Skip("set ASTRA_SIM to the program AstraSim_Analytical_Congestion_Aware")
+	}
+	nodes := []et.Node{et.Work(500), et.Call(et.Allreduce, 256<<20, 0)}
+	for last := uint64(1); len(nodes) < 8; last += 2 {
+		nodes = append(nodes, et.Work(500, last), et.Call(et.Allreduce, 256<<20, last+1))
+	}
+	trace := et.Write(b, 1024, func(int) []et.Node { return nodes })
+	peer := exec.Command(program, "--workload-configuration="+trace)
+	peer.Dir = b.TempDir()
+	for _, file := range [][3]string{
+		{"network", "network.yml", "{topology: [Switch], npus_count: [1024], bandwidth: [50.0], latency: [500.0]}"},
+		{"remote-memory", "memory.json", `{"memory-type": "NO_MEMORY_EXPANSION"}`},
+		{"system", "system.json", `{"scheduling-policy": "LIFO", "endpoint-delay": 10, "active-chunks-per-dimension": 1, "preferred-dataset-splits": 1,
+			"all-reduce-implementation": ["ring"], "all-gather-implementation": ["ring"], "reduce-scatter-implementation": ["ring"],
+			"all-to-all-implementation": ["ring"], "collective-optimization": "localBWAware", "local-mem-bw": 1600, "boost-mode": 0}`},
+	} {
+		if err := os.WriteFile(filepath.Join(peer.Dir, file[1]), []byte(file[2]), 0o600); err != nil {
+			b.Fatal(err)
+		}
+		peer.Args = append(peer.Args, "--"+file[0]+"-configuration="+file[1])
+	}
+	theirs, output := measure(b, peer)
+	ours, result := build(b).run(b, "fabric={tree: {down: [1024], up: [1]}, link: {rate: 50GiB/s, latency: 500ns}}", "job={algorithm: nccl_ring, protocol: simple, chakra: "+trace+"}")
+	reportRatios(b, ours, theirs)
+	b.ReportMetric(1e3*result.Seconds, "simulated-ms")
+	b.ReportMetric(number(b, strings.ReplaceAll(output, "finished, ", "cycles="), "cycles")/1e6, "peer-simulated-ms")
+}
+
 func BenchmarkWholeProcess(b *testing.B) {
 	fabricsim := build(b)
 	for _, c := range []struct {
@@ -157,6 +191,7 @@ func BenchmarkWholeProcess(b *testing.B) {
 		{"scattered-rabenseifner-3001", collectiveOn("16,16,16", "1,8,8", "allreduce", "rabenseifner", 1<<20, "job.ranks=3001", "job.placement=random")},
 		{"scattered-pairwise-501", collectiveOn("8,8,16", "1,4,4", "alltoall", "pairwise", 1<<16, "job.ranks=501", "job.placement=random")},
 		{"scattered-linear-201", collectiveOn("8,8,4", "1,4,4", "alltoall", "linear", 1<<16, "job.ranks=201", "job.placement=random")},
+		{"llama3-405b-16384", []string{"fabric={preset: h100, fat_tree: {radix: 64, hosts: 2048}}", "job.training={model: llama3-405b, global_batch: 2048, tp: 8, pp: 16, virtual_stages: 8}"}},
 		{"iterations-10000", collectiveOn("32,32", "1,32", "allreduce", "rabenseifner", 1<<20, "fabric.preset=edr", "job.iterations=10000")},
 	} {
 		b.Run(c.name, func(b *testing.B) { fabricsim.run(b, c.scenario...) })

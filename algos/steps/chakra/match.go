@@ -90,12 +90,23 @@ func (m *matcher) standsForAll() bool { return m.ranks > m.trace.Ranks() }
 
 func (m *matcher) addProgram(rank schedule.Rank, p *program) error {
 	tasks := new(schedule.Program)
+	taskOf := make([]schedule.TaskID, len(p.nodes))
+	var after []schedule.TaskID
 	for i := range p.nodes {
 		work, err := m.workOf(rank, p.path, &p.nodes[i])
 		if err != nil {
 			return fmt.Errorf("%s: %v %w", p.path, &p.nodes[i], err)
 		}
-		tasks.Add(work, int32(i), p.after[i]...)
+		after = after[:0]
+		for _, earlier := range p.after[i] {
+			after = append(after, taskOf[earlier])
+		}
+		// Traces take it that a send ends whether or not its receiver is ready, so each receive is posted at the start.
+		if work.Call == receiveCall && len(after) > 0 {
+			after = append(after, tasks.Add(work, int32(i)))
+			work = &schedule.Work{Name: work.Name}
+		}
+		taskOf[i] = tasks.Add(work, int32(i), after...)
 	}
 	m.programs = append(m.programs, tasks)
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	et "github.com/fabricsim/fabricsim/algos/steps/chakra/chakratest"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
@@ -49,6 +50,8 @@ var shapes = []shape{
 // generator draws scenarios. Dumps holds the file of each shape, with one rail and with two.
 type generator struct {
 	dumps [][2]string
+	// trace is of four ranks.
+	trace string
 }
 
 func newGenerator(t *testing.T) (g generator) {
@@ -69,6 +72,15 @@ func newGenerator(t *testing.T) (g generator) {
 		}
 		g.dumps = append(g.dumps, files)
 	}
+	g.trace = et.Write(t, 4, func(rank int) []et.Node {
+		message := func(kind uint64, peer string, distance int) et.Node {
+			return et.Node{Type: kind, After: []uint64{0}, Numbers: map[string]int64{"comm_size": 40960, peer: int64((rank + distance) % 4)}}
+		}
+		return []et.Node{
+			et.Work(uint64(5 + rank)), et.Call(et.Allreduce, 65536, 0), message(et.Send, "comm_dst", 1), message(et.Receive, "comm_src", 3),
+			et.Work(20, 3), et.Call(et.Alltoall, 16384, 1, 4),
+		}
+	})
 	return g
 }
 
@@ -88,8 +100,15 @@ func (g generator) draw(seed uint64) scenario {
 	if d.chance(15) {
 		drawGPUs(d, root)
 	}
-	if d.chance(12) {
-		drawSteps(d, root["job"].(table))
+	switch job := root["job"].(table); {
+	case d.chance(12):
+		drawSteps(d, job)
+		drawNoise(d, job)
+	case d.chance(6):
+		drawTraining(d, root)
+		drawNoise(d, job)
+	case d.chance(4):
+		g.drawTrace(d, job)
 	}
 	s := scenario{root}
 	if d.chance(25) {
@@ -218,7 +237,7 @@ func drawJob(d dice, tree shape) table {
 		d.sometimes(30, job, "segment", "16KiB")
 	}
 	d.sometimes(25, job, "ranks_per_host", 2+d.IntN(2))
-	d.sometimes(20, job, "placement", oneOf(d, "cyclic", "random"))
+	d.sometimes(20, job, "placement", oneOf(d, "cyclic", "random", "packed"))
 	d.sometimes(25, job, "buffers", "gpu")
 	d.sometimes(30, job, "root", 1)
 	d.sometimes(10, job, "group", oneOf(d, table{"size": 2}, table{"stride": 2}))
@@ -269,6 +288,40 @@ func drawSteps(d dice, job table) {
 		steps = append(steps, step)
 	}
 	job["steps"] = steps
+}
+
+func drawNoise(d dice, job table) {
+	d.sometimes(20, job, "jitter", "5%")
+	d.sometimes(20, job, "stragglers", table{"count": 1, "slowdown": 1.5})
+}
+
+// withoutCall leaves a job four ranks on its hosts.
+func withoutCall(job table) {
+	for _, key := range []string{"operation", "algorithm", "size", "group", "flows", "segment", "root", "skew", "protocol"} {
+		delete(job, key)
+	}
+	job["ranks"] = 4
+	if len(job["hosts"].(list)) < 4 {
+		job["ranks_per_host"] = 2
+	}
+}
+
+func drawTraining(d dice, root table) {
+	job := root["job"].(table)
+	withoutCall(job)
+	root["fabric"].(table)["preset"] = oneOf(d, "h100", "b200")
+	training := oneOf(d, table{"tp": 2}, table{"pp": 2}, table{"pp": 2, "virtual_stages": 2, "tp": 2}, table{"cp": 2, "pp": 2}, table{"ep": 2}, table{"pp": 4})
+	training["model"] = table{"layers": 4, "hidden": 64, "heads": 2, "vocabulary": 100, "experts": 2}
+	training["sequence"], training["global_batch"] = 128, 4
+	training["sharding"] = oneOf(d, "none", "optimizer", "fsdp")
+	d.sometimes(30, training, "sequence_parallel", false)
+	job["training"] = training
+}
+
+func (g generator) drawTrace(d dice, job table) {
+	withoutCall(job)
+	job["chakra"] = g.trace
+	d.sometimes(30, job, "algorithm", oneOf(d, "ring", "nccl_ring"))
 }
 
 func drawBackground(d dice, tree shape) table {

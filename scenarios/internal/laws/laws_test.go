@@ -38,6 +38,7 @@ var laws = []law{
 	{"continuity: one more iteration", oneMoreIteration},
 	{"accounting", accounts},
 	{"agreement: every iteration", agreesWithEveryIteration},
+	{"agreement: folded calls", agreesFolded},
 	{"honest summaries: runs", honestRuns},
 	{"honest summaries: multicasts", honestPlans},
 }
@@ -330,6 +331,10 @@ func agreesWithEveryIteration(s scenario, r *scenarios.Result) error {
 	if mode := s.get("recovery.mode"); mode == "checkpoint" || mode == "logging" {
 		return nil
 	}
+	// A sample of noisy iterations has an error of its own.
+	if s.has("job.jitter") && s.mayBeExtended() {
+		return nil
+	}
 	// Ranks that only compute run ahead, which changes the iteration that a recovery goes back to.
 	if r.Operation == "pingpong" && s.has("job.compute") && s.has("recovery.mode") {
 		return nil
@@ -340,6 +345,21 @@ func agreesWithEveryIteration(s scenario, r *scenarios.Result) error {
 	}
 	if p := &plain[0]; p.Status != r.Status || differs(p.Time, r.Time, extension) {
 		return fmt.Errorf("it is %s at %v, but %s at %v with every iteration simulated", r.Status, r.Time, p.Status, p.Time)
+	}
+	return nil
+}
+
+// agreesFolded allows for what folding leaves out: that calls meet other traffic, and ranks wait for each other in them.
+func agreesFolded(s scenario, r *scenarios.Result) error {
+	if !s.has("job.training") || !s.isSmooth() || s.has("job.jitter") || r.Status != scenarios.OK {
+		return nil
+	}
+	folded, err := s.with("job.fold", "always").run()
+	if err != nil {
+		return err
+	}
+	if differs(folded.Time, r.Time, 0.03+float64(r.Exposed/r.Time)/4) || folded.Messages != r.Messages && !s.mayBeExtended() {
+		return fmt.Errorf("%v and %d messages become %v and %d when folded", r.Time, r.Messages, folded.Time, folded.Messages)
 	}
 	return nil
 }

@@ -81,7 +81,8 @@ func follow(ctx context.Context, job Job, faults *script) (Outcome, error) {
 		iterations := math.Round(float64(c.Policy.Interval / job.Undisturbed.Period()))
 		c.perCheckpoint = int(max(1, min(iterations, float64(job.Steady.Iterations))))
 	}
-	c.Priced, c.samples = c.isWorthPricing(), map[condition]*sample{}
+	c.pricing = pricing{samples: map[condition]*sample{}, firstHosts: job.Hosts}
+	c.Priced = c.isWorthPricing()
 	for !c.over && c.left() > 0 {
 		if err := cmp.Or(c.step(), c.script.err, ctx.Err()); err != nil {
 			return Outcome{}, err

@@ -19,6 +19,8 @@ type pricing struct {
 	// partial is the share of an iteration that is done, beyond the whole ones.
 	partial float64
 	samples map[condition]*sample
+	// firstHosts are those of the undisturbed pace.
+	firstHosts []topology.HostID
 	// sampled is the effort that went into those, and unsure the time by which all may be off.
 	sampled int64
 	unsure  units.Seconds
@@ -83,7 +85,7 @@ func (c *course) reachOf(d *Damage) (atNIC, further bool) {
 			continue
 		}
 		host := fabric.HostOf(lower)
-		atNIC = atNIC || c.occupied.Test(uint(host)) && (isUsed || !slices.Contains(c.Job.Hosts, host))
+		atNIC = atNIC || c.occupied.Test(uint(host)) && (isUsed || !slices.Contains(c.firstHosts, host))
 	}
 	return atNIC, further
 }
@@ -97,29 +99,36 @@ func (c *course) obstruction(f *Fault) (until units.Seconds, givesUp bool) {
 	if !f.Parts.CutsLinks() {
 		return Always, false
 	}
-	from := max(f.At, c.startedAt)
-	until = min(f.Until, f.At+units.SecondsOf(p.Rerouting()))
-	if atNIC, _ := c.reachOf(f.Damage); atNIC && c.FailsOver {
+	from, rerouting := max(f.At, c.startedAt), units.SecondsOf(p.Rerouting())
+	until = min(f.Until, f.At+rerouting)
+	times := units.Seconds(1)
+	switch atNIC, _ := c.reachOf(f.Damage); {
+	case !atNIC:
+	case c.FailsOver:
 		until = min(f.Until, f.At+units.SecondsOf(p.Failover))
-	} else if atNIC && f.At >= c.startedAt { // A job that starts later does without the NIC.
-		until = f.Until
+	case f.At < c.startedAt: // A job that starts later does without the NIC.
+	case f.Until > f.At+rerouting: // The routes have lost it by then, and take as long to get it back.
+		until = f.Until + rerouting
+	default: // They lose it only afterwards, for as long again.
+		times = 2
 	}
-	timeout := units.SecondsOf(p.Timeout)
+	timeout, wait := units.SecondsOf(p.Timeout), until-from
 	switch {
-	case until <= from:
-	case timeout > 0 && until-from > timeout*units.Seconds(p.Retries):
+	case wait <= 0:
+		return until, false
+	case timeout > 0 && wait > timeout*units.Seconds(p.Retries):
 		return from + timeout*units.Seconds(p.Retries+1), true
 	case timeout > 0:
-		until = from + timeout*units.Seconds(math.Ceil(float64((until-from)/timeout)))
+		wait = timeout * units.Seconds(math.Ceil(float64(wait/timeout)))
 	case until == Never:
-		return from + units.SecondsOf(p.Rerouting()), true
+		return from + rerouting, true
 	}
-	return until, false
+	return from + times*wait, false
 }
 
 // priceStep takes the job to the next change, or through so many iterations.
 func (c *course) priceStep(limit int) error {
-	now, next := condition{members: len(c.members), moved: !slices.Equal(c.Hosts, c.Job.Hosts)}, Never
+	now, next := condition{members: len(c.members), moved: !slices.Equal(c.Hosts, c.firstHosts)}, Never
 	for _, index := range c.recent() {
 		f := &c.script.faults[index]
 		if !c.concerns(f.Damage) {

@@ -62,7 +62,8 @@ func (d *disturbed) record(r *Result, undisturbed *steady.Curve, t timing, outco
 	job := d.jobs[0]
 	share := reportedShare(job)
 	if outcome.Priced {
-		d.Point.Note("the failures of %s are priced by rule, and its pace is sampled, since each step is costly to simulate", job.Label())
+		d.Point.Note("the failures of %s are priced by rule, since each step is costly to simulate; that may be off by %.1g%% of its time", job.Label(), 100*max(outcome.Doubt, 0.001))
+		outcome.Doubt = 0
 	}
 	d.noteDoubt(job, max(undisturbed.Doubt, outcome.Doubt))
 	r.Disturbance = &Disturbance{

@@ -37,7 +37,11 @@ func (r *Runner) findCurve(ctx context.Context, config sim.Config) (*steady.Curv
 // noteDoubt owns up to a time that is less certain than the manual says.
 func (r *Runner) noteDoubt(job workload.Staged, doubt float64) {
 	const promised = 0.001
-	if doubt > promised {
+	switch {
+	case doubt <= promised:
+	case job.Jitter > 0:
+		r.Point.Note("the time of %s comes from a sample of its iterations, with a standard error of %.1g%%", job.Label(), 100*doubt)
+	default:
 		r.Point.Note("the iterations of %s found no steady state within the limit of effort, so its time may be off by %.2g%%", job.Label(), 100*doubt)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/fabricsim/fabricsim/algos"
@@ -75,7 +77,7 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 		return result, nil
 	}
 	if err != nil {
-		return result, fmt.Errorf("%s %s on %d ranks: %w", result.Operation, result.Algorithm, job.Call.Ranks, err)
+		return result, fmt.Errorf("%s on %d ranks: %w", strings.Join(slices.Compact([]string{result.Operation, result.Algorithm}), " "), job.Call.Ranks, err)
 	}
 	return result, nil
 }

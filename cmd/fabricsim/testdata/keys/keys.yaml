@@ -343,3 +343,65 @@
     failures: [{hosts: 1, at: 0s}]
     recovery: {mode: none}
   vary: {recovery.adopt_orphans: true}
+- command: run
+  scenario:
+    fabric: {preset: h100, tree: {down: [2], up: [1]}}
+    job:
+      training: {model: llama3-8b, sequence: 1024, global_batch: 32, tp: 2, pp: 2}
+      stragglers: {ranks: 1, slowdown: 1.5}
+  vary:
+    fabric.gpu.compute.tflops: 500
+    fabric.gpu.compute.memory_rate: 1000GB/s
+    fabric.gpu.compute.layer_time: 1ms
+    fabric.gpu.compute.efficiency.matmul: 0.5
+    fabric.gpu.compute.efficiency.attention: 0.1
+    fabric.gpu.compute.efficiency.memory: 0.5
+    job.fold: never
+    job.jitter: 5%
+    job.stragglers.ranks: 9
+    job.stragglers.slowdown: 2
+    job.training.model: llama2-7b
+    job.training.sequence: 2048
+    job.training.global_batch: 16
+    job.training.micro_batch: 2
+    job.training.tp: 4
+    job.training.pp: 4
+    job.training.virtual_stages: 2
+    job.training.cp: 2
+    job.training.sequence_parallel: false
+    job.training.sharding: none
+    job.training.recomputation: full
+    job.training.precision: fp8
+    job.training.attention: plain
+    job.training.gradients: fp32
+  refuse: {job.training.dp: 3, job.training.ep: 2, fabric.gpu.compute.memory: 1GB, job.stragglers.count: 1}
+- command: run
+  scenario:
+    fabric: {preset: h100, tree: {down: [2], up: [1]}}
+    job: {training: {model: {name: mixtral-8x7b, layers: 2}, sequence: 1024, global_batch: 16, precision: fp8, attention: plain}}
+  vary:
+    fabric.gpu.compute.fp8_tflops: 1000
+    fabric.gpu.compute.efficiency.fp8: 0.5
+    fabric.gpu.compute.efficiency.scores: 0.1
+    job.training.ep: 8
+    job.training.model.layers: 1
+    job.training.model.hidden: 2048
+    job.training.model.heads: 64
+    job.training.model.kv_heads: 4
+    job.training.model.ffn: 1024
+    job.training.model.gated: false
+    job.training.model.vocabulary: 1000
+    job.training.model.experts: 4
+    job.training.model.top_k: 1
+- command: run
+  scenario:
+    fabric: {tree: {down: [3, 2], up: [1, 1]}}
+    job: {chakra: ring, hosts: "0,1,3", trace: {offset: 1, duration: 1us}}
+  vary: {job.trace.duration: 2us, job.trace.element: 2}
+  refuse: {job.chakra: absent, job.trace.offset: 0, job.trace.groups: ring.rules}
+- command: run
+  scenario: {fabric: {tree: {down: [4, 4], up: [1, 1]}}, job: {operation: halo2d, ranks: 8}}
+  vary: {job.grid: [1, 8], taken.hosts: 0-1, taken.random: 8}
+- command: run
+  scenario: {fabric: {tree: {down: [8], up: [1]}}, job: {steps: [{operation: halo2d}]}}
+  vary: {job.steps.0.grid: [1, 8]}

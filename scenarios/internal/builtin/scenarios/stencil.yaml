@@ -5,11 +5,9 @@ fabric:
 job:
   iterations: 100
   steps:
-    - {name: x, operation: halo, size: 512KiB, group: {size: 8}}
-    - {name: y, operation: halo, size: 512KiB, group: {size: 8, stride: 8}, after: []}
-    - {name: z, operation: halo, size: 512KiB, group: {size: 8, stride: 64}, after: []}
+    - {name: halo, operation: halo3d, size: 512KiB}
     - {name: inner, compute: 500us, after: []}
-    - {name: faces, compute: 50us, after: [x, y, z, inner]}
+    - {name: faces, compute: 50us, after: [halo, inner]}
     - {name: residual, operation: allreduce, size: 8B}
 sweep:
   - {key: fabric.fat_tree.oversubscription, values: [1, 2, 5]}
