@@ -110,10 +110,7 @@ func (f *folder) join(run []Task) *Work {
 		}
 		f.echoes[index].Times++
 	}
-	key := fmt.Sprint(work.Name, int64(work.Compute))
-	for _, e := range f.echoes {
-		key += fmt.Sprint(";", e.Call, e.Times, int64(e.Beside))
-	}
+	key := fmt.Sprintf("%s %d %d", work.Name, work.Compute, f.echoes)
 	if f.works[key] == nil {
 		work.Echoes = new(slices.Clone(f.echoes))
 		f.works[key] = &work

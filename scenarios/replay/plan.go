@@ -106,7 +106,7 @@ func planReplay(ctx context.Context, r *run.Runner, site *sites.Site, index int)
 		r.Point.Note("%s is replayed with its arrivals as unicasts, since no switch combines them", w.Label())
 	}
 	if w.Algorithm.Operation.Opaque {
-		r.Point.Note("a job of steps, or a GOAL file that names no collective, has no result to check, so only its ending and the lengths of its messages are verified")
+		r.Point.Note("a job of steps or a trace, or a GOAL file that names no collective, has no result to check, so only its ending and the lengths of its messages are verified")
 	}
 	return c, nil
 }

@@ -136,7 +136,7 @@ func (f *file) readNode(message []byte) error {
 	var data, control []uint64
 	var given []byte
 	err := eachField(message, func(entry field) (err error) {
-		switch entry.number {
+		switch int(entry.number) {
 		case id:
 			n.id = entry.value
 		case name:
@@ -202,7 +202,7 @@ func readAttribute(message []byte) (name []byte, value field, err error) {
 // amount is an attribute's value, whichever type its writer chose.
 func (f field) amount() float64 {
 	const double, float, sint32, sint64, sfixed32 = 3, 5, 15, 17, 23
-	switch f.number {
+	switch int(f.number) {
 	case double:
 		return math.Float64frombits(f.value)
 	case float:

@@ -99,7 +99,7 @@ func (l *Layout) products(d direction, tokens, used, held float64) algos.Kernels
 	reading := weightBytes[d] * held * l.Processor.Balance()
 	k := algos.Kernels{
 		Matmul: max(d.factor()*2*tokens*used, reading) / float64(l.TP),
-		Memory: residualBytes[d]*l.tokens()*float64(l.Model.Hidden)/l.splitTokens(),
+		Memory: residualBytes[d] * l.tokens() * float64(l.Model.Hidden) / l.splitTokens(),
 		Layers: d.factor() / 2,
 	}
 	if l.Precision == FP8 {

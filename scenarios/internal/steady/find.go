@@ -88,7 +88,9 @@ func (s *search) firstCount() int {
 		return s.Iterations
 	case s.job.Alike && !s.job.Noisy:
 		return 1
-	case s.Iterations <= 6*fewest && !s.job.Alike:
+	case s.job.Alike:
+		return min(s.Iterations, fewest, most)
+	case s.Iterations <= 6*fewest:
 		return min(s.Iterations, most)
 	case s.job.TimeOnly:
 		return min(2*fewest, most)
@@ -133,7 +135,7 @@ func (s *search) nextSample() int {
 		mean, deviation := stat.MeanStdDev(laps, nil)
 		s.Doubt = stat.StdErr(deviation, float64(len(laps))) / mean
 	}
-	if s.Effort > effort || units.SecondsOf(run.Time) > LongestRun || run.Iterations >= enough && s.Doubt < alike {
+	if s.Effort > effort && (s.Iterations > enough || s.Effort > MaxEffort/4) || units.SecondsOf(run.Time) > LongestRun || run.Iterations >= enough && s.Doubt < alike {
 		return 0
 	}
 	s.Doubt = 0

@@ -14,8 +14,17 @@ import (
 
 // The format's numbers for some types of node, and for some collectives.
 const (
-	Metadata, Compute, Send, Receive, Collective           = 1, 4, 5, 6, 7
-	Allreduce, Allgather, Alltoall, ReduceScatter, Barrier = 0, 2, 6, 7, 9
+	Metadata   = 1
+	Compute    = 4
+	Send       = 5
+	Receive    = 6
+	Collective = 7
+
+	Allreduce     = 0
+	Allgather     = 2
+	Alltoall      = 6
+	ReduceScatter = 7
+	Barrier       = 9
 )
 
 // Node has its place in the file for an id.
