@@ -43,6 +43,8 @@ type Algorithm struct {
 	Name string
 	// Number is Open MPI's number for the algorithm, or zero if it has none.
 	Number int
+	// Since is the first major version of Open MPI that has it, or zero if 4 does.
+	Since int
 	// Summary says in a line how it works.
 	Summary string
 	// Uses lists what the algorithm reads beyond what its operation does.

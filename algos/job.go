@@ -24,6 +24,8 @@ type Job struct {
 	// Fanout is the number of chains or channels, a k-nomial tree's radix, or a window of messages.
 	// Zero means the algorithm's default.
 	Fanout int
+	// OpenMPI is the major version of the library whose own choice is meant. Zero means 4.
+	OpenMPI int
 	// Offset is the distance of a shift.
 	Offset int
 	// Flows are the transfers of the flows pattern.

@@ -12,6 +12,7 @@ var allgathers = family{algos.Allgather, []recipe{
 	{4, "ring", allgatherRing, 0, "Pass blocks round a ring"},
 	{5, "neighbor", allgatherNeighbor, 0, "Swap two blocks with the left and the right neighbour in turn"},
 	{6, twoProc, allgatherTwoProc, 0, "Two ranks swap blocks"},
+	{7, sparbitName, allgatherSparbit, 0, "Send each block that you have to the rank P/2, P/4, ... to the right"},
 	{0, "two_level", allgatherTwoLevel, 0, "Gather inside each host, a ring between hosts, broadcast inside"},
 }}
 
@@ -76,4 +77,19 @@ func allgatherNeighbor(j *job) schedule.Schedule {
 func allgatherTwoProc(j *job) schedule.Schedule {
 	swap := schedule.Once("exchange", func(s *step, r rank) { exchange(s, r^1, input.First(j.Size), output.Block(r^1, j.Size)) })
 	return j.schedule(swap, j.placeOwnBlock())
+}
+
+const sparbitName = "sparbit"
+
+// allgatherSparbit goes the long distances first, while there is little to send. Before a step, a rank has the
+// blocks of the ranks at every multiple of twice its distance to the left, and each is a message of its own.
+func allgatherSparbit(j *job) schedule.Schedule {
+	steps := j.doublings()
+	return j.schedule(j.placeOwnBlock(), schedule.Rounds("halve", steps, func(s *step, r rank, k int) {
+		distance := 1 << (steps - 1 - k)
+		for behind := 0; behind+distance < j.Ranks; behind += 2 * distance {
+			s.Send(j.Around(r, distance), output.Block(j.Around(r, -behind), j.Size))
+			s.Recv(j.Around(r, -distance), output.Block(j.Around(r, -behind-distance), j.Size))
+		}
+	}))
 }

@@ -46,12 +46,15 @@ var families = []family{barriers, bcasts, reduces, allreduces, reduceScatters, g
 
 // The libraries' own choices, which every operation has.
 var (
-	ompi  = recipe{0, "ompi", ompiChoice, algos.UsesRules, "Open MPI's own choice for the rank count and size"}
+	ompi  = recipe{0, "ompi", libraryChoice, algos.UsesRules, "Open MPI's own choice for the rank count and size"}
 	mpich = recipe{0, "mpich", mpichChoice, 0, "MPICH's classic choice for the rank count and size"}
 )
 
 // twoProc is the name of the algorithms that need exactly two ranks.
 const twoProc = "two_proc"
+
+// since has the first major version of Open MPI for the algorithms that 4 lacks.
+var since = map[string]int{sparbitName: 5}
 
 // Algorithms lists every algorithm of this package, operation by operation.
 func Algorithms() []algos.Algorithm {
@@ -79,9 +82,12 @@ func (l *library) algorithm(operation *algos.Operation, r recipe) algos.Algorith
 		if j.Ranks > 2 && cmp.Or(s.Ran, r.name) == twoProc {
 			return schedule.Schedule{}, fmt.Errorf("%s %s needs 2 ranks, not %d", operation.Name, twoProc, j.Ranks)
 		}
+		if first := since[s.Ran]; first > asked.OpenMPI {
+			return schedule.Schedule{}, fmt.Errorf("%s, which came with Open MPI %d; set ompi_version if that is meant", s.Why, first)
+		}
 		return s, nil
 	}
-	return algos.Algorithm{Operation: operation, Name: r.name, Number: r.number, Summary: r.summary, Uses: r.uses, Build: build}
+	return algos.Algorithm{Operation: operation, Name: r.name, Number: r.number, Since: since[r.name], Summary: r.summary, Uses: r.uses, Build: build}
 }
 
 // find returns the first of an operation's algorithms that fits.

@@ -12,7 +12,7 @@ import (
 type Choice struct {
 	// Number is Open MPI's number for the algorithm. Zero leaves the choice to the library.
 	Number int
-	// Fanout is the number of chains, where zero means one. Other algorithms ignore it.
+	// Fanout is the number of chains, where zero means one. From Open MPI 6 on, allgather's bruck reads it as its radix.
 	Fanout  int
 	Segment units.Bytes
 }
@@ -41,6 +41,8 @@ func ChoiceOf(algorithm algos.Algorithm, j *algos.Job) (Choice, bool) {
 	switch {
 	case algorithm.Name == chainName:
 		choice.Fanout = cmp.Or(j.Fanout, defaultChains)
+	case algorithm.Name == "bruck" && algorithm.Operation == algos.Allgather:
+		choice.Fanout = 2
 	case algorithm.Name == knomialName && j.Fanout == defaultRadix:
 	case algorithm.Uses&algos.UsesFanout != 0 && j.Fanout != 0:
 		return Choice{}, false
@@ -51,6 +53,17 @@ func ChoiceOf(algorithm algos.Algorithm, j *algos.Job) (Choice, bool) {
 // The algorithms whose fan-out matters to a rule.
 const chainName, knomialName = "chain", "knomial"
 
+// libraryChoice is that of a call by the user. Rules come with the flags that turn han off.
+func libraryChoice(j *job) schedule.Schedule {
+	if j.OpenMPI >= hanSince && j.library.rules == nil {
+		if s, taken := han(j); taken {
+			return s
+		}
+	}
+	return ompiChoice(j)
+}
+
+// ompiChoice is that of the tuned component.
 func ompiChoice(j *job) schedule.Schedule {
 	if j.library.rules != nil {
 		if s, found := j.run(j.library.rules(j.Operation, j.Ranks, j.Size), "the rules file"); found {

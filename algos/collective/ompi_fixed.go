@@ -35,7 +35,7 @@ func fixedChoice(j *job) (number int) {
 	return number
 }
 
-// fixedChoices holds the thresholds of Open MPI 4.1.4, for reductions that commute.
+// fixedChoices holds the thresholds of Open MPI 4.1.4, which 5.0 has kept, for reductions that commute.
 var fixedChoices = map[*algos.Operation][]row{
 	algos.Barrier: {
 		{2, []band{{0, 3}}},

@@ -53,7 +53,7 @@ func TestTrafficMatchesOpenMPI(t *testing.T) {
 
 func TestAllTunedAlgorithmsAreThere(t *testing.T) {
 	numbered := slices.DeleteFunc(collective.Algorithms(), func(a algos.Algorithm) bool { return a.Number == 0 })
-	if len(numbered) != 49 {
+	if len(numbered) != 50 {
 		t.Errorf("%d algorithms have a number", len(numbered))
 	}
 }

@@ -40,7 +40,7 @@ func allgatherTwoLevel(j *job) schedule.Schedule {
 	slot := positions(j.Ranks, order)
 	store, sort := output, []schedule.Phase(nil)
 	if !slices.IsSorted(order) {
-		store, sort = scratch, []schedule.Phase{j.sortBlocks(order)}
+		store, sort = scratch, []schedule.Phase{j.sortBlocks(output, scratch, order)}
 	}
 	own := input.First(j.Size)
 	gather := h.forest(j.Ranks, flat).up("gather",
@@ -54,17 +54,17 @@ func allgatherTwoLevel(j *job) schedule.Schedule {
 	return inSequence(j.schedule(gather), j.schedule(append(between, spread)...))
 }
 
-// sortBlocks copies block i of the scratch buffer to block order[i] of the output. Each run with a
+// sortBlocks copies block i of one buffer to block order[i] of another. Each run with a
 // constant stride, as cyclic placement gives, is one copy.
-func (j *job) sortBlocks(order []rank) schedule.Phase {
+func (j *job) sortBlocks(into, from schedule.Buffer, order []rank) schedule.Phase {
 	return schedule.Once("sort", func(s *step, _ rank) {
 		for first, end := 0, 0; first < len(order) && !s.WithoutLocalWork; first = end {
 			stride := order[min(first+1, len(order)-1)] - order[first]
 			for end = first + 1; end < len(order) && order[end]-order[end-1] == stride; {
 				end++
 			}
-			from := j.blocks(scratch, rank(first), rank(end-first))
-			s.Copy(j.blocks(output, order[first], rank(end-first)), from).Strided(j.Size, units.Bytes(stride)*j.Size)
+			run := j.blocks(from, rank(first), rank(end-first))
+			s.Copy(j.blocks(into, order[first], rank(end-first)), run).Strided(j.Size, units.Bytes(stride)*j.Size)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -59,32 +60,42 @@ func predict(t *testing.T, algorithms []algos.Algorithm, calls []ompirules.Timin
 
 const mpiRanks = 6
 
-// observe makes the calls with the real library on this machine, and reads its monitoring output.
-func observe(t *testing.T, rules *ompirules.Rules, calls []ompirules.Timing) tally {
-	dir := t.TempDir()
+// library is an installation of Open MPI, with the flags that keep its runs on this machine.
+type library struct {
+	bin string
+	// wrapper is a command that runs mpirun, if it needs one.
+	wrapper, flags []string
+}
+
+// observe makes the calls with the real library, and reads its monitoring output. Rules may be nil.
+func (l library) observe(t *testing.T, rules *ompirules.Rules, calls []ompirules.Timing) tally {
+	dir, ranks := t.TempDir(), calls[0].Job.Ranks
 	program, rulesFile := filepath.Join(dir, "calls"), filepath.Join(dir, "rules")
-	if err := os.WriteFile(rulesFile, []byte(rules.String()), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	mpirun := []string{"mpirun", "--allow-run-as-root", "--oversubscribe", "--timeout", "120", "-np", strconv.Itoa(mpiRanks)}
+	mpirun := slices.Concat(l.wrapper, []string{filepath.Join(l.bin, "mpirun"), "--allow-run-as-root", "--timeout", "120", "--bind-to", "none", "-np", strconv.Itoa(ranks)}, l.flags)
 	for _, setting := range [][2]string{
-		{"btl", "self,vader"}, {"oob_tcp_if_include", "lo"}, {"mpi_yield_when_idle", "1"},
-		{"pml_monitoring_enable", "2"}, {"pml_monitoring_enable_output", "3"}, {"pml_monitoring_filename", filepath.Join(dir, "sent")},
-		{"coll_tuned_use_dynamic_rules", "1"}, {"coll_tuned_dynamic_rules_filename", rulesFile},
+		{"mpi_yield_when_idle", "1"}, {"pml_monitoring_enable", "2"}, {"pml_monitoring_enable_output", "3"}, {"pml_monitoring_filename", filepath.Join(dir, "sent")},
 	} {
 		mpirun = append(mpirun, "--mca", setting[0], setting[1])
 	}
+	if rules != nil {
+		if err := os.WriteFile(rulesFile, []byte(rules.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		mpirun = slices.Concat(mpirun, strings.Fields(ompirules.Flags), []string{rulesFile})
+	}
 	mpirun = append(mpirun, program)
 	for _, call := range calls {
-		mpirun = append(mpirun, call.Job.Operation.Name, strconv.Itoa(int(call.Job.Size)))
+		mpirun = append(mpirun, call.Job.Operation.Name, fmt.Sprint(int(call.Job.Size)), fmt.Sprint(call.Job.Root))
 	}
-	for _, command := range [][]string{{"mpicc", "testdata/calls.c", "-o", program}, mpirun} {
-		if out, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", command[0], err, out)
+	for _, args := range [][]string{{filepath.Join(l.bin, "mpicc"), "testdata/calls.c", "-o", program}, mpirun} {
+		command := exec.Command(args[0], args[1:]...)
+		command.Env = append(os.Environ(), "OMPI_CC=cc")
+		if out, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", args[0], err, out)
 		}
 	}
 	seen := tally{}
-	for rank := range mpiRanks {
+	for rank := range ranks {
 		profile, err := os.ReadFile(filepath.Join(dir, fmt.Sprintf("sent.%d.prof", rank)))
 		if err != nil {
 			t.Fatal(err)
@@ -107,7 +118,22 @@ func TestOpenMPILoadsOurFileAndFollowsIt(t *testing.T) {
 	if err := exec.Command("mpicc", "-fsyntax-only", "testdata/calls.c").Run(); err != nil {
 		t.Skip("needs Open MPI's headers and a C compiler")
 	}
-	var calls []ompirules.Timing
+	ompi4 := library{flags: strings.Fields("--oversubscribe --mca btl self,vader --mca oob_tcp_if_include lo")}
+	ompi4.wantRulesFollowed(t, forcedCalls())
+}
+
+func (l library) wantRulesFollowed(t *testing.T, calls []ompirules.Timing) {
+	rules := ompirules.Fastest(calls)
+	got := l.observe(t, rules, calls)
+	if want := predict(t, rules.Algorithms(), calls); !maps.Equal(got, want) {
+		t.Errorf("Open MPI sent\n%v\nand we predict\n%v", got, want)
+	}
+	if maps.Equal(got, predict(t, collective.Algorithms(), calls)) {
+		t.Error("the rules made no difference")
+	}
+}
+
+func forcedCalls() (calls []ompirules.Timing) {
 	call := func(operation *algos.Operation, name string, size units.Bytes, fanout int, segment units.Bytes) {
 		calls = append(calls, timing(name, algos.Job{Operation: operation, Ranks: mpiRanks, Size: size, Fanout: fanout, Segment: segment}, 1))
 	}
@@ -130,13 +156,6 @@ func TestOpenMPILoadsOurFileAndFollowsIt(t *testing.T) {
 	call(algos.Allgather, "linear", 104, 0, 0)
 	call(algos.Alltoall, "pairwise", 1020, 0, 0)
 	call(algos.Alltoall, "modified_bruck", 1024, 0, 0)
-
-	rules := ompirules.Fastest(calls)
-	got := observe(t, rules, calls)
-	if want := predict(t, rules.Algorithms(), calls); !maps.Equal(got, want) {
-		t.Errorf("Open MPI sent\n%v\nand we predict\n%v", got, want)
-	}
-	if maps.Equal(got, predict(t, collective.Algorithms(), calls)) {
-		t.Error("the rules made no difference")
-	}
+	call(algos.Allgather, "bruck", 108, 0, 0)
+	return calls
 }

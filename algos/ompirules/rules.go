@@ -131,4 +131,8 @@ func (r *Rules) String() string {
 	return fmt.Sprintf("%s%s\n%d # collectives\n%s", version, usage, count, &body)
 }
 
-const usage = "# mpirun --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename THIS_FILE ..."
+// Flags are those of mpirun that make a rules file govern; its name follows them. The components that they turn
+// off would take collectives from tuned: han does from Open MPI 5 on, wherever hosts have several ranks.
+const Flags = "--mca coll ^han,hcoll,ucc --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename"
+
+const usage = "# mpirun " + Flags + " THIS_FILE ..."

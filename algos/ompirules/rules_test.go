@@ -94,7 +94,7 @@ func TestFastestRulesPickEveryWinner(t *testing.T) {
 		var timings []ompirules.Timing
 		for time := range units.Time(rapid.IntRange(0, 60).Draw(t, "timings")) {
 			a := rapid.SampledFrom(numbered).Draw(t, "algorithm")
-			job := &algos.Job{Operation: a.Operation, Ranks: rapid.IntRange(2, 5).Draw(t, "ranks"), Size: 4, Element: 4}
+			job := &algos.Job{Operation: a.Operation, Ranks: rapid.IntRange(2, 5).Draw(t, "ranks"), Size: 4, Element: 4, OpenMPI: 5}
 			if a.Name == "two_proc" {
 				job.Ranks = 2
 			}
@@ -145,7 +145,7 @@ func ExampleFastest() {
 		timing("nccl_ring", long, 100), // No rule can ask for it.
 	}))
 	// Output:
-	// # mpirun --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename THIS_FILE ...
+	// # mpirun --mca coll ^han,hcoll,ucc --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename THIS_FILE ...
 	// 1 # collectives
 	//
 	// 7 # collective: bcast

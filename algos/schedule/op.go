@@ -108,6 +108,16 @@ func (o *Op) OnRail(rail int) *Op { o.Rail = uint8(rail%255 + 1); return o }
 // type does. The stride may be negative.
 func (o *Op) Strided(run, stride units.Bytes) *Op { o.run, o.stride = run, stride; return o }
 
+// Move has the operation use other places for the spans that it reads and writes.
+func (o *Op) Move(place func(Span) Span) {
+	if o.Kind == Copy || o.Kind == Reduce {
+		from := place(o.From())
+		o.fromBuffer, o.operand = from.Buffer, int64(from.Offset)
+	}
+	data := place(o.Data())
+	o.buffer, o.offset = data.Buffer, data.Offset
+}
+
 // IsStrided reports whether Data lies in several pieces.
 func (o *Op) IsStrided() bool { return o.run > 0 && o.run < o.size }
 

@@ -43,6 +43,7 @@ func (b *Builder) AddCall(algorithm algos.Algorithm, call algos.Job) (schedule.C
 	call.GPUs = b.job.GPUs
 	call.Multicast = b.job.Multicast
 	call.Keys = b.job.Keys
+	call.OpenMPI = b.job.OpenMPI
 	built, err := algorithm.Schedule(&call)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", algorithm.Name, err)

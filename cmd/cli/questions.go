@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/fabricsim/fabricsim/algos/ompirules"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/report"
 	"github.com/fabricsim/fabricsim/scenarios/tune"
@@ -35,7 +36,7 @@ func (a *application) tuneCommand() *cobra.Command {
 		Use: "tune SCENARIO", Short: "Which Open MPI rules file suits this fabric?", Args: a.scenarioArgument,
 		Long: "Write an Open MPI dynamic rules file with the fastest algorithm for each operation, rank count and size of the job.",
 		Example: `  fabricsim tune mine.yaml --set 'job={ranks: [16, 64, 128]}' -o tuned.rules
-  mpirun --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename tuned.rules ./app`,
+  mpirun ` + ompirules.Flags + ` tuned.rules ./app`,
 		RunE: func(command *cobra.Command, args []string) error {
 			return respond(a, command, args, tune.Tune, report.Tuning)
 		},

@@ -176,7 +176,7 @@ func forTuning(d *spec.Document) (*spec.Document, error) {
 // contenders keeps the cases that Open MPI can be told to run, and adds their segmented variants.
 func contenders(cases []workload.Case, segmentGiven bool) (kept []workload.Case) {
 	for _, w := range cases {
-		if !catalog.HasNumber(w.Algorithm) {
+		if !catalog.HasNumber(w.Algorithm) || w.Algorithm.Since > w.OpenMPI {
 			continue
 		}
 		kept = append(kept, w)

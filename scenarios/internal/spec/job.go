@@ -41,6 +41,8 @@ type Job struct {
 	Skew   float64         `key:"skew" range:"0..16" uses:"blocks"`
 	// Lane is the virtual lane of its packets.
 	Lane int `key:"lane" range:"0..last lane"`
+	// OpenMPI is the major version of the library that `ompi` stands for.
+	OpenMPI int `key:"ompi_version" range:"4..5" uses:"rules"`
 	// Rules and Goal name files, relative to the scenario's.
 	Rules string `key:"rules" names:"file" uses:"rules"`
 	Goal  string `key:"goal" names:"file"`

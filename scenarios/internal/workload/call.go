@@ -24,8 +24,8 @@ func (w *Case) root() schedule.Rank {
 func (w *Case) call(site *sites.Site, hosts []topology.HostID) (call *algos.Job, err error) {
 	call = &algos.Job{
 		Operation: w.Algorithm.Operation, Ranks: len(hosts), Size: w.Size, Root: w.root(), Segment: w.Segment, Fanout: w.Fanout, Offset: 1,
-		Element: w.ElementOf(w.Size),
-		Hosts:   hosts, Rails: site.MostRails, Seed: site.Random(w.Key + ".pattern").Uint64(),
+		Element: w.ElementOf(w.Size), OpenMPI: w.OpenMPI,
+		Hosts: hosts, Rails: site.MostRails, Seed: site.Random(w.Key + ".pattern").Uint64(),
 	}
 	if w.Offset != nil {
 		call.Offset = *w.Offset % call.Ranks

@@ -21,7 +21,7 @@ func (l *Lineup) noteJobKeys(cases []Case) {
 	job := cases[0].Job
 	key := cases[0].Key
 	for _, use := range spec.KeyUses() {
-		if !l.Surveys || use.Setting != algos.UsesSize {
+		if !l.Surveys || use.Setting&(algos.UsesSize|algos.UsesRules) == 0 {
 			l.noteUnaffected(cases, use.Key, func(w *Case) bool { return w.Uses(use.Setting) })
 		}
 	}

@@ -215,6 +215,9 @@
   scenario: {fabric: {tree: {down: [4], up: [1]}}, job: {operation: allreduce, size: 64}}
   vary: {job.rules: ring.rules, engine: packet}
 - command: run
+  scenario: {fabric: {tree: {down: [4], up: [1]}}, job: {operation: allreduce, size: 64, ranks_per_host: 2}}
+  vary: {job.ompi_version: 5}
+- command: run
   scenario: {fabric: {tree: {down: [4], up: [1]}}, job: {operation: allreduce, algorithm: ring, size: 12}}
   vary: {job.element: 1}
 - command: run
