@@ -10,8 +10,8 @@ import (
 )
 
 // times looks a built-in's mean times up by words: its operation, algorithm, ranks, size or swept values.
-func times(t *testing.T, name string) func(words ...string) float64 {
-	summaries := scenarios.SummariseRuns(results(t, builtIn(t, name)))
+func times(t *testing.T, name string, settings ...string) func(words ...string) float64 {
+	summaries := scenarios.SummariseRuns(results(t, builtIn(t, name, settings...)))
 	return func(words ...string) float64 {
 		t.Helper()
 		var found []float64

@@ -41,7 +41,7 @@ func TestBadSettingsNameTheKeyAndTheCause(t *testing.T) {
 		"fabric.lnk.rate=EDR":                     "fabric.lnk: unknown key; did you mean link?",
 		"fabric.link=EDR":                         "fabric.link: expected keys under it",
 		"fabric.preset=edr2":                      "did you mean edr?",
-		"fabric.routing=ecmp":                     "fabric.routing: unknown routing",
+		"fabric.routing=valiant":                  "fabric.routing: unknown routing",
 		"fabric.rails=0":                          "fabric.rails: 0 is outside the range",
 		"fabric.tree.up=[1]":                      "down has 2 entries but up has 1",
 		"fabric.tree.down=[65536, 999]":           "limit of 16777216 hosts",

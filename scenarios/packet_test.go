@@ -54,8 +54,8 @@ func TestLossyRunsDependOnlyOnTheSeed(t *testing.T) {
 }
 
 func TestCongestionSpreadsUnlessTheVictimHasALane(t *testing.T) {
-	// The incast's seven senders get a seventh each, which leaves the victim six.
-	time := times(t, "congestion-spreading")
+	// The incast's seven senders get a seventh each, which leaves the victim six. The small buffers of FIFOs get there at once.
+	time := times(t, "congestion-spreading", "packet.virtual_output_queues=false")
 	near(t, "the victim's slowdown", time("packet", "0")/time("flow", "0"), 6, 0.02)
 	near(t, "with a lane of its own", time("packet", "1")/time("flow", "0"), 1, 0.02)
 }
@@ -130,9 +130,7 @@ func TestBadPacketSettingsNameTheKeyAndTheCause(t *testing.T) {
 		_, err := attempt(t.Context(), "test.yaml", plain, "engine=packet", setting)
 		refused(t, err, want)
 	}
-	_, err := attempt(t.Context(), "test.yaml", plain, "fabric.routing=adaptive")
-	refused(t, err, "needs engine: packet")
-	_, err = attempt(t.Context(), "test.yaml", lossy, "fabric.routing=adaptive", "packet.recovery=go_back_n")
+	_, err := attempt(t.Context(), "test.yaml", lossy, "fabric.routing=adaptive", "packet.recovery=go_back_n")
 	refused(t, err, "use selective_repeat")
 }
 

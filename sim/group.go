@@ -133,6 +133,7 @@ func (g *groups) shape(j *job, group *schedule.Group, size units.Bytes) units.Ti
 func (s *simulation) crossTree(group *schedule.Group, size units.Bytes) units.Time {
 	t := &s.transfer
 	t.Channels = append(t.Channels[:0], group.Channels...)
+	t.Routed = 0
 	t.Size = s.Link.WireSize(size)
 	t.Rate, _ = s.pathCost(group.Channels)
 	_, t.Latency = s.pathCost(group.Longest)

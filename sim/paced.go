@@ -39,7 +39,7 @@ func (j *job) paceInside(pace *schedule.Pace, sender, receiver schedule.Rank, pa
 func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) units.Time {
 	s, t := j.sim, &j.sim.transfer
 	onTheWay := t.Rate
-	t.Rate = min(s.fabric.Spec(t.Channels[0].Link()).Rate, s.fabric.Spec(t.Channels[len(t.Channels)-1].Link()).Rate)
+	t.Rate = s.endRate(t.Channels)
 	t.Size = s.Link.WireSize(pace.Protocol.Framed(payload))
 	delay := 2*s.NIC.Latency + s.GPU.NCCL.Proxy
 	if j.OnGPU {

@@ -38,8 +38,17 @@ func (s *simulation) route(from, to topology.NodeID) bool {
 	if len(s.transfer.Channels) == 0 {
 		return false
 	}
+	s.transfer.Routed = len(s.transfer.Channels)
 	s.transfer.Rate, s.transfer.Latency = s.pathCost(s.transfer.Channels)
+	if s.setting.Needs.Spreads {
+		s.transfer.Rate = s.endRate(s.transfer.Channels)
+	}
 	return true
+}
+
+// endRate is that of the slower of a path's first and last links.
+func (s *simulation) endRate(path []topology.Channel) units.Rate {
+	return min(s.fabric.Spec(path[0].Link()).Rate, s.fabric.Spec(path[len(path)-1].Link()).Rate)
 }
 
 func (s *simulation) pathCost(path []topology.Channel) (units.Rate, units.Time) {

@@ -19,9 +19,10 @@ type streams struct {
 	*simulation
 	pipes map[network.ID]*pipe
 	// left counts, by the transfer of a stream's group, the pipelines that have yet to arrive.
-	left     map[network.ID]int
-	channels []topology.Channel
-	timer    pipeline.Timer
+	left map[network.ID]int
+	// channels gathers those of a pipeline's unicasts, and trees those of its groups.
+	channels, trees []topology.Channel
+	timer           pipeline.Timer
 }
 
 type pipe struct {
@@ -72,7 +73,7 @@ func (s *streams) transmit(id network.ID) {
 		s.faults.holdUp(id, stall{})
 		return
 	}
-	s.channels = s.channels[:0]
+	s.channels, s.trees = s.channels[:0], s.trees[:0]
 	s.timer.Begin(p.Pipeline, len(j.Hosts))
 	var wire units.Bytes
 	for hop := range p.Hops {
@@ -81,16 +82,22 @@ func (s *streams) transmit(id network.ID) {
 			return
 		}
 		wire = max(wire, t.Size)
-		s.channels = append(s.channels, t.Channels...)
+		if hop.IsGroup {
+			s.trees = append(s.trees, t.Channels...)
+		} else {
+			s.channels = append(s.channels, t.Channels...)
+		}
 		s.timer.Add(&hop, j.Schedule.Groups, cost)
 	}
+	routed := len(s.channels)
+	s.channels = append(s.channels, s.trees...)
 	s.fired += int64(len(s.channels) / 16)
 
 	timing := s.timer.End(j.logTime(p))
 	if m.size == 0 {
 		m.size = max(wire, 1) * units.Bytes(p.Slices)
 	}
-	*t = network.Transfer{Channels: s.channels, Size: m.unsent(), Latency: max(0, timing.Fill-p.filled), Rate: units.Unlimited}
+	*t = network.Transfer{Channels: s.channels, Routed: routed, Size: m.unsent(), Latency: max(0, timing.Fill-p.filled), Rate: units.Unlimited}
 	if timing.Flow > 0 {
 		t.Rate = rateOf(m.size, timing.Flow)
 	}

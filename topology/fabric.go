@@ -72,18 +72,22 @@ type Wiring struct {
 	// Connected promises that every host reaches every other while no link has failed, which
 	// saves a search.
 	Connected bool
+	// Symmetric promises a fat tree in which traffic that leaves a subtree can use all its uplinks alike.
+	Symmetric bool
 }
 
 // Fabric is an immutable graph of NICs and switches, safe for concurrent use.
 type Fabric struct {
-	wiring Wiring
-	ports  func() portTable
+	wiring  Wiring
+	ports   func() portTable
+	bundles func() *Bundles
 }
 
 // New makes a Fabric, which takes over the slices of w.
 func New(w Wiring) *Fabric {
 	f := &Fabric{wiring: w}
 	f.ports = sync.OnceValue(f.buildPorts)
+	f.bundles = sync.OnceValue(f.buildBundles)
 	return f
 }
 
@@ -91,6 +95,7 @@ func New(w Wiring) *Fabric {
 func (f *Fabric) WithRates(rateOf func(LinkID) units.Rate) *Fabric {
 	w := f.wiring
 	w.Links, w.Specs = slices.Clone(w.Links), nil
+	w.Symmetric = false
 	for link := range LinkID(len(w.Links)) {
 		spec := LinkSpec{Rate: rateOf(link), Latency: f.Spec(link).Latency}
 		index := slices.Index(w.Specs, spec)

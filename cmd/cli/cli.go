@@ -81,7 +81,7 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 	}
 	a.addFlags(root)
 	root.AddCommand(
-		a.runCommand(), a.multicastCommand(), a.mergeCommand(), a.fabricCommand(), a.compareCommand(), a.capacityCommand(),
+		a.runCommand(), a.multicastCommand(), a.mergeCommand(), a.fabricCommand(), a.compareCommand(), a.capacityCommand(), a.bomCommand(),
 		a.tuneCommand(), a.explainCommand(), a.checkCommand(), a.goalCommand(),
 		a.replayCommand(), a.validateCommand(), a.calibrateCommand(), a.listCommand(), a.showCommand(), a.schemaCommand())
 	return root

@@ -35,3 +35,14 @@ func (a *application) capacityCommand() *cobra.Command {
 		},
 	})
 }
+
+func (a *application) bomCommand() *cobra.Command {
+	return a.addStudyFlags(&cobra.Command{
+		Use: "bom SCENARIO", Short: "What must I buy? List the switches, NICs and cables, with price and power", Args: a.scenarioArgument,
+		Example: `  fabricsim bom superpod
+  fabricsim bom what-if --format csv`,
+		RunE: func(command *cobra.Command, args []string) error {
+			return respond(a, command, args, whatif.Materials, report.Bills)
+		},
+	})
+}

@@ -65,7 +65,7 @@ func (r *testbed) scopeOf(job *spec.Job) scope {
 	if hostsOf(job) > 1 {
 		s |= betweenHosts
 	}
-	if fabric.File == "" && fabric.LevelRates == nil {
+	if fabric.File == "" && fabric.LevelRates == nil && fabric.LevelLatencies == nil {
 		s |= uniformLinks
 	}
 	if fabric.Host.Transport == hardware.IPoIB {

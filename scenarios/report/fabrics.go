@@ -79,7 +79,9 @@ func overviewBlocks(d *description) []Block {
 		{"switches", func(l *level) string { return whole(l.Switches) }},
 		{"ports down", func(l *level) string { return whole(l.PortsDown) }},
 		{"ports up", func(l *level) string { return whole(l.PortsUp) }},
+		{"ports across", func(l *level) string { return some(int64(l.PortsAcross)) }},
 		{"links down", func(l *level) string { return whole(l.Links) }},
+		{"links across", func(l *level) string { return some(int64(l.LinksAcross)) }},
 		{"rate", func(l *level) string { return units.Rate(l.Rate).String() }},
 		{"oversubscription", func(l *level) string { return ratio(l.Oversubscription) }},
 	}...).withoutEmptyColumns()})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -101,7 +102,7 @@ func groupRecords(results []result) []column[result] {
 
 func runDetail(r *result) Block {
 	lines := []string{
-		"operation", r.Operation, "algorithm", algorithmName(r), "why", r.Why, "sweep", r.Sweep.String(),
+		"operation", r.Operation, "algorithm", algorithmName(r), "why", r.Why, "sweep", r.Sweep.String(), "routing", r.Routing,
 		"ranks", whole(r.Ranks), "groups", groups(r), "size", onlyIf(r.Size > 0, r.Size.String()), "iterations", onlyIf(r.Iterations > 0, whole(r.Iterations)),
 	}
 	if r.Status != scenarios.OK {
@@ -117,6 +118,7 @@ func runComparison(summaries []summary) Block {
 	overTrials := func(cell func(*summary) string) func(*summary) string {
 		return func(s *summary) string { return onlyIf(s.Finished > 1, cell(s)) }
 	}
+	routingsDiffer := varies(summaries, routingOf)
 	columns := slices.Concat(sweepColumns(summaries, func(s *summary) scenarios.Swept { return s.Sweep }), []column[summary]{
 		{"operation", func(s *summary) string { return s.Typical.Operation }},
 		{"ranks", func(s *summary) string {
@@ -125,6 +127,9 @@ func runComparison(summaries []summary) Block {
 		{"groups", func(s *summary) string { return groups(s.Typical) }},
 		{"size", func(s *summary) string { return onlyIf(s.Typical.Size > 0, s.Typical.Size.String()) }},
 		{"algorithm", func(s *summary) string { return algorithmName(s.Typical) }},
+		{"routing", func(s *summary) string {
+			return onlyIf(routingsDiffer && !slices.ContainsFunc(s.Sweep, isRouting), s.Typical.Routing)
+		}},
 		{"time", func(s *summary) string {
 			if s.Typical.Status != scenarios.OK {
 				return string(s.Typical.Status)
@@ -139,6 +144,10 @@ func runComparison(summaries []summary) Block {
 	}, failureColumns(), deliveryColumns(summaries), fieldColumns(), linkBytesColumn(summaries), packetColumns())
 	return Block{Table: tabulate(summaries, columns...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
 }
+
+func isRouting(s spec.Setting) bool { return s.Key == "fabric.routing" }
+
+func routingOf(s *summary) string { return s.Typical.Routing }
 
 // linkBytesColumn is for tables that set an offload beside software.
 func linkBytesColumn(summaries []summary) []column[summary] {
@@ -168,6 +177,9 @@ func runRemarks(summaries []summary) (remarks []string) {
 	}
 	add(slices.ContainsFunc(summaries, func(s summary) bool { return s.Winner }), "* the fastest at its size"+
 		onlyIf(!allFinished, ", of those that finish most often"))
+	if len(summaries) > 0 && !varies(summaries, routingOf) {
+		add(routingOf(&summaries[0]) != "", "routing: "+routingOf(&summaries[0]))
+	}
 	for _, s := range summaries {
 		r := s.Typical
 		add(s.Trials > 1, meanRemark(s.Trials, allFinished))
@@ -197,6 +209,7 @@ func runRecords(results []result) Table {
 		{"ran", func(r *result) string { return r.Ran }},
 		{"reason", func(r *result) string { return cmp.Or(r.Reason, r.Why) }},
 	}, groupRecords(results), failureRecords(results), packetRecords(results), later, deliveryRecords(results), jobRecords(results),
+		[]column[result]{{"routing", func(r *result) string { return r.Routing }}},
 		sweepRecords(results, func(r *result) scenarios.Swept { return r.Sweep }),
 		trialColumns(func(r *result) *sites.Trial { return &r.Trial }))
 	table := tabulate(results, columns...)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/whatif"
@@ -35,19 +36,26 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 						return onlyIf(c.Variant != whatif.Baseline, fmt.Sprintf("%+.1f%%", 100*change))
 					})
 				}},
-				{"against", func(c *compared) string { return given(c.Against, scenarios.Seconds.String) }},
+				{"spread", func(c *compared) string { return given(c.Spread, percentTenths) }},
+				{"verdict", standing},
 				{"bottleneck", func(c *compared) string { return c.Bottleneck }},
-				unlessAllSame(rows, routing), unlessAllSame(rows, column[compared]{"ranks", func(c *compared) string { return whole(c.Ranks) }}),
+				routing, unlessAllSame(rows, column[compared]{"ranks", func(c *compared) string { return whole(c.Ranks) }}),
 			}, hardwareColumns(hardware, "NICs"), []column[compared]{
 				{"extra", func(c *compared) string {
 					return given(c.CostChange, func(extra float64) string {
 						return onlyIf(c.Variant != whatif.Baseline, onlyIf(extra >= 0, "+")+money(extra))
 					})
 				}},
+				{"gain/cost", func(c *compared) string {
+					return given(c.GainPerCost, func(gain float64) string { return fmt.Sprintf("%.2f", gain) })
+				}},
 			})...)
-			blocks := []Block{{Table: table.withoutEmptyColumns(), Remarks: outcomeRemarks(rows, outcome)}}
-			if slices.ContainsFunc(rows, func(c compared) bool { return c.Against != nil }) {
-				blocks[0].Remarks = append(blocks[0].Remarks, "against is the baseline's time when it is routed as the variant is; change is measured from that")
+			blocks := []Block{{Title: winnerOf(rows), Table: table.withoutEmptyColumns(), Remarks: outcomeRemarks(rows, outcome)}}
+			if slices.ContainsFunc(rows, func(c compared) bool { return c.Spread != nil }) {
+				blocks[0].Remarks = append(blocks[0].Remarks, "spread is how far equally good routings and placements move the time; a change within it may be luck")
+			}
+			if slices.ContainsFunc(rows, func(c compared) bool { return c.GainPerCost != nil }) {
+				blocks[0].Remarks = append(blocks[0].Remarks, "gain/cost is the share of the time saved, over the share added to the cost")
 			}
 			if slices.ContainsFunc(rows, func(c compared) bool { return len(c.Calls) > 1 }) {
 				blocks = append(blocks, Block{Table: tabulate(rows, name...).joined("", func(i int) (Table, bool) { return callTable(rows[i].Calls), true }).withoutEmptyColumns()})
@@ -59,12 +67,45 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 				{"change", func(c *compared) string { return given(c.Change, exact) }}, routing,
 			}, hardwareColumns(hardware, "nics"), []column[compared]{
 				{"cost_change", func(c *compared) string { return given(c.CostChange, money) }},
-				{"against_s", func(c *compared) string { return given(c.Against, exact) }},
+				{"spread", func(c *compared) string { return given(c.Spread, exact) }},
+				{"within_spread", func(c *compared) string { return strconv.FormatBool(c.WithinSpread) }},
+				{"winner", func(c *compared) string { return strconv.FormatBool(c.Winner) }},
+				{"gain_per_cost", func(c *compared) string { return given(c.GainPerCost, exact) }},
+				{"watts", func(c *compared) string { return given(c.Watts, exact) }},
 			})...)
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
 		Figures: always(variantFigures, rows),
 	}
+}
+
+func percentTenths(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+func standing(c *compared) string {
+	return onlyIf(c.Winner, "winner") + onlyIf(c.WithinSpread, "within the spread")
+}
+
+// winnerOf is empty for a sweep, whose points have a winner each.
+func winnerOf(rows []compared) string {
+	winners := slices.DeleteFunc(slices.Clone(rows), func(c compared) bool { return !c.Winner })
+	if len(winners) != 1 || len(rows) == 1 || len(winners[0].Sweep) > 0 {
+		return ""
+	}
+	w := &winners[0]
+	switch {
+	case w.Variant == whatif.Baseline:
+		return "Winner: the baseline, as no variant is surely faster"
+	case w.Change == nil:
+		return "Winner: " + w.Variant
+	}
+	headline := fmt.Sprintf("Winner: %s, which takes %s less time", w.Variant, percentTenths(-*w.Change))
+	if w.Cost == nil || *rows[0].Cost == 0 {
+		return headline
+	}
+	if extra := *w.CostChange / *rows[0].Cost; extra < 0 {
+		return headline + " and costs " + percentTenths(-extra) + " less"
+	}
+	return headline + " for " + percentTenths(*w.CostChange / *rows[0].Cost) + " more cost"
 }
 
 // Designs presents a capacity search: as a table its frontier, and otherwise all designs.
@@ -73,6 +114,8 @@ func Designs(search whatif.Search) Report {
 	hardware := func(d *design) *whatif.Hardware { return &d.Hardware }
 	radix := column[design]{"radix", func(d *design) string { return whole(d.Radix) }}
 	rails := column[design]{"rails", func(d *design) string { return whole(d.Rails) }}
+	layout := column[design]{"rail_layout", func(d *design) string { return string(d.RailLayout) }}
+	routing := column[design]{"routing", func(d *design) string { return d.Routing }}
 	levels := column[design]{"levels", func(d *design) string { return whole(d.Levels) }}
 	return Report{
 		Blocks: func() []Block {
@@ -81,7 +124,8 @@ func Designs(search whatif.Search) Report {
 				frontier = search.Results
 			}
 			table := tabulate(frontier, slices.Concat([]column[design]{
-				radix, {"taper", func(d *design) string { return ratio(d.Oversubscription) }}, rails, {"rate", func(d *design) string { return d.Rate.String() }}, levels,
+				radix, {"taper", tapers}, rails, unlessAllSame(search.Results, layout),
+				{"rate", func(d *design) string { return d.Rate.String() }}, routing, levels,
 			}, hardwareColumns(hardware, "NICs")[1:], timeColumns(outcome), []column[design]{
 				{"target", func(d *design) string { return map[bool]string{true: "met", false: "missed"}[d.Meets] }},
 				{"bottleneck", func(d *design) string { return d.Bottleneck }},
@@ -98,6 +142,7 @@ func Designs(search whatif.Search) Report {
 			}, hardwareColumns(hardware, "nics"), outcomeRecords(outcome), []column[design]{
 				{"meets_target", func(d *design) string { return strconv.FormatBool(d.Meets) }},
 				{"frontier", func(d *design) string { return strconv.FormatBool(d.Frontier) }},
+				{"tapers", tapers}, layout, routing, {"watts", func(d *design) string { return given(d.Watts, exact) }},
 			})...)
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(search) },
@@ -111,7 +156,16 @@ func cheapest(s whatif.Search) string {
 	if d == nil {
 		return "No design is within " + target
 	}
-	return fmt.Sprintf("Cheapest within %s: radix %d, taper %s, rails %d, rate %v, for %s", target, d.Radix, ratio(d.Oversubscription), d.Rails, d.Rate, money(*d.Cost))
+	return fmt.Sprintf("Cheapest within %s: radix %d, taper %s, rails %d%s, rate %v, routing %s, for %s",
+		target, d.Radix, tapers(d), d.Rails, onlyIf(d.RailLayout != "", " as "+string(d.RailLayout)), d.Rate, d.Routing, money(*d.Cost))
+}
+
+func tapers(d *design) string {
+	ratios := []string{ratio(d.Oversubscription)}
+	for level := 1; level < len(d.Tapers); level++ {
+		ratios = append(ratios, ratio(d.Tapers[level]))
+	}
+	return strings.Join(ratios, " then ")
 }
 
 func money(amount float64) string {

@@ -34,7 +34,10 @@ type Level struct {
 	PortsDown int `json:"ports_down"`
 	PortsUp   int `json:"ports_up"`
 	Links     int `json:"links_down"`
-	// Rate is that of the fastest of the links.
+	// LinksAcross join switches of this level, and PortsAcross is the most that one switch has.
+	LinksAcross int `json:"links_across,omitempty"`
+	PortsAcross int `json:"ports_across,omitempty"`
+	// Rate is that of the fastest of the links down.
 	Rate float64 `json:"link_bits_per_s"`
 	// Oversubscription is the rate of the NICs under a subtree over that of its uplinks. The top has none.
 	Oversubscription float64 `json:"oversubscription,omitempty"`
@@ -65,13 +68,17 @@ func describeSite(site *sites.Site, swept spec.Swept) Description {
 
 func describeLevels(f *topology.Fabric) []Level {
 	levels := make([]Level, f.TopLevel())
-	down, up := make([]int, f.Nodes()), make([]int, f.Nodes())
+	down, up, across := make([]int, f.Nodes()), make([]int, f.Nodes()), make([]int, f.Nodes())
 	for id := range topology.LinkID(f.Links()) {
 		if link := f.Link(id); f.Level(link.Upper) > f.Level(link.Lower) {
 			up[link.Lower]++
 			down[link.Upper]++
 			level := &levels[f.Level(link.Upper)-1]
 			level.Links, level.Rate = level.Links+1, max(level.Rate, float64(f.Spec(id).Rate))
+		} else if f.IsSwitch(link.Lower) {
+			across[link.Lower]++
+			across[link.Upper]++
+			levels[f.Level(link.Lower)-1].LinksAcross++
 		}
 	}
 	for i := range levels {
@@ -81,6 +88,7 @@ func describeLevels(f *topology.Fabric) []Level {
 		level := &levels[f.Level(node)-1]
 		level.Switches++
 		level.PortsDown = max(level.PortsDown, down[node])
+		level.PortsAcross = max(level.PortsAcross, across[node])
 		level.PortsUp = max(level.PortsUp, up[node])
 	}
 	return levels

@@ -13,6 +13,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/sim/hardware"
+	"github.com/fabricsim/fabricsim/topology/fattree"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -22,11 +23,15 @@ const maxDesigns = 10_000
 // Design is one fat tree of a search. Its Time is the percentile or the mean over all trials, of which
 // those that did not finish take forever.
 type Design struct {
-	Radix            int        `json:"radix"`
-	Oversubscription float64    `json:"oversubscription"`
-	Rails            int        `json:"rails"`
-	Rate             units.Rate `json:"link_bits_per_s"`
-	Levels           int        `json:"levels"`
+	Radix int `json:"radix"`
+	// Oversubscription is that of the leaves. Tapers is given if a level above them tapers, and has all from the leaves up.
+	Oversubscription float64            `json:"oversubscription"`
+	Tapers           []float64          `json:"tapers,omitempty"`
+	RailLayout       fattree.RailLayout `json:"rail_layout,omitempty"`
+	Routing          string             `json:"routing"`
+	Rails            int                `json:"rails"`
+	Rate             units.Rate         `json:"link_bits_per_s"`
+	Levels           int                `json:"levels"`
 	Hardware
 	Outcome
 	// Meets is set if it is within the target, and Frontier if all that cost no more are slower.
@@ -58,7 +63,7 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 		return s, err
 	}
 	wish := planning.Capacity
-	prices, err := newPriceList(planning.Prices)
+	prices, err := newPriceList(planning)
 	if err = cmp.Or(err, checkSearch(d, planning)); err != nil {
 		return s, &scenarios.InputError{File: d.Name, Err: err}
 	}
@@ -91,7 +96,7 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 func checkSearch(d *scenarios.Document, p spec.Planning) error {
 	wish, sweep := p.Capacity, settings.AsList(d.Get("sweep"))
 	designs := 1
-	for _, length := range []int{len(wish.Radix), len(wish.Oversubscription), len(wish.Rails), len(wish.Rate)} {
+	for _, length := range []int{len(wish.Radix), len(wish.Oversubscription), len(wish.Rails), len(wish.Rate), len(wish.RailLayout), len(wish.Routing)} {
 		designs = min(designs*max(length, 1), maxDesigns+1)
 	}
 	switch {
@@ -113,8 +118,10 @@ func checkSearch(d *scenarios.Document, p spec.Planning) error {
 
 func combine(base *scenarios.Document, wish spec.Capacity) []*candidate {
 	all := across([]*candidate{{document: base}}, "fabric.fat_tree.radix", wish.Radix)
-	all = across(all, "fabric.fat_tree.oversubscription", wish.Oversubscription)
+	all = across(all, "fabric.fat_tree.oversubscription", asValues(wish.Oversubscription))
 	all = across(all, "fabric.rails", wish.Rails)
+	all = across(all, "fabric.rail_layout", wish.RailLayout)
+	all = across(all, "fabric.routing", wish.Routing)
 	all = across(all, "fabric.link.rate", wish.Rate)
 	if len(wish.Rate) > 0 {
 		for i, c := range all {
@@ -149,6 +156,22 @@ func withGeneration(d *scenarios.Document, rate units.Rate) *scenarios.Document 
 	return d
 }
 
+// asValues writes tapers as a scenario would: one ratio alone, and several as a list.
+func asValues(choices []spec.Tapers) (values []settings.Value) {
+	for _, tapers := range choices {
+		var list []settings.Value
+		for _, ratio := range tapers.Numbers() {
+			list = append(list, ratio)
+		}
+		if len(list) == 1 {
+			values = append(values, list[0])
+		} else {
+			values = append(values, list)
+		}
+	}
+	return values
+}
+
 func across[V any](candidates []*candidate, key string, values []V) (all []*candidate) {
 	if len(values) == 0 {
 		return candidates
@@ -172,13 +195,17 @@ func (c *candidate) locate(err error) error {
 
 // buildable leaves out the trees that cannot be made, or that lack a part which is to fail, unless all do.
 func buildable(ctx context.Context, all []*candidate, options scenarios.Options, prices priceList) (kept []*candidate, notes []string, first error) {
+	refused := 0
 	for _, c := range all {
 		stock, err := takeStock(ctx, c.document, options, prices)
 		if err == nil {
 			c.stock = stock[0]
-			kept = append(kept, c)
+			if !slices.ContainsFunc(kept, c.isSameAs) {
+				kept = append(kept, c)
+			}
 			continue
 		}
+		refused++
 		fault, isInput := errors.AsType[*settings.KeyError](err)
 		if !isInput || fault.Key != "fabric.fat_tree" && !strings.HasPrefix(fault.Key, "failures") {
 			return nil, nil, c.locate(err)
@@ -189,9 +216,17 @@ func buildable(ctx context.Context, all []*candidate, options scenarios.Options,
 		return nil, nil, first
 	}
 	if first != nil {
-		notes = []string{fmt.Sprintf("%d of %d designs are left out, the first because of %v", len(all)-len(kept), len(all), first)}
+		notes = []string{fmt.Sprintf("%d of %d designs are left out, the first because of %v", refused, len(all), first)}
 	}
 	return kept, notes, nil
+}
+
+// isSameAs reports whether two differ only in the layout of a lone rail, which has none.
+func (c *candidate) isSameAs(other *candidate) bool {
+	if c.stock.rails > 1 || c.stock.scenario.Fabric.RailLayout == other.stock.scenario.Fabric.RailLayout {
+		return false
+	}
+	return slices.EqualFunc(c.choices, other.choices, func(a, b string) bool { return a == b || strings.HasPrefix(a, "fabric.rail_layout=") })
 }
 
 func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Options) (Design, error) {
@@ -203,8 +238,15 @@ func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Option
 	t := weigh(answer.Results)
 	tree := c.stock.scenario.Fabric.FatTree
 	d := Design{
-		Radix: tree.Radix, Oversubscription: cmp.Or(float64(tree.Oversubscription), 1), Rails: c.stock.rails, Rate: c.stock.rate, Levels: c.stock.levels,
+		Radix: tree.Radix, Oversubscription: tree.Oversubscription.Numbers()[0], Rails: c.stock.rails, Rate: c.stock.rate, Levels: c.stock.levels,
 		Hardware: c.stock.Hardware, Outcome: t.judged(t.times, s.statistic),
+	}
+	d.Routing = c.stock.routing.Name
+	if tapers := tree.Oversubscription.Numbers(); len(tapers) > 1 {
+		d.Tapers = tapers
+	}
+	if d.Rails > 1 {
+		d.RailLayout = cmp.Or(c.stock.scenario.Fabric.RailLayout, fattree.Planes)
 	}
 	d.Meets = d.Status == scenarios.OK && d.Time <= s.Target
 	return d, nil

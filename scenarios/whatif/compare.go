@@ -1,16 +1,21 @@
 package whatif
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/cluster"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+	"github.com/fabricsim/fabricsim/sim/network"
 )
 
 // Baseline is the name of the scenario itself among its variants.
@@ -23,9 +28,15 @@ type Compared struct {
 	// Change is the time over the baseline's, less one. It is nil unless both have a time, and the variant
 	// finishes as often.
 	Change *float64 `json:"change,omitempty"`
-	// Against is given if the variant's cabling cost it the baseline's routing or multicast rule. It is the
-	// time of the baseline with the variant's, and Change is measured against that.
-	Against *scenarios.Seconds `json:"against_s,omitempty"`
+	// Spread is how far equally good routings and placements move the time of the variant or of the baseline,
+	// as a share of it. It is nil unless it was measured, and found to be more than nothing.
+	Spread *float64 `json:"spread,omitempty"`
+	// WithinSpread is set if the change is no larger, and so may be luck.
+	WithinSpread bool `json:"within_spread"`
+	// Winner marks the fastest at its point, of the baseline and the variants that surely beat it.
+	Winner bool `json:"winner"`
+	// GainPerCost is the share of the time that such a variant saves, over the share that it adds to the cost.
+	GainPerCost *float64 `json:"gain_per_cost,omitempty"`
 	Hardware
 	// CostChange is the cost less the baseline's.
 	CostChange *float64        `json:"cost_change,omitempty"`
@@ -36,12 +47,15 @@ type Compared struct {
 type variant struct {
 	name     string
 	document *scenarios.Document
+	prices   priceList
 	stock    []stock
 	// outcomes has one entry for each of stock.
 	outcomes []Outcome
 	notes    []string
-	// likeness is the baseline routed as this variant had to be. It is nil if that makes no difference.
-	likeness *variant
+	// forcedRule is set if its multicast rule is not the user's own setting.
+	forcedRule bool
+	// extents has one entry for each of stock too, if other luck has been tried.
+	extents []extent
 }
 
 // Compare runs a scenario and each of its variants. At each point of the sweep, the baseline comes first.
@@ -50,22 +64,30 @@ func Compare(ctx context.Context, d *scenarios.Document, options scenarios.Optio
 	if err != nil {
 		return answer, err
 	}
-	all := append(likenesses(variants), variants...)
-	finished, err := runAll(ctx, len(all), options, func(ctx context.Context, i int, options scenarios.Options) (*variant, error) {
-		return all[i], all[i].locate(all[i].run(ctx, options))
+	alike, err := routeAlike(ctx, variants, options)
+	if err != nil {
+		return answer, err
+	}
+	finished, err := runAll(ctx, len(variants), options, func(ctx context.Context, i int, options scenarios.Options) (_ *variant, err error) {
+		v := variants[i]
+		v.outcomes, v.notes, err = v.run(ctx, options)
+		return v, v.locate(err)
 	})
-	finished = slices.DeleteFunc(finished, func(v *variant) bool {
-		return !slices.Contains(variants, v) || v.likeness != nil && v.likeness.outcomes == nil
-	})
-	answer = scenarios.Answer[Compared]{Format: scenarios.Format, Notes: notesOf(finished), Incomplete: err != nil}
+	if err == nil {
+		err = measureSpreads(ctx, variants, options)
+	}
+	answer = scenarios.Answer[Compared]{Format: scenarios.Format, Notes: slices.Concat(alike, notesOf(finished)), Incomplete: err != nil}
 	if d.Get("capacity") != nil {
 		answer.Notes = append(answer.Notes, "capacity has no effect without the capacity command")
 	}
 	baseline := variants[0]
 	for point := 0; len(finished) > 0 && finished[0] == baseline && point < len(baseline.stock); point++ {
+		var rows []Compared
 		for _, v := range finished {
-			answer.Results = append(answer.Results, v.beside(baseline, point))
+			rows = append(rows, v.beside(baseline, point))
 		}
+		markWinner(rows)
+		answer.Results = append(answer.Results, rows...)
 	}
 	return answer, err
 }
@@ -75,13 +97,13 @@ func readVariants(ctx context.Context, d *scenarios.Document, options scenarios.
 	if err != nil {
 		return nil, err
 	}
-	prices, err := newPriceList(planning.Prices)
+	prices, err := newPriceList(planning)
 	if err != nil {
 		return nil, &scenarios.InputError{File: d.Name, Err: err}
 	}
-	variants := []*variant{{name: Baseline, document: baseline}}
+	variants := []*variant{{name: Baseline, document: baseline, prices: prices}}
 	for i, given := range planning.Variants {
-		v := &variant{name: given.Name}
+		v := &variant{name: given.Name, prices: prices}
 		if v.name == "" || slices.ContainsFunc(variants, func(earlier *variant) bool { return earlier.name == v.name }) {
 			err = fmt.Errorf("each variant needs a name of its own, other than %s", Baseline)
 		} else {
@@ -115,7 +137,7 @@ func vary(baseline *scenarios.Document, v spec.Variant) (d *scenarios.Document, 
 	case v.Set != nil && !isTable:
 		return nil, errors.New("set takes keys and values, such as {fabric.link.rate: 400Gb/s}")
 	}
-	for _, key := range []string{"sweep", "variants", "prices", "capacity"} {
+	for _, key := range []string{"sweep", "variants", "prices", "cabling", "capacity"} {
 		if _, sets := set[key]; sets {
 			return nil, fmt.Errorf("all variants share %s, so none can set it", key)
 		}
@@ -130,43 +152,59 @@ func vary(baseline *scenarios.Document, v spec.Variant) (d *scenarios.Document, 
 	return d, err
 }
 
-// likenesses gives each variant whose cabling brings other defaults a baseline with the same, so that its
-// change is that of the hardware alone. It lists those baselines.
-func likenesses(variants []*variant) (list []*variant) {
-	baseline, known := variants[0], map[[2]string]*variant{}
+// routeAlike gives all variants the routing and the multicast rule that the cabling of any one forces on it, so
+// that a change is that of the hardware alone. It says what it did.
+func routeAlike(ctx context.Context, variants []*variant, options scenarios.Options) (notes []string, err error) {
+	var forced [2]string
+	var cause [2]*variant
 	for _, v := range variants[1:] {
-		forced := v.forcedChoices(baseline)
-		if forced == [2]string{} {
+		for i, choice := range v.forcedChoices(variants[0]) {
+			if choice != "" && forced[i] == "" {
+				forced[i], cause[i] = choice, v
+			}
+		}
+	}
+	if forced[0] != "" {
+		notes = []string{fmt.Sprintf("all variants are routed by %s, since %q cannot be routed as the baseline is alone", forced[0], cause[0].name)}
+	}
+	baselineTables := settings.Inline(variants[0].document.Get("fabric.tables"))
+	for _, v := range variants {
+		before := v.document
+		sameTables := v.hasDefault("fabric.tables") || settings.Inline(v.document.Get("fabric.tables")) == baselineTables
+		if forced[0] != "" && v.hasDefault("fabric.routing") && sameTables && v.stock[0].routing.Multipath == network.OnePath {
+			v.document, _ = v.document.Overlaid("fabric", map[string]settings.Value{"routing": forced[0], "tables": nil})
+		}
+		if forced[1] != "" && v.hasDefault("multicast.rule") {
+			v.forcedRule = true
+			v.document, _ = v.document.Overlaid("multicast.rule", forced[1])
+		}
+		if v.document == before {
 			continue
 		}
-		if known[forced] == nil {
-			d := baseline.document
-			for i, key := range []string{"fabric.routing", "multicast.rule"} {
-				if forced[i] != "" {
-					d, _ = d.Overlaid(key, forced[i]) // No sweep sets it, or it would not be a default.
-				}
-			}
-			known[forced] = &variant{name: Baseline, document: d, stock: baseline.stock}
-			list = append(list, known[forced])
+		if v.stock, err = takeStock(ctx, v.document, options, v.prices); err != nil {
+			return nil, v.locate(err)
 		}
-		v.likeness = known[forced]
 	}
-	return list
+	return notes, nil
+}
+
+func (v *variant) hasDefault(key string) bool {
+	return v.document.Get(key) == nil && !v.document.Sweeps(key)
 }
 
 // forcedChoices gives the routing and the multicast rule that a variant has by default, where the
 // baseline has others and its cabling differs.
 func (v *variant) forcedChoices(baseline *variant) (forced [2]string) {
-	isDefault := func(key string) bool { return v.document.Get(key) == nil && !v.document.Sweeps(key) }
 	if sameIn(baseline.document, v.document, "fabric.edits") && sameIn(baseline.document, v.document, "fabric.file") {
 		return forced
 	}
 	for point, own := range v.stock {
 		base := baseline.stock[point]
-		if isDefault("fabric.routing") && isDefault("fabric.tables") && !own.isTree && own.routing != base.routing {
-			forced[0] = own.routing
+		arePinned := own.routing.Multipath == network.OnePath && base.routing.Multipath == network.OnePath
+		if v.hasDefault("fabric.routing") && v.hasDefault("fabric.tables") && arePinned && own.routing.Name != base.routing.Name {
+			forced[0] = sites.GraphRouting
 		}
-		if isDefault("multicast.rule") && base.isTree && !own.isTree {
+		if v.hasDefault("multicast.rule") && base.isTree && !own.isTree {
 			forced[1] = string(multicast.Table)
 		}
 	}
@@ -184,10 +222,11 @@ func (v *variant) locate(err error) error {
 	return fmt.Errorf("%w (in the variant %q)", err, v.name)
 }
 
-func (v *variant) run(ctx context.Context, options scenarios.Options) error {
+// run gives an outcome for each point of the sweep.
+func (v *variant) run(ctx context.Context, options scenarios.Options) (outcomes []Outcome, notes []string, err error) {
 	answer, err := scenarios.Run(ctx, v.document, options)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	byPoint := map[string][]scenarios.Result{}
 	for _, r := range answer.Results {
@@ -195,26 +234,64 @@ func (v *variant) run(ctx context.Context, options scenarios.Options) error {
 	}
 	for _, s := range v.stock {
 		t := weigh(byPoint[s.sweep.String()])
-		v.outcomes = append(v.outcomes, t.judged(t.finished(), mean))
+		outcomes = append(outcomes, t.judged(t.finished(), mean))
 	}
-	v.notes = answer.Notes
-	return nil
+	isAboutRule := func(note string) bool { return v.forcedRule && strings.HasPrefix(note, "multicast has no effect") }
+	return outcomes, slices.DeleteFunc(answer.Notes, isAboutRule), nil
+}
+
+// change is nil unless both have a time, and the variant finishes as often.
+func (v *variant) change(baseline *variant, point int) *float64 {
+	own, base := v.outcomes[point], baseline.outcomes[point]
+	if own.Status != scenarios.OK || base.Time == 0 || own.Finishing < base.Finishing {
+		return nil
+	}
+	return new(float64(own.Time/base.Time) - 1)
 }
 
 func (v *variant) beside(baseline *variant, point int) Compared {
-	own, base := v.stock[point], baseline.outcomes[point]
-	c := Compared{Variant: v.name, Outcome: v.outcomes[point], Hardware: own.Hardware, Routing: own.routing, Sweep: own.sweep}
-	if v.likeness != nil && !own.isTree && v.likeness.outcomes[point].Time != base.Time {
-		base = v.likeness.outcomes[point]
-		c.Against = &base.Time
-	}
-	if c.Status == scenarios.OK && base.Time > 0 && c.Finishing >= base.Finishing {
-		c.Change = new(float64(c.Time/base.Time) - 1)
+	own, base := v.stock[point], baseline.stock[point]
+	c := Compared{Variant: v.name, Outcome: v.outcomes[point], Hardware: own.Hardware, Routing: own.routing.Name, Sweep: own.sweep}
+	c.Change = v.change(baseline, point)
+	if spread := max(v.spreadAt(point), baseline.spreadAt(point)); spread > 0 {
+		c.Spread = &spread
+		c.WithinSpread = c.Change != nil && math.Abs(*c.Change) > negligible && math.Abs(*c.Change) <= spread
 	}
 	if c.Cost != nil {
-		c.CostChange = new(*c.Cost - *baseline.stock[point].Cost)
+		c.CostChange = new(*c.Cost - *base.Cost)
+		if c.gains() && *c.CostChange > 0 && *base.Cost > 0 {
+			c.GainPerCost = new(-*c.Change / (*c.CostChange / *base.Cost))
+		}
 	}
 	return c
+}
+
+// gains reports whether a variant is surely faster than the baseline.
+func (c *Compared) gains() bool { return c.Change != nil && *c.Change < -negligible && !c.WithinSpread }
+
+// markWinner is for the rows of one point. Of those that luck cannot tell apart, the cheapest wins.
+func markWinner(rows []Compared) {
+	var fastest *Compared
+	contends := func(c *Compared) bool {
+		return c.Status == scenarios.OK && (c == &rows[0] || c.gains() || rows[0].Status != scenarios.OK)
+	}
+	for i := range rows {
+		if c := &rows[i]; contends(c) && (fastest == nil || c.Time < fastest.Time) {
+			fastest = c
+		}
+	}
+	if fastest == nil {
+		return
+	}
+	winner := fastest
+	for i := range rows {
+		c := &rows[i]
+		doubt := max(negligible, *cmp.Or(c.Spread, new(0.0)), *cmp.Or(fastest.Spread, new(0.0)))
+		if contends(c) && c.Cost != nil && *c.Cost < *winner.Cost && float64(c.Time/fastest.Time) <= 1+doubt && (i > 0 || !fastest.gains()) {
+			winner = c
+		}
+	}
+	winner.Winner = true
 }
 
 // notesOf gives the baseline's notes, and then those that each variant adds.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -88,7 +89,7 @@ func TestTheBestAlgorithmOfEachCallCounts(t *testing.T) {
 	}
 }
 
-func TestOnlyARecabledVariantLosesTheImportedTables(t *testing.T) {
+func TestARecabledVariantCostsAllTheImportedTables(t *testing.T) {
 	const tiny = "../../topology/internal/samples/testdata/tiny/"
 	var routings []string
 	for _, c := range compare(t, `{job: {operation: barrier}, variants: [
@@ -96,7 +97,7 @@ func TestOnlyARecabledVariantLosesTheImportedTables(t *testing.T) {
 		"fabric.file="+tiny+"ibnetdiscover.txt.gz", "fabric.tables="+tiny+"minhop/dump_fts.txt.gz") {
 		routings = append(routings, c.Routing)
 	}
-	if !slices.Equal(routings, []string{"tables", "tables", "balanced", "dmodk"}) {
+	if !slices.Equal(routings, []string{"balanced", "balanced", "balanced", "balanced"}) {
 		t.Errorf("got %q", routings)
 	}
 }
@@ -213,8 +214,63 @@ func TestAChangeIsThatOfTheHardwareAlone(t *testing.T) {
 		t.Errorf("the same rate gives %+v", same)
 	}
 	rerouted := compare(t, damagedTree, "fabric.routing=balanced")[0].Time
-	if more := rows[2]; more.Against == nil || *more.Against != rerouted || !near(*more.Change, float64(more.Time/rerouted-1)) {
-		t.Errorf("a spine more gives %+v, where the baseline routed alike takes %v", more, rerouted)
+	for _, row := range rows {
+		if row.Routing != "balanced" || rows[0].Time != rerouted {
+			t.Errorf("%s is routed by %s, and the baseline takes %v, where under balanced it takes %v", row.Variant, row.Routing, rows[0].Time, rerouted)
+		}
+	}
+}
+
+// Four hosts of a leaf send to four of another, over four spines. A hash has the flows collide by chance, so that the
+// time is 1 to 4 times that of one. Another seed is no better hardware.
+func TestAChangeOfLuckIsWithinTheSpread(t *testing.T) {
+	const lottery = `
+fabric: {tree: {down: [4, 2], up: [1, 4]}, routing: hash}
+job: {operation: alltoall, algorithm: pairwise, size: 1MB}
+prices: {switch: 1}
+variants: [{name: a, set: {seed: 2}}, {name: b, set: {seed: 3}}, {name: c, set: {seed: 4}}, {name: faster, set: {fabric.link.rate: 1Tb/s}}]`
+	rows, changed := compare(t, lottery), 0
+	for _, row := range rows[1:4] {
+		if *row.Change != 0 {
+			changed++
+		}
+		if *row.Change != 0 && !row.WithinSpread || row.Winner {
+			t.Errorf("got %+v", row)
+		}
+	}
+	if faster := rows[4]; changed == 0 || !faster.Winner || faster.WithinSpread {
+		t.Errorf("%d seeds change the time, and faster links give %+v", changed, faster)
+	}
+}
+
+// A second spine halves the time, and takes the switches from three to four.
+func TestTheGainForTheCost(t *testing.T) {
+	rows := compare(t, `
+fabric: {tree: {down: [2, 2], up: [1, 1]}, routing: adaptive}
+job: {operation: flows, flows: [{from: 0, to: 2, size: 1MB}, {from: 1, to: 3, size: 1MB}]}
+prices: {switch: 10}
+variants: [{name: two, edits: {add_spines: 1}}, {name: three, edits: {add_spines: 2}}]`)
+	if two := rows[1]; !two.Winner || rows[2].Winner || math.Abs(*two.GainPerCost-0.5/(1.0/3)) > 1e-3 {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+// 16 hosts on 4 leaves of radix 8, under 2 spines: 16 cables at each level.
+func TestTheBillOfMaterials(t *testing.T) {
+	d, _ := scenarios.Parse("bill", `
+fabric: {fat_tree: {radix: 8, hosts: 16}}
+prices: {switch: 100, port: 1, nic: 10, cable: 2, fibre: 1, transceiver: 3, watts: {switch: 50, port: 2, transceiver: 1}}`)
+	answer, err := whatif.Materials(t.Context(), d, scenarios.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	bill, counts := answer.Results[0], map[string]int{}
+	for _, item := range bill.Items {
+		counts[fmt.Sprint(item.Part, item.Level, item.Medium)] += item.Count
+	}
+	want := map[string]int{"host0": 16, "nic0": 16, "switch1": 4, "switch2": 2, "cable0copper": 16, "cable1optical": 16, "transceiver1optical": 32}
+	if !maps.Equal(counts, want) || *bill.Cost != 6*108+16*10+16*2+16*1+32*3 || *bill.Watts != 6*(50+16)+32 {
+		t.Errorf("got %v, for %v and %v W", counts, *bill.Cost, *bill.Watts)
 	}
 }
 

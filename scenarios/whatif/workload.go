@@ -29,6 +29,9 @@ type Outcome struct {
 	Bottleneck string `json:"bottleneck,omitempty"`
 	Ranks      int    `json:"ranks"`
 	Calls      []Call `json:"calls"`
+	// contends is set if any call loses time to sharing.
+	contends bool
+	messages int64
 }
 
 // Call is one part of a workload. Its Time is that of one call, as the mean of the trials that finished.
@@ -67,6 +70,8 @@ func weigh(results []scenarios.Result) (t trials) {
 			t.times = append(t.times, 0)
 		}
 		weight, counts := weights[r.Case]
+		t.messages += r.Messages
+		t.contends = t.contends || counts && r.Parts.Contention > 0
 		if reason := failure(r); counts && reason != "" {
 			t.times[len(t.times)-1] = math.Inf(1)
 			t.Reason = cmp.Or(t.Reason, reason)

@@ -24,6 +24,8 @@ type fluid struct {
 	// those that end at it have left.
 	arriving []network.ID
 	sharing
+	// spread is nil if every unicast keeps to its route.
+	spread           *spreader
 	onArrival, onDue event.Kind
 }
 
@@ -50,10 +52,14 @@ type channel struct {
 	carried units.Bytes
 	// user is the only flow on the channel, or minus its resource in the solver, or zero.
 	user int32
+	// weight is that of an only flow, where flows are spread.
+	weight maxmin.Weight
 }
 
 // New is the flow engine, a [network.Engine].
-func New(setting network.Setting) network.Network {
+func New(setting network.Setting) network.Network { return newFluid(setting) }
+
+func newFluid(setting network.Setting) *fluid {
 	n := &fluid{Setting: setting, channels: make([]channel, setting.Channels())}
 	room := setting.Transfers + setting.Transfers/16 + 64
 	n.flows, n.paths.slots = pool.Reach(n.flows, room), pool.Reach(n.paths.slots, room)
@@ -67,7 +73,11 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 	if int(id) >= len(n.flows) {
 		n.flows, n.paths.slots = pool.Reach(n.flows, int(id)), pool.Reach(n.paths.slots, int(id))
 	}
-	n.paths.put(id, t.Channels)
+	if n.spread != nil {
+		n.spread.keep(id, t)
+	} else {
+		n.paths.put(id, t.Channels)
+	}
 	f := &n.flows[id]
 	f.left, f.pace = float64(t.Size), t.Rate.PicosecondsPerByte()
 	f.due, f.state = at.Plus(t.Latency), latent
@@ -81,6 +91,9 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 
 func (n *fluid) Settle() {
 	now := n.Kernel.Now()
+	if n.spread != nil && n.spread.outdated {
+		n.spreadAfresh(now)
+	}
 	for _, id := range n.arriving {
 		n.occupy(id, now)
 	}
@@ -92,6 +105,10 @@ func (n *fluid) Settle() {
 
 // LinkChanged has the flows on a link take their channels afresh, with what they have left.
 func (n *fluid) LinkChanged(l topology.LinkID) {
+	if n.spread != nil {
+		n.spread.outdated = true
+		return
+	}
 	now := n.Kernel.Now()
 	ids := n.flowsOn(l)
 	for _, id := range ids {
@@ -104,7 +121,7 @@ func (n *fluid) LinkChanged(l topology.LinkID) {
 	}
 	for _, id := range ids {
 		n.flows[id].state = alone
-		n.share(id, n.paths.get(id))
+		n.share(id, n.paths.get(id), nil)
 	}
 }
 
@@ -123,7 +140,12 @@ func (n *fluid) flowsOn(l topology.LinkID) (ids []network.ID) {
 	return slices.Compact(ids)
 }
 
-func (n *fluid) Carried(c topology.Channel) units.Bytes { return n.channels[c].carried }
+func (n *fluid) Carried(c topology.Channel) units.Bytes {
+	if n.spread != nil && n.spread.holdsLooseBytes {
+		n.pourLooseBytes()
+	}
+	return n.channels[c].carried
+}
 
 func (n *fluid) occupy(id network.ID, now units.Time) {
 	f := &n.flows[id]
@@ -131,6 +153,10 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 		return
 	}
 	f.since, f.state = now, alone
+	if n.spread != nil {
+		n.occupySpread(id, f)
+		return
+	}
 	size := units.Bytes(f.left)
 	path, channels, contended := n.paths.get(id), n.channels, false
 	for _, c := range path {
@@ -146,7 +172,7 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 		n.countOwn(id, size)
 	}
 	if contended || len(n.Slowed) > 0 {
-		n.share(id, path)
+		n.share(id, path, nil)
 	} else {
 		n.runAlone(id, f)
 	}
@@ -188,8 +214,12 @@ func (n *fluid) vacate(id network.ID, f *flow) {
 }
 
 func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
+	routes := &n.paths
+	if n.spread != nil {
+		routes = &n.spread.routes
+	}
 	for id := range network.ID(len(n.flows)) {
-		if n.flows[id].state != idle && slices.ContainsFunc(n.paths.get(id), match) {
+		if n.flows[id].state != idle && slices.ContainsFunc(routes.get(id), match) {
 			ids = append(ids, id)
 		}
 	}
@@ -203,16 +233,27 @@ func (n *fluid) Stop(id network.ID) units.Bytes {
 		return units.Bytes(f.left)
 	}
 	f.advance(n.Kernel.Now())
-	left := units.Bytes(f.left + 0.5)
-	for _, c := range n.paths.get(id) {
-		n.channels[c].carried -= left
-	}
-	if n.Own != nil {
-		n.countOwn(id, -left)
-	}
+	left := f.unmoved()
+	n.takeBack(id, left)
 	n.vacate(id, f)
 	return left
 }
+
+// takeBack undoes the counting of bytes that a flow will not move after all.
+func (n *fluid) takeBack(id network.ID, size units.Bytes) {
+	if n.spread != nil {
+		n.countPortions(id, n.spread.lay(id), -size)
+		return
+	}
+	for _, c := range n.paths.get(id) {
+		n.channels[c].carried -= size
+	}
+	if n.Own != nil {
+		n.countOwn(id, -size)
+	}
+}
+
+func (f *flow) unmoved() units.Bytes { return units.Bytes(f.left + 0.5) }
 
 // advance takes off what the flow has moved until now.
 func (f *flow) advance(now units.Time) {

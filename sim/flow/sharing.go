@@ -28,34 +28,45 @@ type alarm struct {
 	reset bool // listed in sharing.reset
 }
 
-// share puts a flow on its channels. The solver gets those that are in use or slowed.
-func (n *fluid) share(id network.ID, path []topology.Channel) {
+// share puts a flow on its channels. The solver gets those that are in use or slowed. Weights is nil unless flows are spread.
+func (n *fluid) share(id network.ID, path []topology.Channel, weights []maxmin.Weight) {
 	// Giving back those that it took lets a channel that the path has twice count twice.
 	for _, c := range path {
 		if ch := &n.channels[c]; ch.user == int32(id) {
 			ch.user = 0
 		}
 	}
-	for _, c := range path {
-		ch := &n.channels[c]
+	for i, c := range path {
+		ch, weight := &n.channels[c], maxmin.Weight(1)
+		if weights != nil {
+			weight = weights[i]
+		}
 		if ch.user == 0 && !n.isSlowed(c) {
-			ch.user = int32(id)
+			ch.user, ch.weight = int32(id), weight
 			continue
 		}
 		if ch.user >= 0 {
-			resource := n.solver.AddResource(1 / n.Capacity(c).PicosecondsPerByte())
+			resource := n.solver.AddResource(n.room(c))
 			n.alarms = pool.Reach(n.alarms, int(resource))
 			n.alarms[resource].at = never
 			if ch.user > 0 {
-				n.use(network.ID(ch.user), resource)
+				n.use(network.ID(ch.user), resource, max(ch.weight, 1))
 			}
 			ch.user = -int32(resource)
 		}
-		n.use(id, maxmin.ResourceID(-ch.user))
+		n.use(id, maxmin.ResourceID(-ch.user), weight)
 	}
 	if f := &n.flows[id]; f.state == alone {
 		n.runAlone(id, f)
 	}
+}
+
+// room is a channel's capacity as the solver sees it.
+func (n *fluid) room(c topology.Channel) float64 {
+	if n.spread != nil {
+		return whole / n.spread.capacity(c).PicosecondsPerByte()
+	}
+	return 1 / n.Capacity(c).PicosecondsPerByte()
 }
 
 func (n *fluid) isSlowed(c topology.Channel) bool { return len(n.Slowed) > 0 && n.Slowed[c.Link()] > 0 }
@@ -71,12 +82,12 @@ func (n *fluid) unshare(id network.ID) {
 
 const never units.Time = -1
 
-func (n *fluid) use(id network.ID, resource maxmin.ResourceID) {
+func (n *fluid) use(id network.ID, resource maxmin.ResourceID, weight maxmin.Weight) {
 	if f := &n.flows[id]; f.state == alone {
 		f.state = shared
 		n.solver.AddFlow(maxmin.FlowID(id), 1/f.pace)
 	}
-	n.solver.Use(maxmin.FlowID(id), resource)
+	n.solver.Use(maxmin.FlowID(id), resource, weight)
 }
 
 // reshare solves, and moves the end of each flow whose rate changes.

@@ -61,6 +61,8 @@ type NIC struct {
 	MessageRate float64 `key:"message_rate" range:"0..1000000000000"`
 	// Concurrency is the most messages of several packets that it sends at once. Zero means no limit.
 	Concurrency int `key:"concurrency" range:"0..int32"`
+	// QueuePairs is how many share the traffic between two NICs, where switches hash each to a path. Zero means one.
+	QueuePairs int `key:"queue_pairs" range:"1..128"`
 	// PCIRate limits each direction of the bus, and PCIDuplexRate their sum.
 	PCIRate       units.Rate `key:"pci_rate"`
 	PCIDuplexRate units.Rate `key:"pci_duplex_rate"`

@@ -19,6 +19,9 @@ type Transfer struct {
 	// Channels is everything that the data crosses: a path or a whole tree, then buses inside hosts.
 	// Each link comes after those that feed it.
 	Channels []topology.Channel
+	// Routed counts the leading Channels that are unicast paths, one after another, with any buses between them.
+	// Switches that use several paths may lead the data another way from each one's first link to its last.
+	Routed int
 	// Size includes packet headers.
 	Size units.Bytes
 	// Latency is the delay of the links and switches on the way. It is less, down to zero, if the
@@ -82,6 +85,30 @@ type Needs struct {
 	Turns Turns
 	// Lossy is set if packets may be lost, so that no two iterations are alike.
 	Lossy bool
+	// Spreads is set if a unicast takes several paths, so that only the links at its ends bound its Rate.
+	Spreads bool
+}
+
+// Multipath says how switches use the shortest ways of a unicast.
+type Multipath uint8
+
+// The ways to use them.
+const (
+	// OnePath follows the route.
+	OnePath Multipath = iota
+	// LeastLoaded gives each packet the way that has the most room.
+	LeastLoaded
+	// Sprayed deals packets out evenly, whatever the load.
+	Sprayed
+	// Hashed gives each queue pair one way, by a hash.
+	Hashed
+)
+
+// Spreading is the routing that switches do by themselves.
+type Spreading struct {
+	Multipath Multipath
+	// Salt makes one draw of the hash differ from another.
+	Salt uint64
 }
 
 // Turns says which multicasts take turns on the links that they share.
@@ -96,8 +123,8 @@ const (
 
 // Abilities is what an engine can do beyond carrying transfers over fixed routes.
 type Abilities struct {
-	// Lanes is set if it keeps virtual lanes apart, and Adaptive if its switches can pick a way for each packet.
-	Lanes, Adaptive bool
+	// Lanes is set if it keeps virtual lanes apart, and Multipath if it can spread a unicast over several paths.
+	Lanes, Multipath bool
 	// Streams is set if a transfer may cross any channels, in no order, and so stand for a whole pipeline.
 	Streams bool
 	// Packets is set if its Network is a [PacketCounter].
@@ -127,6 +154,14 @@ type Engine func(Setting) Network
 
 // Channels is the number of channels, those inside hosts included.
 func (s *Setting) Channels() int { return s.Fabric.Channels() + len(s.HostRates) }
+
+// Working is the links' health, which it makes up if all work.
+func (s *Setting) Working() *topology.Health {
+	if s.Health == nil {
+		return topology.NewHealth(s.Fabric)
+	}
+	return s.Health
+}
 
 // Capacity is the rate of a channel.
 func (s *Setting) Capacity(c topology.Channel) units.Rate {

@@ -34,14 +34,9 @@ type waits struct {
 // findDeadlock looks for a cycle of lanes, each blocked until the next one moves. Traffic elsewhere
 // cannot free such a cycle, so it is found whether or not the clock still runs.
 func (e *engine) findDeadlock() error {
-	var blocked []laneID
+	blocked := e.blockedLanes()
 	w := waits{map[laneID][]laneID{}, map[streamID][]laneID{}}
-	for i := range e.lanes {
-		l := laneID(i)
-		if !e.isBlocked(l) {
-			continue
-		}
-		blocked = append(blocked, l)
+	for _, l := range blocked {
 		for id := range e.each(e.lanes[l].waiting) {
 			if p := &e.packets.Items[id]; p.on != noLane {
 				w.byBuffer[p.on] = append(w.byBuffer[p.on], l)
@@ -73,12 +68,36 @@ func (e *engine) findDeadlock() error {
 	return err
 }
 
-// isBlocked reports whether a lane has a packet that cannot go, whatever credit is on its way back.
-func (e *engine) isBlocked(id laneID) bool {
-	l := &e.lanes[id]
-	if l.waiting.first == 0 {
-		return false
+// blockedLanes lists those whose buffers stay too full even if all packets that wait for other lanes leave.
+func (e *engine) blockedLanes() []laneID {
+	// leaving is the bytes in each buffer that pass to a lane which is not blocked.
+	leaving := make([]int32, len(e.lanes))
+	var suspects []laneID
+	for l := range laneID(len(e.lanes)) {
+		if e.lanes[l].waiting.first != 0 {
+			suspects = append(suspects, l)
+		}
 	}
-	room := e.bufferSize(e.channelOf(id)) - l.buffered
+	for before := -1; before != len(suspects); {
+		before = len(suspects)
+		suspects = slices.DeleteFunc(suspects, func(l laneID) bool {
+			if e.isBlocked(l, leaving[l]) {
+				return false
+			}
+			for id := range e.each(e.lanes[l].waiting) {
+				if p := &e.packets.Items[id]; p.passes {
+					leaving[p.on] += p.size
+				}
+			}
+			return true
+		})
+	}
+	return suspects
+}
+
+// isBlocked reports whether a lane's first packet cannot go, whatever credit is on its way back or soon will be.
+func (e *engine) isBlocked(id laneID, leaving int32) bool {
+	l := &e.lanes[id]
+	room := e.bufferSize(e.channelOf(id)) - l.buffered + leaving
 	return l.held || room < e.packets.Items[l.waiting.first].size
 }

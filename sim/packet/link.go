@@ -24,7 +24,7 @@ type wire struct {
 	fullTime units.Time
 	full     int32
 	// These are the lines in which the events of such packets stand.
-	sends, arrivals, credits *line
+	sends, arrivals, credits, lateCredits *line
 }
 
 func (w *wire) timeFor(size int32) units.Time {
@@ -42,9 +42,9 @@ const noLane laneID = -1
 // lane is a virtual lane of a channel: the packets that wait for it, and the buffer at its far end.
 // It fills one cache line, since the engine's time goes mostly on cache misses.
 type lane struct {
-	// waiting holds at most one packet of each input or stream, so serving it in order serves them in turn.
+	// waiting is served in order. Each input has in it one packet, or as many as its buffer holds, so inputs take turns.
 	waiting queue
-	// behind holds the packets in the buffer, but for the one at its head.
+	// behind holds the packets in the buffer that have yet to ask for an output.
 	behind queue
 	// backlog counts the packets in waiting.
 	backlog int32
@@ -88,7 +88,7 @@ func (e *engine) wireOf(l *lane) *wire { return &e.wires[l.wire] }
 func (e *engine) busOf(c topology.Channel) int { return int(c) - e.Fabric.Channels() }
 
 func (e *engine) layOutLinks() {
-	e.laneBits = uint8(bits.Len(uint(max(e.Lanes, 1) - 1)))
+	e.laneBits = uint8(bits.Len(uint(max(e.Lanes, 1)*(1+e.escapes) - 1)))
 	e.lanes = pool.Reach(e.lanes, e.Fabric.Channels()<<e.laneBits-1)
 	for c := range topology.Channel(e.Fabric.Channels()) {
 		lanes := e.lanesOf(c)
@@ -107,6 +107,7 @@ func (e *engine) findWire(c topology.Channel) {
 		w.head = latency.Plus(e.Hardware.Switch.Latency)
 	}
 	w.sends, w.arrivals, w.credits = &e.lines[lineFor(sent, w.fullTime)], &e.lines[lineFor(arrived, w.head)], &e.lines[lineFor(credited, latency)]
+	w.lateCredits = &e.lines[lineFor(credited, w.fullTime.Plus(latency))]
 	kind := slices.Index(e.wires, w)
 	if kind < 0 {
 		kind, e.wires = len(e.wires), append(e.wires, w)
@@ -122,15 +123,21 @@ func (e *engine) bufferSize(c topology.Channel) int32 {
 	if e.Buffer == 0 {
 		spec := e.Fabric.Spec(c.Link())
 		roundTrip := spec.Latency.Times(2).Plus(e.Hardware.Switch.Latency)
-		size = units.Bytes(min(float64(roundTrip)/spec.Rate.PicosecondsPerByte(), float64(MaxBuffer))) + 2*e.full
+		size = units.Bytes(min(float64(roundTrip)/spec.Rate.PicosecondsPerByte(), float64(MaxBuffer))) + e.sparePackets()*e.full
 	}
 	return int32(min(size, MaxBuffer))
+}
+
+// sparePackets is what a buffer holds beyond a round trip. Packets can only pass each other if it has room for many.
+func (e *engine) sparePackets() units.Bytes {
+	if e.VirtualOutputQueues {
+		return 32
+	}
+	return 2
 }
 
 func (e *engine) LinkChanged(l topology.LinkID) {
 	e.findWire(l.Up())
 	e.findWire(l.Down())
-	if e.ways != nil {
-		e.ways.outdated = true
-	}
+	e.ways = nil
 }

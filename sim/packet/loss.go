@@ -67,7 +67,7 @@ type gap struct {
 	repeated bool
 }
 
-func (e *engine) mayLose() bool { return e.LossOn != nil || e.Adaptive }
+func (e *engine) mayLose() bool { return e.LossOn != nil || e.spreads() }
 
 func (e *engine) loses(l laneID) bool {
 	c := e.channelOf(l)
@@ -83,7 +83,7 @@ func (e *engine) castDice(random *rand.Rand) {
 }
 
 func (e *engine) goesBack(s *stream) bool {
-	return e.Recovery != SelectiveRepeat && !e.Adaptive && s.tree == nil
+	return e.Recovery != SelectiveRepeat && !e.spreads() && s.tree == nil
 }
 
 // next stamps a stream's next packet, and reports whether it made it a repeat.

@@ -1,5 +1,5 @@
 // Package packet is the packet engine. Transfers are cut into packets, which cross cut-through
-// switches with a FIFO input buffer for each virtual lane. A link sends only what the buffer at its
+// switches with an input buffer for each virtual lane. A link sends only what the buffer at its
 // far end has given credit for, and serves those who wait for it in turn.
 //
 // A hop costs three events: the packet's head arrives, its tail leaves, and its credit returns.
@@ -14,6 +14,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
+	"github.com/fabricsim/fabricsim/topology/routing"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -27,8 +28,10 @@ const defaultMTU = 4 * units.KiB
 // `key` tags name the fields in scenario files.
 type Config struct {
 	// Buffer is the input buffer of each lane of each link, raised to one packet if it is less. Zero
-	// means the link's round trip plus two packets.
+	// means the link's round trip plus two packets, or plus 32 with virtual output queues.
 	Buffer units.Bytes `key:"buffer"`
+	// VirtualOutputQueues lets each unicast packet in a buffer ask for its output. Otherwise only the first can.
+	VirtualOutputQueues bool `key:"virtual_output_queues"`
 	// HoldLinks has a packet keep every link that it takes until its acknowledgement has returned.
 	HoldLinks bool `key:"hold_links"`
 	// UnplannedMulticasts lets range multicasts that share a link start together, and not take turns.
@@ -36,15 +39,14 @@ type Config struct {
 	// CombineLatency is what a switch adds where branches meet: in a reduction, and for the
 	// acknowledgements of a multicast.
 	CombineLatency units.Time `key:"combine_latency"`
-	// Recovery is how a unicast makes up for loss. Adaptive routing always uses SelectiveRepeat.
+	// Recovery is how a unicast makes up for loss. Routing over several paths always uses SelectiveRepeat.
 	Recovery Recovery `key:"recovery"`
 	// Retries is how often one packet may be sent again.
 	Retries int `key:"retries" range:"0..1000"`
 	// Timeout is how long a loss that no later packet reveals goes unnoticed. It is at least a round trip.
 	Timeout units.Time `key:"timeout"`
 
-	// Adaptive has each switch pick the least loaded of the shortest ways for each unicast packet.
-	Adaptive bool
+	network.Spreading
 	// LossOn gives the share of data packets that a link loses. It is nil if none loses any.
 	LossOn func(topology.LinkID) float64
 	// Random makes a run's stream of random numbers, which decides what is lost. LossOn needs it.
@@ -79,7 +81,12 @@ type engine struct {
 	circuits []circuit // by stream
 	// junctionAt is scratch space for building trees, by node.
 	junctionAt []int32
-	ways       *ways
+	// ways is nil until it is needed, and again after a link has changed.
+	ways *routing.Ways
+	// nextWays says, by leaf and switch, whose turn it is among the ways from one to the other.
+	nextWays [][]uint16
+	// escapes is the number of further lanes that each job has, on which packets go on after they turn back.
+	escapes int
 	// dice has a stream of random numbers for each channel, so that traffic elsewhere changes no loss.
 	dice []rand.PCG
 	tally
@@ -103,10 +110,11 @@ func Engine(c Config) network.Engine {
 			e.castDice(c.Random())
 		}
 		e.latencies = histogram{}
+		e.escapes = e.countEscapes()
 		e.layOutLinks()
 		e.layOutBuses()
 		if setting.Needs != nil {
-			*setting.Needs = network.Needs{Turns: c.turns(), Lossy: c.LossOn != nil}
+			*setting.Needs = network.Needs{Turns: c.turns(), Lossy: c.LossOn != nil, Spreads: e.spreads()}
 		}
 		return e
 	}

@@ -143,10 +143,12 @@ func TestHeldLinksCostARoundTripPerPacket(t *testing.T) {
 	}
 }
 
+var leastLoaded = network.Spreading{Multipath: network.LeastLoaded}
+
 func TestAdaptiveRoutingSpreadsWhatCollides(t *testing.T) {
 	// Hosts 4 and 8 lie in one column, so static routes to them share an uplink.
 	for adaptive, want := range map[bool]units.Time{false: 2000 * slot, true: 1000 * slot} {
-		r := enginetest.OnTree([]int{4, 3}, []int{1, 4}, cable(0)).Use(packet.Engine(packet.Config{Adaptive: adaptive}))
+		r := enginetest.OnTree([]int{4, 3}, []int{1, 4}, cable(0)).Use(packet.Engine(packet.Config{Spreading: map[bool]network.Spreading{true: leastLoaded}[adaptive]}))
 		r.Send(1, 0, 4, 1000*kilobyte)
 		r.Send(2, 1, 8, 1000*kilobyte)
 		near(t, "the time", finish(t, r, 2), want, 0.01)
@@ -154,7 +156,7 @@ func TestAdaptiveRoutingSpreadsWhatCollides(t *testing.T) {
 }
 
 func TestAdaptiveRoutingAvoidsALinkThatFails(t *testing.T) {
-	r := enginetest.OnTree([]int{4, 2}, []int{1, 4}, cable(us)).Use(packet.Engine(packet.Config{Adaptive: true}))
+	r := enginetest.OnTree([]int{4, 2}, []int{1, 4}, cable(us)).Use(packet.Engine(packet.Config{Spreading: leastLoaded}))
 	// It is not on the static route, and leads down to the receiver's leaf, so the sender's must know of it.
 	doomed := r.Path(0, 5)[2]
 	var carried units.Bytes
@@ -173,7 +175,7 @@ func TestAdaptiveRoutingAvoidsALinkThatFails(t *testing.T) {
 }
 
 func TestAPacketThatFailuresStrandIsSentAgain(t *testing.T) {
-	r := enginetest.OnTree([]int{2, 2}, []int{1, 2}, cable(us)).Use(packet.Engine(packet.Config{Adaptive: true, Retries: 1}))
+	r := enginetest.OnTree([]int{2, 2}, []int{1, 2}, cable(us)).Use(packet.Engine(packet.Config{Spreading: leastLoaded, Retries: 1}))
 	r.Send(1, 0, 2, 2*kilobyte)
 	r.At(1500*ns, func() { // Each spine has a packet coming.
 		for _, c := range r.Path(0, 3)[1:3] {

@@ -80,7 +80,10 @@ func (e *engine) transmit(id packetID, out laneID) {
 	from, reading, duration := p.on, p.on, w.timeFor(p.size)
 	there := e.now.Plus(w.head)
 	p.on, p.tail = out, there.Plus(duration)
-	if e.mixedRates && from != noLane {
+	if p.passes {
+		e.release(from, p.size, duration)
+		reading = noLane
+	} else if e.mixedRates && from != noLane {
 		// A buffer is read at its own link's rate, or one fast link could not feed several slow ones.
 		if in := e.wireOf(&e.lanes[from]); in.pace < w.pace {
 			e.after(in.timeFor(p.size), read, int32(from), 0)

@@ -64,7 +64,8 @@ func drawRig(t *rapid.T) (*enginetest.Rig, *engine) {
 		r.HostRates = slices.Repeat([]units.Rate{80 * units.Gbps}, r.Fabric.NICs())
 	}
 	c := Config{
-		Buffer: rapid.SampledFrom([]units.Bytes{0, 1000, 2500}).Draw(t, "buffer"), HoldLinks: rapid.Bool().Draw(t, "hold"), Adaptive: rapid.Bool().Draw(t, "adaptive"),
+		Buffer: rapid.SampledFrom([]units.Bytes{0, 1000, 2500}).Draw(t, "buffer"), HoldLinks: rapid.Bool().Draw(t, "hold"),
+		Spreading: network.Spreading{Multipath: network.Multipath(rapid.IntRange(0, 3).Draw(t, "multipath"))}, VirtualOutputQueues: rapid.Bool().Draw(t, "queues"),
 		Recovery: rapid.SampledFrom(Recovery("").Choices()).Draw(t, "recovery"), Retries: 1000,
 	}
 	if rapid.Bool().Draw(t, "lossy") {
@@ -160,7 +161,7 @@ func TestBytesAndCreditsAreConservedAndNoLinkExceedsItsRate(t *testing.T) {
 		e.checkAtRest(t)
 		for c, want := range load {
 			atNIC := e.port(c).toNIC || e.port(c.Reverse()).toNIC
-			if got := e.Carried(c); len(stops) == 0 && (atNIC || !e.Adaptive) && (got < want || got > want && e.LossOn == nil) {
+			if got := e.Carried(c); len(stops) == 0 && (atNIC || !e.spreads()) && (got < want || got > want && e.LossOn == nil) {
 				t.Fatalf("%s carried %v; want %v", e.Fabric.ChannelName(c), got, want)
 			}
 		}

@@ -17,7 +17,7 @@ func (e *engine) Crossing(match func(topology.Channel) bool) (ids []network.ID) 
 			ids = append(ids, network.ID(id))
 		}
 	}
-	if e.Adaptive {
+	if e.spreads() {
 		e.eachPacket(func(p *packet, c topology.Channel) {
 			if s := &e.streams.Items[p.stream]; s.state == underWay && match(c) {
 				ids = append(ids, s.id)
@@ -114,8 +114,10 @@ func (e *engine) removeStopped(q *queue, removed func(id packetID, size int32)) 
 
 // withdraw discards a packet that had picked its next channel.
 func (e *engine) withdraw(id packetID) {
-	if from := e.packets.Items[id].on; from != noLane {
-		e.after(0, read, int32(from), 0)
+	if p := &e.packets.Items[id]; p.passes {
+		e.release(p.on, p.size, 0)
+	} else if p.on != noLane {
+		e.after(0, read, int32(p.on), 0)
 	}
 	e.discard(id)
 }

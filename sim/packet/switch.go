@@ -20,6 +20,8 @@ type packet struct {
 	// hop indexes its stream's channels: the one that it is on, or asks for.
 	hop  int32
 	lane uint8
+	// passes is set while it is in a buffer, but not in that buffer's line.
+	passes bool
 }
 
 // record is a whole packet. Its sequence is kept apart, since most runs never read it.
@@ -82,7 +84,8 @@ func (e *engine) arrive(id packetID, on laneID) {
 	}
 	in.buffered += p.size
 	in.peak = max(in.peak, in.buffered)
-	if in.headCopies > 0 {
+	p.passes = e.VirtualOutputQueues && (e.routes[p.stream].plain || e.streams.Items[p.stream].tree == nil)
+	if in.headCopies > 0 && !p.passes {
 		e.enqueue(&in.behind, id)
 	} else {
 		e.forward(id, in)
@@ -123,10 +126,12 @@ func (e *engine) consume(id packetID, end func(record)) {
 	e.discard(id)
 }
 
-// forward has the packet at the head of a buffer ask for its next channel.
+// forward has a packet in a buffer ask for its next channel.
 func (e *engine) forward(id packetID, in *lane) {
 	p := &e.packets.Items[id]
-	in.headSize, in.headCopies = p.size, 1
+	if !p.passes {
+		in.headSize, in.headCopies = p.size, 1
+	}
 	if r := &e.routes[p.stream]; r.plain {
 		p.hop++
 		e.ask(id, r.onward[p.hop-1])
@@ -135,8 +140,8 @@ func (e *engine) forward(id packetID, in *lane) {
 	switch s := &e.streams.Items[p.stream]; {
 	case s.tree != nil:
 		e.replicate(id, s.tree, in)
-	case e.Adaptive:
-		e.adapt(id, s.channels[s.links-1])
+	case e.spreads():
+		e.steer(id, s)
 	default:
 		p.hop++
 		e.ask(id, s.channels[p.hop])
@@ -156,6 +161,15 @@ func (e *engine) finishReading(from laneID) {
 	}
 	if in.behind.first != 0 {
 		e.forward(e.dequeue(&in.behind), in)
+	}
+}
+
+// release frees the room of a packet that passes, as it starts to leave. That takes the given time.
+func (e *engine) release(from laneID, size int32, duration units.Time) {
+	in := &e.lanes[from]
+	in.buffered -= size
+	if w := e.wireOf(in); !w.lateCredits.join(e.now.Plus(duration).Plus(w.latency), int32(from), size) {
+		e.returnCredit(from, size, duration)
 	}
 }
 

@@ -37,7 +37,7 @@ type Gap struct {
 	Cables, Usual int
 }
 
-// Uplinks is a switch whose working uplinks add up to another rate than is usual at its level.
+// Uplinks is a switch whose working uplinks, or links across its level, add up to another rate than is usual at its level.
 type Uplinks struct {
 	Switch          topology.NodeID
 	Cables          int
@@ -51,10 +51,14 @@ func Check(inv *inventory.Inventory, health *topology.Health) Report {
 		r.checkCables(inv, tier)
 	}
 	for level := 1; level < inv.Fabric.TopLevel(); level++ {
-		r.checkUplinks(health, level)
+		r.checkSide(health, level, pattern.Up)
 		for _, family := range pattern.Families(inv.Fabric, level, pattern.Up) {
 			r.findGaps(health, family)
 		}
+	}
+	for level := 1; level <= inv.Fabric.TopLevel(); level++ {
+		r.checkSide(health, level, pattern.Across)
+		r.findGapsAcross(health, level)
 	}
 	return r
 }
@@ -78,16 +82,16 @@ func (r *Report) checkCables(inv *inventory.Inventory, tier []topology.LinkID) {
 	}
 }
 
-func workingUplinks(health *topology.Health, s topology.NodeID) []topology.Channel {
-	return slices.DeleteFunc(pattern.Up(health.Fabric(), s), func(c topology.Channel) bool { return !health.LinkUp(c.Link()) })
+func working(health *topology.Health, ports []topology.Channel) []topology.Channel {
+	return slices.DeleteFunc(ports, func(c topology.Channel) bool { return !health.LinkUp(c.Link()) })
 }
 
-func (r *Report) checkUplinks(health *topology.Health, level int) {
+func (r *Report) checkSide(health *topology.Health, level int, side pattern.Side) {
 	var all []Uplinks
 	var rates []units.Rate
 	for _, s := range pattern.SwitchesAt(health.Fabric(), level) {
 		uplinks := Uplinks{Switch: s}
-		for _, c := range workingUplinks(health, s) {
+		for _, c := range working(health, side(health.Fabric(), s)) {
 			uplinks.Cables++
 			uplinks.Rate += capacity(health.Fabric(), c.Link())
 		}
@@ -134,6 +138,28 @@ func (r *Report) findGaps(health *topology.Health, family []topology.NodeID) {
 			}
 			if cables := working[[2]topology.NodeID{s, upper}]; cables < expected {
 				r.Missing = append(r.Missing, Gap{s, upper, cables, expected})
+			}
+		}
+	}
+}
+
+// findGapsAcross finds the failed links inside a level. One that a dump lacks shows only in its switches' rates.
+func (r *Report) findGapsAcross(health *topology.Health, level int) {
+	f := health.Fabric()
+	for _, s := range pattern.SwitchesAt(f, level) {
+		gaps := map[topology.NodeID]Gap{}
+		for _, c := range pattern.Across(f, s) {
+			gap := gaps[f.Target(c)]
+			gap.Lower, gap.Upper = s, f.Target(c)
+			gap.Usual++
+			if health.LinkUp(c.Link()) {
+				gap.Cables++
+			}
+			gaps[gap.Upper] = gap
+		}
+		for _, peer := range slices.Sorted(maps.Keys(gaps)) {
+			if gap := gaps[peer]; peer > s && gap.Cables < gap.Usual {
+				r.Missing = append(r.Missing, gap)
 			}
 		}
 	}

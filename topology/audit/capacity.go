@@ -43,20 +43,19 @@ func Oversubscription(health *topology.Health, level int) (worst float64) {
 // graphs another split may be narrower.
 func Bisection(health *topology.Health) units.Rate {
 	f := health.Fabric()
-	n := flowNetwork{fabric: f, spare: make([]units.Rate, f.Channels()), depth: make([]int32, f.Nodes()), tried: make([]int, f.Nodes())}
+	n := topology.NewFlowNetwork(f)
 	for l := range topology.LinkID(f.Links()) {
 		if health.LinkUp(l) {
-			n.spare[l.Up()], n.spare[l.Down()] = capacity(f, l), capacity(f, l)
+			n.Spare[l.Up()], n.Spare[l.Down()] = capacity(f, l), capacity(f, l)
 		}
 	}
 	var sources []topology.NodeID
-	n.isSink = make([]bool, f.Nodes())
 	for nic := range topology.NodeID(f.NICs()) {
 		if host := f.HostOf(nic); int(host) >= f.Hosts()/2 {
-			n.isSink[nic] = health.HostUp(host)
+			n.IsSink[nic] = health.HostUp(host)
 		} else if health.HostUp(host) {
 			sources = append(sources, nic)
 		}
 	}
-	return n.maxFlow(sources)
+	return n.MaxFlow(sources...)
 }

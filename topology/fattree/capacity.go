@@ -40,7 +40,7 @@ func (t *Tree) Bisection(health *topology.Health) units.Rate {
 
 func (t *Tree) uplinkRate(health *topology.Health, level, subtree int) (total units.Rate) {
 	tier := t.tiers[level]
-	for rail := range t.shape.Rails {
+	for rail := range tier.Copies {
 		first := t.Uplink(rail, level, topology.HostID(subtree*tier.Span), 0, 0)
 		working := 0
 		for offset := range topology.LinkID(tier.Lanes * tier.Cables) {

@@ -14,8 +14,7 @@ const (
 	MaxRails  = 64
 )
 
-// RailLayout says where a host's rails meet. Every rail has its own copy of every cable; the layout
-// only decides from which level the rails share switches.
+// RailLayout says where a host's rails meet. It decides from which level the rails share switches.
 type RailLayout string
 
 // The layouts of rails.
@@ -57,6 +56,8 @@ type Shape struct {
 	// Rails is the number of NICs per host. Zero means one.
 	Rails  int
 	Layout RailLayout
+	// Pooled has the rails share the cables above the level at which they meet. Otherwise each has its own copy of every cable.
+	Pooled bool
 }
 
 // completed checks s and fills in its defaults.

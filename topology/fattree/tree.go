@@ -30,8 +30,8 @@ type Tier struct {
 	Cables int
 	// First is the tier's first link. Links follow by rail, then subtree, then cable, then lane.
 	First topology.LinkID
-	// PerRail is the number of links that each rail has in this tier.
-	PerRail int
+	// PerRail is the number of links that each rail has in this tier. Copies is the number of rails, or 1 if they share those.
+	PerRail, Copies int
 
 	firstSwitch     topology.NodeID
 	switchesPerRail int
@@ -66,7 +66,11 @@ func (t *Tree) layOutTiers() error {
 	for level := range s.Down {
 		lanes *= s.Up[level]
 		tier := Tier{Span: span, Lanes: lanes, Cables: s.Cables[level], First: topology.LinkID(links), firstSwitch: topology.NodeID(nodes)}
-		if float64(links)+float64(ceilDiv(s.Hosts, span)*s.Rails)*float64(lanes)*float64(tier.Cables) > topology.MaxLinks {
+		tier.Copies = s.Rails
+		if s.Pooled && level >= t.RailsMeetAt() {
+			tier.Copies = 1
+		}
+		if float64(links)+float64(ceilDiv(s.Hosts, span)*tier.Copies)*float64(lanes)*float64(tier.Cables) > topology.MaxLinks {
 			return fmt.Errorf("the tree is over the limit of %d links", topology.MaxLinks)
 		}
 		tier.PerRail = ceilDiv(s.Hosts, span) * lanes * tier.Cables
@@ -76,7 +80,7 @@ func (t *Tree) layOutTiers() error {
 		if level+1 >= t.RailsMeetAt() {
 			tier.railCopies = 1
 		}
-		links += tier.PerRail * s.Rails
+		links += tier.PerRail * tier.Copies
 		nodes += tier.switchesPerRail * tier.railCopies
 		t.tiers = append(t.tiers, tier)
 	}
@@ -89,7 +93,7 @@ func (t *Tree) WithRates(rateOf func(topology.LinkID) units.Rate) *Tree {
 	return &Tree{Fabric: t.Fabric.WithRates(rateOf), shape: t.shape, tiers: t.tiers}
 }
 
-// RailOf is the rail that a link belongs to.
+// RailOf is the rail that a link belongs to, or the first if all share it.
 func (t *Tree) RailOf(link topology.LinkID) int {
 	tier := &t.tiers[t.Level(t.Link(link).Lower)]
 	return int(link-tier.First) / tier.PerRail
@@ -113,6 +117,19 @@ func (t *Tree) Lanes(level int) int { return t.tiers[level].Lanes }
 // RailsMeetAt is the lowest level at which traffic can change rail. It is above Height if there is none.
 func (t *Tree) RailsMeetAt() int { return t.shape.Layout.sharedFrom() }
 
+// Position numbers the NICs so that those of one leaf, and of any subtree whose rails share their cables, are consecutive.
+// Where no rails do, it is the host.
+func (t *Tree) Position(host topology.HostID, rail int) int {
+	if !t.Pools() {
+		return int(host)
+	}
+	apart := t.Span(t.RailsMeetAt() - 1)
+	return (int(host)/apart*t.shape.Rails+rail)*apart + int(host)%apart
+}
+
+// Pools reports whether rails share any cables.
+func (t *Tree) Pools() bool { return t.tiers[t.Height()-1].Copies < t.shape.Rails }
+
 // CommonLevel is the lowest level whose subtrees hold both hosts; 0 if they are the same.
 func (t *Tree) CommonLevel(a, b topology.HostID) int {
 	level := 0
@@ -126,7 +143,7 @@ func (t *Tree) CommonLevel(a, b topology.HostID) int {
 func (t *Tree) Uplink(rail, level int, host topology.HostID, column, cable int) topology.LinkID {
 	tier := &t.tiers[level]
 	subtree := int(host) / tier.Span
-	return tier.First + topology.LinkID(rail*tier.PerRail+(subtree*tier.Cables+cable)*tier.Lanes+column%tier.Lanes)
+	return tier.First + topology.LinkID(rail%tier.Copies*tier.PerRail+(subtree*tier.Cables+cable)*tier.Lanes+column%tier.Lanes)
 }
 
 // Vertex is the switch at a level that lies above host in the given column, or at level 0 its NIC.

@@ -49,7 +49,7 @@ func TestSpareTopPortsBecomeParallelCables(t *testing.T) {
 }
 
 func TestTaperDividesTheBisection(t *testing.T) {
-	tree := ordered(t, fattree.Order{Radix: 8, Hosts: 48, Oversubscription: 3})
+	tree := ordered(t, fattree.Order{Radix: 8, Hosts: 48, Oversubscription: []float64{3}})
 	health := topology.NewHealth(tree.Fabric)
 	// Half of the hosts sit on four leaves of two uplinks.
 	if tree.Oversubscription(1) != 3 || tree.Bisection(health) != 8*link.Rate {
@@ -61,15 +61,50 @@ func TestTaperDividesTheBisection(t *testing.T) {
 	}
 }
 
+// The rows are those of tables 3 and 4 of NVIDIA's reference architecture for the DGX H100 SuperPOD.
+func TestSuperPODs(t *testing.T) {
+	for hosts, want := range map[int][]int{
+		31: {8, 4}, 63: {16, 8}, 95: {24, 16}, 127: {32, 16}, 128: {32, 16}, 256: {64, 32},
+		512: {128, 128, 64}, 1024: {256, 256, 128}, 2048: {512, 512, 256},
+	} {
+		tree := ordered(t, fattree.Order{Radix: 64, Hosts: hosts, Rails: 8, Layout: fattree.RailOptimised})
+		var got []int
+		for level := range tree.Height() {
+			got = append(got, tree.SwitchesAt(level+1))
+		}
+		// Each leaf has 32 uplinks, and so has each spine under a core.
+		if cables := 8*hosts + 32*want[0]*(len(want)-1); !slices.Equal(got, want) || tree.Links() != cables {
+			t.Errorf("%d hosts: %v switches and %d cables; want %v and %d", hosts, got, tree.Links(), want, cables)
+		}
+	}
+}
+
+func TestAPodTapersAboveItsLeaves(t *testing.T) {
+	// A spine has 56 ports down for 8 up, so a pod holds 56 leaves of 32 hosts.
+	tree := ordered(t, fattree.Order{Radix: 64, Hosts: 3584, Oversubscription: []float64{1, 7}})
+	if tree.Height() != 3 || tree.Span(2) != 56*32 || tree.Oversubscription(1) != 1 || tree.Oversubscription(2) != 7 {
+		t.Errorf("got %+v", tree.Shape())
+	}
+}
+
 func TestOrderedTreesKeepTheirPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		order := fattree.Order{
-			Radix: rapid.IntRange(8, 24).Draw(t, "radix"), Hosts: rapid.IntRange(1, 150).Draw(t, "hosts"), Rails: rapid.IntRange(1, 2).Draw(t, "rails"),
-			Oversubscription: rapid.SampledFrom([]float64{1, 1.5, 2, 3}).Draw(t, "taper"), Layout: rapid.SampledFrom(fattree.Planes.Choices()).Draw(t, "layout"),
+			Radix: rapid.IntRange(10, 24).Draw(t, "radix"), Hosts: rapid.IntRange(1, 150).Draw(t, "hosts"), Rails: rapid.IntRange(1, 4).Draw(t, "rails"),
+			Oversubscription: rapid.SliceOfN(rapid.SampledFrom([]float64{1, 1.5, 2, 3}), 2, 2).Draw(t, "tapers"),
+			Layout:           rapid.SampledFrom(fattree.Planes.Choices()).Draw(t, "layout"),
 		}
 		tree := ordered(t, order)
-		if tree.Hosts() != order.Hosts || tree.Height() > 1 && tree.Oversubscription(1) > order.Oversubscription {
+		if tree.Hosts() != order.Hosts {
 			t.Fatalf("got %+v", tree.Shape())
+		}
+		for level, allowed := 1, 1.0; level < tree.Height(); level++ {
+			if level <= len(order.Oversubscription) {
+				allowed *= order.Oversubscription[level-1]
+			}
+			if tree.Oversubscription(level) > allowed*(1+1e-9) {
+				t.Fatalf("level %d of %+v is %v:1", level, tree.Shape(), tree.Oversubscription(level))
+			}
 		}
 		for n := range topology.NodeID(tree.Nodes()) {
 			if found, err := tree.NodeNamed(tree.NodeName(n)); len(tree.Ports(n)) > order.Radix || err != nil || found != n {
@@ -77,7 +112,7 @@ func TestOrderedTreesKeepTheirPromises(t *testing.T) {
 			}
 		}
 		pieces := order.Rails
-		if tree.RailsMeetAt() <= tree.Height() {
+		if order.Layout != fattree.Planes {
 			pieces = 1
 		}
 		mesh := topology.NewHealth(tree.Fabric).Mesh()

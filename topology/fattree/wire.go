@@ -17,13 +17,14 @@ func (t *Tree) wire(specs []topology.LinkSpec) topology.Wiring {
 		HostName: hostName,
 
 		Connected: true,
+		Symmetric: true,
 	}
 	for host := range w.FirstNIC {
 		w.FirstNIC[host] = topology.NodeID(host * s.Rails)
 	}
 	for level := range t.Height() {
 		w.Levels = append(w.Levels, slices.Repeat([]uint8{uint8(level + 1)}, t.SwitchesAt(level+1))...)
-		for rail := range s.Rails {
+		for rail := range t.tiers[level].Copies {
 			w.Links = t.appendTier(w.Links, rail, level, uint16(level%len(specs)))
 		}
 	}

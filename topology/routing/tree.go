@@ -33,8 +33,10 @@ type treeRouter struct {
 	// above holds, for each rail, leaf and such level, the first of the links that leave its subtree.
 	above  []topology.LinkID
 	leaves uint32
-	hashed bool
-	salt   uint64
+	// positions is by NIC, and nil unless rails share cables.
+	positions []uint32
+	hashed    bool
+	salt      uint64
 }
 
 func newTreeRouter(tree *fattree.Tree) *treeRouter {
@@ -50,6 +52,9 @@ func newTreeRouter(tree *fattree.Tree) *treeRouter {
 			}
 		}
 	}
+	for nic, rails := 0, tree.Shape().Rails; tree.Pools() && nic < tree.NICs(); nic++ {
+		r.positions = append(r.positions, uint32(tree.Position(topology.HostID(nic/rails), nic%rails)))
+	}
 	return r
 }
 
@@ -63,6 +68,9 @@ func (r *treeRouter) Route(path []topology.Channel, from, to topology.NodeID) []
 		target, targetRail = r.rails.divide(target)
 	}
 	column := target
+	if r.positions != nil {
+		column = r.positions[to]
+	}
 	if r.hashed {
 		column = hashPair(r.salt, from, to)
 	}

@@ -9,44 +9,66 @@ import (
 )
 
 // countRoutes finds the loads of DModK on a tree whose links all work. Uplink u of a subtree carries
-// the routes from inside it to the outside hosts that are u modulo the uplinks, and those back to such hosts inside.
+// the routes from inside it to the outside NICs whose position is u modulo the uplinks, and those back to such NICs inside.
 func (r *treeRouter) countRoutes(health *topology.Health, routes []int64) {
 	hosts, rails := r.tree.Hosts(), r.tree.Shape().Rails
-	otherRails := int64(0)
-	if r.tree.RailsMeetAt() <= r.tree.Height() {
-		otherRails = int64(rails - 1)
-	}
+	meet := r.tree.RailsMeetAt()
 	for level := range r.tree.Height() {
 		t := r.tree.Tier(level)
-		span, uplinks := t.Span, t.Lanes*t.Cables
-		all, allOn := runningByUplink(health, 0, hosts, uplinks)
-		changingRail := int64(0) // A pair inside the subtree must leave it to change rail.
-		if level < r.tree.RailsMeetAt() {
-			changingRail = otherRails
-		}
-		for first := 0; first < hosts; first += span {
-			inside, insideOn := runningByUplink(health, first, min(first+span, hosts), uplinks)
-			for u, own := range insideOn {
-				for rail := range rails {
+		uplinks := t.Lanes * t.Cables
+		everyone := r.running(health, 0, hosts, uplinks)
+		for first := 0; first < hosts; first += t.Span {
+			inside := r.running(health, first, min(first+t.Span, hosts), uplinks)
+			for rail := range rails {
+				// A rail's NICs talk to those on a span of rails, and need not leave the subtree for those on another.
+				reached, near := [2]int{rail, rail + 1}, [2]int{rail, rail + 1}
+				if meet <= r.tree.Height() {
+					reached = [2]int{0, rails}
+				}
+				if level >= meet {
+					near = reached
+				}
+				outside := everyone.hosts*int64(reached[1]-reached[0]) - inside.hosts*int64(near[1]-near[0])
+				for u := range uplinks {
 					link := r.tree.Uplink(rail, level, topology.HostID(first), 0, 0) + topology.LinkID(u)
-					routes[link.Up()] = inside * ((allOn[u]-own)*(1+otherRails) + own*changingRail)
-					routes[link.Down()] = own * ((all-inside)*(1+otherRails) + inside*changingRail)
+					routes[link.Up()] += inside.hosts * (everyone.on(u, reached) - inside.on(u, near))
+					routes[link.Down()] += inside.on(u, [2]int{rail, rail + 1}) * outside
 				}
 			}
 		}
 	}
 }
 
-// runningByUplink counts the running hosts in a range, in all and by their number modulo the uplinks.
-func runningByUplink(health *topology.Health, first, end, uplinks int) (all int64, on []int64) {
-	on = make([]int64, uplinks)
-	for host := first; host < end; host++ {
-		if health.HostUp(topology.HostID(host)) {
-			all++
-			on[host%uplinks]++
+// census counts the running hosts of a range, and their NICs by position modulo some uplinks.
+type census struct {
+	hosts int64
+	// before is by uplink, and then has the NICs on the rails before each.
+	before []int64
+	stride int
+}
+
+func (c *census) on(uplink int, rails [2]int) int64 {
+	return c.before[uplink*c.stride+rails[1]] - c.before[uplink*c.stride+rails[0]]
+}
+
+func (r *treeRouter) running(health *topology.Health, first, end, uplinks int) census {
+	rails := r.tree.Shape().Rails
+	c := census{stride: rails + 1, before: make([]int64, uplinks*(rails+1))}
+	for host := topology.HostID(first); int(host) < end; host++ {
+		if !health.HostUp(host) {
+			continue
+		}
+		c.hosts++
+		for rail := range rails {
+			c.before[r.tree.Position(host, rail)%uplinks*c.stride+rail+1]++
 		}
 	}
-	return all, on
+	for i := range c.before {
+		if i%c.stride > 0 {
+			c.before[i] += c.before[i-1]
+		}
+	}
+	return c
 }
 
 // countDetours corrects the loads of the whole tree for the pairs whose routes cross a failed link.
@@ -78,7 +100,7 @@ func (r *detourRouter) countDetours(health *topology.Health, routes []int64) err
 	}
 	for level := range r.tree.Height() {
 		t := r.tree.Tier(level)
-		for offset := range int(r.rails.value) * t.PerRail {
+		for offset := range t.Copies * t.PerRail {
 			if !r.health.LinkUp(t.First + topology.LinkID(offset)) {
 				r.eachPairOver(t, offset, reroute)
 			}
@@ -89,24 +111,28 @@ func (r *detourRouter) countDetours(health *topology.Health, routes []int64) err
 
 // eachPairOver visits the pairs that DModK may send over one link of a tier, in either direction.
 func (r *treeRouter) eachPairOver(t fattree.Tier, offset int, visit func(c topology.Channel, from, to topology.NodeID)) {
-	hosts := r.tree.Hosts()
-	rails := int(r.rails.value)
-	span := t.Span
-	uplinks := t.Lanes * t.Cables
+	rails, uplinks := int(r.rails.value), t.Lanes*t.Cables
 	link := t.First + topology.LinkID(offset)
-	rail := offset / t.PerRail
-	first := offset % t.PerRail / uplinks * span
-	u := offset % uplinks
-	for host := first; host < min(first+span, hosts); host++ {
-		inside := topology.NodeID(host*rails + rail)
-		for target := u; target < hosts; target += uplinks {
-			for targetRail := range rails {
-				visit(link.Up(), inside, topology.NodeID(target*rails+targetRail))
-			}
+	first := offset % t.PerRail / uplinks * t.Span
+	isAimedHere := func(nic int) bool {
+		return r.tree.Position(topology.HostID(nic/rails), nic%rails)%uplinks == offset%uplinks
+	}
+	var aimed []topology.NodeID
+	for nic := range r.tree.NICs() {
+		if isAimedHere(nic) {
+			aimed = append(aimed, topology.NodeID(nic))
 		}
-		if host%uplinks == u {
-			for source := range topology.NodeID(hosts * rails) {
-				visit(link.Down(), source, inside)
+	}
+	for inside := first * rails; inside < min(first+t.Span, r.tree.Hosts())*rails; inside++ {
+		if inside%t.Copies != offset/t.PerRail {
+			continue
+		}
+		for _, target := range aimed {
+			visit(link.Up(), topology.NodeID(inside), target)
+		}
+		if isAimedHere(inside) {
+			for source := range topology.NodeID(r.tree.NICs()) {
+				visit(link.Down(), source, topology.NodeID(inside))
 			}
 		}
 	}

@@ -66,8 +66,10 @@ func Standard() *Catalog {
 		Routings:      sites.StandardRoutings(),
 		Engines: []Engine{
 			{
-				Name: "flow", Summary: "Transfers share links max-min fairly", Can: network.Abilities{Streams: true},
-				Prepare: func(*spec.Scenario, *sites.Site) (network.Engine, error) { return flow.New, nil },
+				Name: "flow", Summary: "Transfers share links max-min fairly", Can: network.Abilities{Streams: true, Multipath: true},
+				Prepare: func(_ *spec.Scenario, site *sites.Site) (network.Engine, error) {
+					return flow.Engine(site.Spreading()), nil
+				},
 			},
 			packetEngine(),
 		},

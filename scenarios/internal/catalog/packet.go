@@ -28,7 +28,7 @@ func packetEngine() Engine {
 	return Engine{
 		Name:    "packet",
 		Summary: "Packets cross switches with finite buffers, under credit flow control",
-		Can:     network.Abilities{Lanes: true, Adaptive: true, Packets: true},
+		Can:     network.Abilities{Lanes: true, Multipath: true, Packets: true},
 		Keys:    packetKeys,
 		Prepare: preparePackets,
 		Check:   checkPackets,
@@ -37,7 +37,7 @@ func packetEngine() Engine {
 
 func preparePackets(s *spec.Scenario, site *sites.Site) (_ network.Engine, err error) {
 	own := packetKeys.In(s.Keys)
-	own.Adaptive = site.Routing.Adaptive
+	own.Spreading = site.Spreading()
 	own.Random = func() *rand.Rand { return site.Random("packet.loss") }
 	own.LossOn, err = own.losses(site.Cluster)
 	return packet.Engine(own.Config), err
@@ -49,8 +49,8 @@ func checkPackets(r Review) error {
 	if given := r.Given.Get("packet.buffer"); given != nil && (own.Buffer < onePacket || own.Buffer > packet.MaxBuffer) {
 		return settings.OutOfRange("packet.buffer", given, int64(onePacket), int64(packet.MaxBuffer))
 	}
-	if r.Site.Routing.Adaptive && own.Loss != nil && own.Recovery == packet.GoBackN {
-		return settings.Errorf("packet.recovery", "adaptive routing reorders packets, which go_back_n takes for losses; use selective_repeat")
+	if r.Site.Routing.Multipath != network.OnePath && own.Loss != nil && own.Recovery == packet.GoBackN {
+		return settings.Errorf("packet.recovery", "%s routing reorders packets, which go_back_n takes for losses; use selective_repeat", r.Site.Routing.Name)
 	}
 	r.Require(own.Loss != nil, "packet.loss", "packet.recovery", "packet.retries", "packet.timeout")
 	r.Require(r.Multicasts, "an algorithm that multicasts", "packet.combine_latency")

@@ -21,6 +21,8 @@ type Blueprint struct {
 	// A fabric is generated from shape and specs, or else read from file with links.
 	shape fattree.Shape
 	specs []topology.LinkSpec
+	// radix is zero unless the switches were ordered by it.
+	radix int
 	// nicRates has a rate for each rail, or zero where that is unknown. It holds for all of a rail's links
 	// if wholeRails is set, and otherwise only limits those of the hosts.
 	nicRates     []units.Rate
@@ -66,6 +68,8 @@ func (b *Blueprint) drawImport(s *spec.Scenario) error {
 		return settings.Errorf(b.key, "the name is empty")
 	case f.LevelRates != nil:
 		return settings.Errorf("fabric.level_rates", "it is for generated trees; use edits such as {set_rate: 400Gb/s, level: 1}")
+	case f.LevelLatencies != nil:
+		return settings.Errorf("fabric.level_latencies", "it is for generated trees")
 	case f.Link.Rate == units.Unlimited:
 		return &settings.KeyError{Key: "fabric.link.rate", Err: errEndlessRate}
 	}
@@ -85,9 +89,13 @@ func (w *Workshop) drawTree(s *spec.Scenario, b *Blueprint) error {
 		return err
 	}
 	if t := f.FatTree; t != nil {
+		b.radix = t.Radix
 		b.shape, err = fattree.Order{
-			Radix: t.Radix, Hosts: t.Hosts, Oversubscription: float64(t.Oversubscription), Levels: t.Levels, Rails: f.Rails, Layout: f.RailLayout,
+			Radix: t.Radix, Hosts: t.Hosts, Oversubscription: t.Oversubscription.Numbers(), Levels: t.Levels, Rails: f.Rails, Layout: f.RailLayout,
 		}.Shape()
+		if tapered := len(b.shape.Down) - 1; err == nil && len(t.Oversubscription) > max(tapered, 1) {
+			w.Notes.Add(fmt.Sprintf("a tree of %d levels can taper only %d of them, so the rest of fabric.fat_tree.oversubscription has no effect", tapered+1, tapered))
+		}
 	} else {
 		b.shape, err = treeShape(f)
 	}
@@ -164,11 +172,18 @@ func linkSpecs(f *spec.Fabric, levels int) (specs []topology.LinkSpec, err error
 			return nil, settings.Errorf(key, "it has %d rates, but the tree has %d levels of links", len(rates), levels)
 		}
 	}
-	for _, rate := range rates {
-		if rate == units.Unlimited {
-			return nil, &settings.KeyError{Key: key, Err: errEndlessRate}
+	if slices.Contains(rates, units.Unlimited) {
+		return nil, &settings.KeyError{Key: key, Err: errEndlessRate}
+	}
+	latencies := []units.Time{f.Link.Latency}
+	if f.LevelLatencies != nil {
+		latencies = f.LevelLatencies
+		if len(latencies) != levels {
+			return nil, settings.Errorf("fabric.level_latencies", "it has %d latencies, but the tree has %d levels of links", len(latencies), levels)
 		}
-		specs = append(specs, topology.LinkSpec{Rate: rate, Latency: f.Link.Latency})
+	}
+	for level := range max(len(rates), len(latencies)) {
+		specs = append(specs, topology.LinkSpec{Rate: rates[level%len(rates)], Latency: latencies[level%len(latencies)]})
 	}
 	return specs, nil
 }

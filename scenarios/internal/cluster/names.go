@@ -3,6 +3,7 @@ package cluster
 import (
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -37,8 +38,52 @@ func (m *Cluster) ResolveHosts(list spec.HostList) ([]topology.HostID, error) {
 	return hosts, nil
 }
 
+var stridePattern = regexp.MustCompile(`^([^:]*[-*?][^:]*):(\d{1,9})$`)
+
+// everyNth takes the first of a range or a glob, and then those so far apart.
+func (m *Cluster) everyNth(entry, digits string) (hosts []topology.HostID, err error) {
+	stride, _ := strconv.Atoi(digits)
+	if stride == 0 {
+		return nil, fmt.Errorf("the stride of %s is 0", entry)
+	}
+	all, err := m.resolveEntry(entry)
+	for i := 0; i < len(all); i += stride {
+		hosts = append(hosts, all[i])
+	}
+	return hosts, err
+}
+
+// hostsMatching gives, in the fabric's order, those whose names fit a glob. Brackets in it are a host list's.
+func (m *Cluster) hostsMatching(glob string) ([]topology.HostID, error) {
+	const mostGlobs = 1000
+	globs, err := hostlist.Expand(strings.ToLower(glob))
+	if err != nil {
+		return nil, err
+	}
+	if len(globs) > mostGlobs {
+		return nil, fmt.Errorf("%.80s is over the limit of %d globs", glob, mostGlobs)
+	}
+	hosts := lists.Matching(m.Hosts(), func(host topology.HostID) bool {
+		name := strings.ToLower(m.HostName(host))
+		return slices.ContainsFunc(globs, func(glob string) bool {
+			matches, _ := path.Match(glob, name) // One that is malformed matches none.
+			return matches
+		})
+	})
+	if hosts == nil {
+		return nil, fmt.Errorf("no host matches %.80s", glob)
+	}
+	return hosts, nil
+}
+
 // resolveEntry takes bare numbers for positions, and all else for names.
 func (m *Cluster) resolveEntry(entry string) (hosts []topology.HostID, err error) {
+	if parts := stridePattern.FindStringSubmatch(entry); parts != nil {
+		return m.everyNth(parts[1], parts[2])
+	}
+	if strings.ContainsAny(entry, "*?") {
+		return m.hostsMatching(entry)
+	}
 	parts := hostRangePattern.FindStringSubmatch(entry)
 	switch named := strings.ContainsAny(entry, "hH"); {
 	case parts == nil:

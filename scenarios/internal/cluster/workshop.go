@@ -38,6 +38,7 @@ func (w *Workshop) Build(b *Blueprint) (*Cluster, error) {
 		err := w.cable(m, b)
 		if err == nil && b.edits != nil {
 			err = m.edit(b.edits)
+			m.checkRadix(b.radix)
 		}
 		if err == nil && m.Tree == nil && m.MostRails > 1 {
 			m.checkPlanes()

@@ -133,7 +133,7 @@ func (g generator) draw(seed uint64) scenario {
 }
 
 func (g generator) drawFabric(d dice, root table, index int) (isTree bool) {
-	fabric := table{"preset": oneOf(d, "ideal", "ideal", "edr", "edr", "ndr", "qsnet1", "opa100", "tsubame3", "h100")}
+	fabric := table{"preset": oneOf(d, "ideal", "ideal", "edr", "edr", "ndr", "qsnet1", "opa100", "tsubame3", "h100", "roce100")}
 	root["fabric"] = fabric
 	if d.chance(20) {
 		fabric["file"] = oneOf(d, g.dumps[index][:]...)
@@ -141,6 +141,10 @@ func (g generator) drawFabric(d dice, root table, index int) (isTree bool) {
 		fabric["tree"] = table{"down": shapes[index].down, "up": shapes[index].up}
 		fabric["rails"] = oneOf(d, 1, 1, 2, 3)
 		fabric["rail_layout"] = string(oneOf(d, fattree.Planes.Choices()...))
+		d.sometimes(10, fabric, "level_latencies", list{"50ns", "2us", "300ns"}[:len(shapes[index].down)])
+		if shapes[index].perLeaf == 4 && d.chance(15) {
+			drawOrder(d, fabric, shapes[index])
+		}
 	}
 	d.sometimes(50, fabric, "rail_policy", string(oneOf(d, hardware.Stripe.Choices()...)))
 	d.sometimes(50, fabric, "rail_window", "8KiB")
@@ -158,14 +162,22 @@ func (g generator) drawFabric(d dice, root table, index int) (isTree bool) {
 	return isTree
 }
 
+// drawOrder has the tree designed from its switches, with as many hosts on a leaf.
+func drawOrder(d dice, fabric table, tree shape) {
+	delete(fabric, "tree")
+	delete(fabric, "level_latencies")
+	fabric["rails"], fabric["rail_layout"] = 2, "rail_optimised"
+	fabric["fat_tree"] = oneOf(d, table{"radix": 8, "hosts": tree.hosts}, table{"radix": 6, "hosts": tree.hosts, "oversubscription": list{2, 2}})
+}
+
 func drawEngine(d dice, root table, isTree bool) {
-	routings := []string{"balanced", "ftree", "updn", "minhop"}
+	routings := []string{"balanced", "ftree", "updn", "minhop", "adaptive", "adaptive", "spray", "ecmp"}
 	if isTree {
 		routings = append(routings, "hash", "hash")
 	}
 	if d.chance(35) {
 		root["engine"] = "packet"
-		routings = append(routings, "adaptive", "adaptive")
+		d.sometimes(20, root, "packet", table{"virtual_output_queues": d.chance(50)})
 		d.sometimes(12, root, "packet", table{"loss": list{table{"share": "0.5%"}}, "recovery": "selective_repeat", "timeout": "20us"})
 	}
 	d.sometimes(50, root["fabric"].(table), "routing", oneOf(d, routings...))
@@ -248,6 +260,7 @@ func drawJob(d dice, tree shape) table {
 func drawGPUs(d dice, root table) {
 	fabric, job := root["fabric"].(table), root["job"].(table)
 	fabric["preset"] = oneOf(d, "a100", "h100", "b200", "gb200")
+	d.sometimes(15, fabric, "network", "roce400")
 	d.sometimes(25, fabric, "gpu", table{"nvlink": table{"domain": 2}})
 	d.sometimes(30, fabric, "switch", table{"sharp": true})
 	a := drawAlgorithm(d)

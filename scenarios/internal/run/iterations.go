@@ -18,7 +18,7 @@ func (r *Runner) steadyJob(config sim.Config) steady.Job {
 	return steady.Job{
 		Alike: graph != nil && graph.ByKind, Noisy: graph != nil && graph.Noise.Jitter > 0,
 		Iterations: max(config.Job.Iterations, 1), Compute: config.Job.Compute, Plain: p.Study.EveryIteration,
-		Remembers: p.Routing.Adaptive || p.Rails > 1 && p.Fabric.RailPolicy == hardware.RoundRobin,
+		Remembers: r.Remembers() || p.Rails > 1 && p.Fabric.RailPolicy == hardware.RoundRobin,
 		// A study of failures at random times has many trials, and asks for their times.
 		TimeOnly: slices.ContainsFunc(p.Failures, func(f spec.Failure) bool { return f.MTBF > 0 }),
 	}

@@ -4,6 +4,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
 )
@@ -15,7 +16,7 @@ func (d *disturbed) marking(config sim.Config, used *bitset.BitSet) sim.Config {
 			mark(used, group.Laid().Channels)
 		}
 	}
-	if d.Point.Routing.Adaptive {
+	if d.Point.Routing.Multipath != network.OnePath {
 		for link := range topology.LinkID(d.site.Links()) {
 			used.SetTo(uint(link), used.Test(uint(link)) || d.site.IsSwitch(d.site.Link(link).Lower))
 		}

@@ -31,6 +31,8 @@ type Result struct {
 	Messages int64         `json:"messages"`
 	// LinkBytes is what the job put on all link directions, headers included. It is nil if the job never ran.
 	LinkBytes *units.Bytes `json:"link_bytes,omitempty"`
+	// Routing is that of the unicasts.
+	Routing string `json:"routing,omitempty"`
 	// Steps and Segment describe the plan of a multicast.
 	Steps   int         `json:"steps,omitempty"`
 	Segment units.Bytes `json:"segment_bytes,omitempty"`

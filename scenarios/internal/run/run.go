@@ -44,7 +44,7 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 	w := &r.Cases[index]
 	result := Result{
 		Operation: w.Algorithm.Operation.Name, Algorithm: w.Algorithm.Name, Planner: w.Planner, Ranks: w.Ranks, Size: w.Size, Weight: w.Weight,
-		Trial: site.Trial, Sweep: r.Point.Swept, Case: index, contest: r.ContestOf(w),
+		Routing: site.Routing.Name, Trial: site.Trial, Sweep: r.Point.Swept, Case: index, contest: r.ContestOf(w),
 	}
 	config, jobs, err := r.Configure(ctx, site, w)
 	config.Receipts = w.Algorithm.Operation == algos.Bcast

@@ -52,7 +52,7 @@ func (s *Site) Place(key string, job *spec.Job, ranks int, reserved []topology.H
 		return nil, settings.Errorf(key+".ranks", "%w: it needs %d hosts, and %d of %d are usable%s", ErrNoRoom, needed, len(hosts), listed, s.cutOff())
 	}
 	if job.Placement == spec.Random {
-		sweep.Draw(s.Random(key+".placement"), hosts, needed)
+		sweep.Draw(s.Lucky(key+".placement"), hosts, needed)
 	}
 	if job.Placement == spec.Packed {
 		hosts = s.pack(hosts, needed)

@@ -2,6 +2,7 @@ package sites
 
 import (
 	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/routing"
 )
@@ -15,8 +16,10 @@ type Routing struct {
 	Stable bool
 	// NeedsTree is set if it cannot route an imported or edited fabric.
 	NeedsTree bool
-	// Adaptive is set if the switches pick each packet's way. Its routes then serve only handshakes.
-	Adaptive bool
+	// Multipath is set if the switches pick among the shortest ways. Its routes then serve handshakes, and say who reaches whom.
+	Multipath network.Multipath
+	// Random is set if the seed decides its routes.
+	Random bool
 	// ReadsTables is set if it follows the tables of fabric.tables.
 	ReadsTables bool
 	// Keys, if not nil, is its own section of the scenario. The values are in Site.Keys.
@@ -42,8 +45,10 @@ func StandardRoutings() []Routing {
 	upDown := func(health *topology.Health) (*routing.Tables, error) { return routing.UpDown(health) }
 	return []Routing{
 		{Name: TreeRouting, Summary: "Climb the tree in the destination's column", Prepare: perRun(dModK), Stable: true, NeedsTree: true},
-		{Name: "hash", Summary: "Climb the tree in a column hashed from both ends, as ECMP does", Prepare: perRun(hashed), Stable: true, NeedsTree: true},
-		{Name: "adaptive", Summary: "Each switch picks the least loaded shortest way for each packet (packet engine)", Prepare: prepareAdaptive, Adaptive: true},
+		{Name: "hash", Summary: "Climb the tree in a column hashed from both ends, as ECMP does", Prepare: perRun(hashed), Stable: true, Random: true, NeedsTree: true},
+		{Name: "adaptive", Summary: "Switches spread traffic over the shortest ways, by their load", Prepare: prepareMultipath, Multipath: network.LeastLoaded},
+		{Name: "ecmp", Summary: "Switches hash each queue pair to one of the shortest ways", Prepare: prepareMultipath, Multipath: network.Hashed, Random: true},
+		{Name: "spray", Summary: "Switches deal packets out evenly over the shortest ways", Prepare: prepareMultipath, Multipath: network.Sprayed},
 		computed(GraphRouting, "Free of credit loops on any graph, and loads links by their rates", routing.Balanced),
 		computed("ftree", "One way down for each destination, after OpenSM's ftree, on any graph", routing.FatTree),
 		computed("updn", "OpenSM's Up*/Down* engine", upDown),
@@ -52,10 +57,19 @@ func StandardRoutings() []Routing {
 	}
 }
 
+// Spreading is what the site's switches do by themselves.
+func (s *Site) Spreading() network.Spreading {
+	spreading := network.Spreading{Multipath: s.Routing.Multipath}
+	if spreading.Multipath == network.Hashed {
+		spreading.Salt = s.Lucky("routing").Uint64()
+	}
+	return spreading
+}
+
 func dModK(s *Site) routing.Router { return routing.DModK(s.Tree, s.Health) }
 
 func hashed(s *Site) routing.Router {
-	return routing.Hash(s.Tree, s.Health, s.Random("routing").Uint64())
+	return routing.Hash(s.Tree, s.Health, s.Lucky("routing").Uint64())
 }
 
 func given(s *Site) routing.Router { return s.ImportedTables.Router(s.Health) }
@@ -74,8 +88,8 @@ func computed(name, summary string, compute func(*topology.Health) (*routing.Tab
 	return Routing{Name: name, Summary: summary, Prepare: prepare}
 }
 
-// prepareAdaptive gives the fixed routes that handshakes take, and that say who can reach whom.
-func prepareAdaptive(s *Site) (func() routing.Router, error) {
+// prepareMultipath gives the fixed routes that handshakes take, and that say who can reach whom.
+func prepareMultipath(s *Site) (func() routing.Router, error) {
 	if s.Tree != nil {
 		return perRun(dModK)(s)
 	}

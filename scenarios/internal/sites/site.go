@@ -2,6 +2,7 @@
 package sites
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -31,7 +32,9 @@ type Site struct {
 	// cutOffHosts run, and failures keep them from the others.
 	cutOffHosts []topology.HostID
 	// draw is the trial whose random numbers it uses: its own, unless trials enumerate failures.
-	draw    int
+	draw int
+	// luck picks among routings and placements that are as good. Zero is the scenario's own.
+	luck    int
 	routers func() (func() routing.Router, error)
 }
 
@@ -47,6 +50,21 @@ type Trial struct {
 
 // Random is the trial's stream of random numbers for a purpose.
 func (s *Site) Random(purpose string) *rand.Rand { return sweep.Random(s.seed, s.draw, purpose) }
+
+// Lucky is Random for a choice among routes or hosts that are as good.
+func (s *Site) Lucky(purpose string) *rand.Rand {
+	if s.luck > 0 {
+		purpose = fmt.Sprint(purpose, s.luck)
+	}
+	return s.Random(purpose)
+}
+
+// WithLuck is the site with another draw of those choices, and the same failures.
+func (s *Site) WithLuck(luck int) *Site {
+	other := *s
+	other.luck = luck
+	return other.In(s.Health)
+}
 
 // New draws a trial's failures.
 func New(m *cluster.Cluster, scenario *spec.Scenario, r Routing, trial int) (s *Site, err error) {
@@ -92,6 +110,9 @@ func (s *Site) Router() (routing.Router, error) {
 	newRouter, err := s.routers()
 	if err != nil {
 		return nil, &settings.KeyError{Key: "fabric.routing", Err: err}
+	}
+	if s.luck > 0 {
+		return routing.Shuffled(s.Health, newRouter(), s.Lucky("shuffle").Uint64()), nil
 	}
 	return newRouter(), nil
 }

@@ -60,7 +60,11 @@ func Decode(tree settings.Tree, presetName string, sections Sections) (*Scenario
 	if tree.Has("fabric.preset") {
 		presetName = fmt.Sprint(tree.Get("fabric.preset"))
 	}
-	base, err := presetNamed(cmp.Or(presetName, builtin.BasePreset))
+	network := ""
+	if tree.Has("fabric.network") {
+		network = fmt.Sprint(tree.Get("fabric.network"))
+	}
+	base, err := presetNamed(cmp.Or(presetName, builtin.BasePreset), network)
 	if err != nil {
 		return nil, err
 	}

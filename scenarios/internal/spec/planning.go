@@ -2,6 +2,7 @@ package spec
 
 import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/topology/fattree"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -9,10 +10,24 @@ import (
 type Planning struct {
 	Variants []Variant `key:"variants"`
 	Prices   []Prices  `key:"prices"`
-	Capacity Capacity  `key:"capacity"`
+	// Cabling has the kind of cable at each level, from the hosts' up. The last stands for all above it.
+	Cabling  []Medium `key:"cabling"`
+	Capacity Capacity `key:"capacity"`
 }
 
-var PlanningKeys = []string{"variants", "prices", "capacity"}
+var PlanningKeys = []string{"variants", "prices", "cabling", "capacity"}
+
+// Medium is a kind of cable.
+type Medium string
+
+// The kinds of cable. An optical one has a transceiver at each end.
+const (
+	Copper  Medium = "copper"
+	Optical Medium = "optical"
+)
+
+// Choices lists them.
+func (Medium) Choices() []Medium { return []Medium{Copper, Optical} }
 
 // Variant is a named change to a scenario.
 type Variant struct {
@@ -24,24 +39,35 @@ type Variant struct {
 
 // Prices are those of parts that run at up to Rate, or at any if that is zero.
 type Prices struct {
-	Rate   units.Rate `key:"rate"`
-	Switch float64    `key:"switch"`
+	Rate    units.Rate `key:"rate"`
+	PerPart `key:",squash"`
+	Cable   float64 `key:"cable"`
+	// Fibre is an optical cable without its transceivers. It is Cable unless it is given.
+	Fibre *float64 `key:"fibre"`
+	Watts PerPart  `key:"watts"`
+}
+
+// PerPart has a figure for each kind of part that draws power.
+type PerPart struct {
+	Switch float64 `key:"switch"`
 	// Port is added for each port of a switch, cabled or not.
-	Port  float64 `key:"port"`
-	Cable float64 `key:"cable"`
-	NIC   float64 `key:"nic"`
-	Host  float64 `key:"host"`
+	Port        float64 `key:"port"`
+	NIC         float64 `key:"nic"`
+	Transceiver float64 `key:"transceiver"`
+	Host        float64 `key:"host"`
 }
 
 // Capacity is a search for the cheapest fat tree. An empty list leaves the scenario's own value.
 type Capacity struct {
 	Target units.Seconds `key:"target"`
 	// Percentile is the share of trials that must meet the target. Without it, their mean must.
-	Percentile       *Share       `key:"percentile"`
-	Radix            []int        `key:"radix"`
-	Oversubscription []Ratio      `key:"oversubscription"`
-	Rails            []int        `key:"rails"`
-	Rate             []units.Rate `key:"rate"`
+	Percentile       *Share               `key:"percentile"`
+	Radix            []int                `key:"radix"`
+	Oversubscription []Tapers             `key:"oversubscription"`
+	Rails            []int                `key:"rails"`
+	Rate             []units.Rate         `key:"rate"`
+	RailLayout       []fattree.RailLayout `key:"rail_layout"`
+	Routing          []string             `key:"routing"`
 }
 
 // Planning splits a document into its planning keys and the rest.

@@ -18,26 +18,42 @@ type preset struct {
 // presets holds each that has been decoded, since a sweep asks for one at every point.
 var presets sync.Map
 
-func presetNamed(name string) (*preset, error) {
-	if known, found := presets.Load(name); found {
+// networkKeys are those that fabric.network takes from its preset.
+var networkKeys = []string{"fabric.link", "fabric.switch", "fabric.nic", "fabric.routing", "fabric.gpu.direct.read_rate", "packet", "recovery"}
+
+// presetNamed has the network of another, if that is named.
+func presetNamed(name, network string) (*preset, error) {
+	if known, found := presets.Load([2]string{name, network}); found {
 		return known.(*preset), nil
 	}
-	p, err := decodePreset(name)
-	if err != nil {
-		return nil, &settings.KeyError{Key: "fabric.preset", Err: err}
+	p, err := decodePreset(name, network)
+	if err == nil {
+		presets.Store([2]string{name, network}, p)
 	}
-	presets.Store(name, p)
-	return p, nil
+	return p, err
 }
 
-func decodePreset(name string) (*preset, error) {
-	name, err := settings.Pick("preset", name, builtin.Presets.Names(), func(name string) string { return name })
-	if err != nil {
+func presetTree(key, name string) (_ string, tree settings.Tree, err error) {
+	if name, err = settings.Pick("preset", name, builtin.Presets.Names(), func(name string) string { return name }); err != nil {
+		return "", tree, &settings.KeyError{Key: key, Err: err}
+	}
+	tree, err = builtin.Preset(name)
+	return name, tree, err
+}
+
+func decodePreset(name, network string) (_ *preset, err error) {
+	p := &preset{Scenario: Scenario{Format: Format, Engine: "flow", Seed: 1, Trials: 1}}
+	if name, p.tree, err = presetTree("fabric.preset", name); err != nil {
 		return nil, err
 	}
-	p := &preset{Scenario: Scenario{Format: Format, Engine: "flow", Seed: 1, Trials: 1}}
-	if p.tree, err = builtin.Preset(name); err != nil {
-		return nil, err
+	if network != "" {
+		_, other, err := presetTree("fabric.network", network)
+		for i := 0; i < len(networkKeys) && err == nil; i++ {
+			p.tree, err = p.tree.With(networkKeys[i], other.Get(networkKeys[i]))
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	err = p.tree.Only(ownKeys()...).Decode(&p.Scenario)
 	p.Description = ""
@@ -58,7 +74,7 @@ func (p *preset) fresh() *Scenario {
 
 // Preset is the fabric that a built-in preset describes.
 func Preset(name string) (Fabric, error) {
-	p, err := presetNamed(name)
+	p, err := presetNamed(name, "")
 	if err != nil {
 		return Fabric{}, err
 	}

@@ -49,7 +49,9 @@ type Taken struct {
 
 // Fabric is the machine.
 type Fabric struct {
-	Preset  string   `key:"preset"`
+	Preset string `key:"preset"`
+	// Network names a preset whose links, switches, NICs and routing replace those of Preset.
+	Network string   `key:"network"`
 	Tree    *Tree    `key:"tree"`
 	FatTree *FatTree `key:"fat_tree"`
 	// File, Tables and NICs name dumps, relative to the scenario's file.
@@ -59,10 +61,12 @@ type Fabric struct {
 	Edits         []Edit `key:"edits"`
 	hardware.Spec `key:",squash"`
 	// LevelRates replaces the link rate level by level, from the hosts' links up.
-	LevelRates []units.Rate       `key:"level_rates"`
-	Rails      int                `key:"rails" range:"1..rails"`
-	RailLayout fattree.RailLayout `key:"rail_layout"`
-	Routing    string             `key:"routing"`
+	LevelRates []units.Rate `key:"level_rates"`
+	// LevelLatencies does so for the links' latency.
+	LevelLatencies []units.Time       `key:"level_latencies"`
+	Rails          int                `key:"rails" range:"1..rails"`
+	RailLayout     fattree.RailLayout `key:"rail_layout"`
+	Routing        string             `key:"routing"`
 }
 
 // Tree is an XGFT. See [fattree.Shape].
@@ -75,10 +79,10 @@ type Tree struct {
 
 // FatTree is a tree as a planner orders it. See [fattree.Order].
 type FatTree struct {
-	Radix            int   `key:"radix"`
-	Hosts            int   `key:"hosts" range:"1..hosts"`
-	Oversubscription Ratio `key:"oversubscription"`
-	Levels           int   `key:"levels" range:"1..levels"`
+	Radix            int    `key:"radix"`
+	Hosts            int    `key:"hosts" range:"1..hosts"`
+	Oversubscription Tapers `key:"oversubscription"`
+	Levels           int    `key:"levels" range:"1..levels"`
 }
 
 // Multicast says how to plan multicasts.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -85,6 +86,17 @@ func (r *Ratio) UnmarshalText(text []byte) error {
 	}
 	*r = Ratio(a / b)
 	return nil
+}
+
+// Tapers has a ratio for each level, from the leaves up.
+type Tapers []Ratio
+
+// Numbers is never empty.
+func (t Tapers) Numbers() (numbers []float64) {
+	for _, ratio := range lists.OrElse(t, 1) {
+		numbers = append(numbers, float64(ratio))
+	}
+	return numbers
 }
 
 // HostList is a list of host numbers, ranges and names, such as "0,2-4,h7". It keeps its order.

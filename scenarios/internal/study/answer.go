@@ -21,6 +21,8 @@ type Options struct {
 	EveryIteration bool
 	// OnlyMeasured leaves out the times of background jobs, and those of each job alone.
 	OnlyMeasured bool
+	// Luck, if positive, picks one of the other routings and random placements that are as good as the scenario's own.
+	Luck int
 	// Ledger, if not nil, chooses the cases to answer, and is given each result.
 	Ledger Ledger
 	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.

@@ -109,7 +109,10 @@ func (p *Point) chooseRouting(isTree bool) (err error) {
 	} else if hasTables {
 		name = sites.GivenRouting
 	}
-	p.Routing, err = settings.Pick("routing", cmp.Or(p.Fabric.Routing, name), p.Study.Catalog.Routings, func(r sites.Routing) string { return r.Name })
+	if p.Given.Has(key) || !hasTables { // Tables go before a preset's routing.
+		name = cmp.Or(p.Fabric.Routing, name)
+	}
+	p.Routing, err = settings.Pick("routing", name, p.Study.Catalog.Routings, func(r sites.Routing) string { return r.Name })
 	switch {
 	case err != nil:
 		return &settings.KeyError{Key: key, Err: err}
@@ -184,6 +187,10 @@ func (p *Point) site(trial int) (*sites.Site, error) {
 		if err != nil {
 			return nil, err
 		}
-		return sites.New(m, p.Scenario, p.Routing, trial)
+		site, err := sites.New(m, p.Scenario, p.Routing, trial)
+		if err != nil {
+			return nil, err
+		}
+		return site.WithLuck(p.Study.Luck), nil
 	})
 }

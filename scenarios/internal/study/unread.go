@@ -38,12 +38,12 @@ func (p *Point) IgnoresTimedFailures() {
 
 // IgnoresPlanning names the keys that only package whatif reads.
 func (p *Point) IgnoresPlanning() {
-	p.Require(false, "the compare or capacity command", spec.PlanningKeys...)
+	p.Require(false, "the compare, capacity or bom command", spec.PlanningKeys...)
 }
 
 // siteKeys are those that say what is cabled to what, and which parts are down. Every question reads them.
 var siteKeys = []string{
-	"format", "description", "seed", "trials", "failures", "fabric.preset", "fabric.tree", "fabric.fat_tree", "fabric.file", "fabric.nics",
+	"format", "description", "seed", "trials", "failures", "fabric.preset", "fabric.network", "fabric.tree", "fabric.fat_tree", "fabric.file", "fabric.nics",
 	"fabric.edits", "fabric.rails", "fabric.rail_layout",
 }
 

@@ -15,6 +15,12 @@ import (
 	"github.com/fabricsim/fabricsim/sim/network"
 )
 
+// Remembers reports whether the switches pick ways by what has gone before.
+func (l *Lineup) Remembers() bool {
+	multipath := l.Point.Routing.Multipath
+	return l.engine.Can.Packets && (multipath == network.LeastLoaded || multipath == network.Sprayed)
+}
+
 // noteJobKeys names the keys of a job that do not apply to some of its cases.
 func (l *Lineup) noteJobKeys(cases []Case) {
 	p := l.Point
@@ -86,6 +92,8 @@ func (l *Lineup) noteHardwareKeys() {
 	p.Require(f.Host.Scratch.FaultRate > 0, "a fault_rate", "fabric.host.scratch")
 	p.Require(f.Host.Cache > 0, "a cache", "fabric.host.cache_rate")
 	p.Require(f.LevelRates == nil, "removing fabric.level_rates, which replaces it", "fabric.link.rate")
+	p.Require(f.LevelLatencies == nil, "removing fabric.level_latencies, which replaces it", "fabric.link.latency")
+	p.Require(p.Routing.Multipath == network.Hashed, "fabric.routing: ecmp", "fabric.nic.queue_pairs")
 }
 
 func (l *Lineup) noteMulticastKeys() {
@@ -125,9 +133,9 @@ func (l *Lineup) checkEngine() error {
 		p.Require(can.Lanes, known.EngineThat(func(can network.Abilities) bool { return can.Lanes }), key+".lane")
 		p.Require(can.Streams, known.EngineThat(func(can network.Abilities) bool { return can.Streams }), key+".streams")
 	}
-	if p.Routing.Adaptive && !can.Adaptive {
-		return settings.Errorf("fabric.routing", "%s routing picks a way for each packet, so it needs %s",
-			p.Routing.Name, known.EngineThat(func(can network.Abilities) bool { return can.Adaptive }))
+	if p.Routing.Multipath != network.OnePath && !can.Multipath {
+		return settings.Errorf("fabric.routing", "%s routing takes several paths, so it needs %s",
+			p.Routing.Name, known.EngineThat(func(can network.Abilities) bool { return can.Multipath }))
 	}
 	if p.Study.Links && !can.Packets {
 		p.Note("the list of all links needs %s", known.EngineThat(func(can network.Abilities) bool { return can.Packets }))

@@ -27,7 +27,7 @@ func trained(p *study.Point, w *Case, library *library) error {
 	case err != nil:
 		return keyed(err)
 	case processor.TFLOPS == 0:
-		return settings.Errorf(key, "it needs GPUs: set fabric.preset to one such as h100, or give fabric.gpu.compute.tflops")
+		return settings.Errorf(key, "it needs GPUs: set fabric.preset to one such as h100, with fabric.network for another network, or give fabric.gpu.compute.tflops")
 	case complete.Precision == training.FP8 && processor.FP8TFLOPS == 0:
 		return settings.Errorf(key+".precision", "these GPUs have no fp8; see fabric.gpu.compute.fp8_tflops")
 	case w.Training.Attention == "" && complete.Attention == training.Plain:

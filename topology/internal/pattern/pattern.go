@@ -69,6 +69,11 @@ func Down(f *topology.Fabric, s topology.NodeID) []topology.Channel {
 	return portsTo(f, s, func(level int) bool { return 0 < level && level < f.Level(s) })
 }
 
+// Across is the side that leads to switches of the same level.
+func Across(f *topology.Fabric, s topology.NodeID) []topology.Channel {
+	return portsTo(f, s, func(level int) bool { return level == f.Level(s) })
+}
+
 // Hosts is the side that leads to NICs.
 func Hosts(f *topology.Fabric, s topology.NodeID) []topology.Channel {
 	return portsTo(f, s, func(level int) bool { return level == 0 })

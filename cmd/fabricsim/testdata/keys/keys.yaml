@@ -59,6 +59,8 @@
   vary:
     fabric.preset: hdr
     fabric.routing: hash
+    fabric.network: roce100
+    fabric.level_latencies: [25ns, 1us]
     fabric.link.rate: FDR
     fabric.link.latency: 1us
     fabric.link.mtu: 256
@@ -333,6 +335,23 @@
     prices: [{switch: 1, cable: 1, nic: 1}]
     capacity: {target: 1s, oversubscription: [1, 3]}
   vary: {capacity.target: 1us, capacity.percentile: 100%, capacity.radix: [16], capacity.oversubscription: [7], capacity.rails: [2], capacity.rate: [HDR]}
+- command: capacity
+  scenario: {fabric: {fat_tree: {radix: 8, hosts: 16}, rails: 2}, job: {operation: permutation}, prices: [{switch: 1}], capacity: {target: 1s}}
+  vary: {capacity.rail_layout: [one_tree], capacity.routing: [adaptive], capacity.oversubscription: [[1, 3]]}
+- command: bom
+  scenario: {fabric: {tree: {down: [4, 2], up: [1, 1]}}, prices: [{cable: 1, watts: {switch: 1}}]}
+  vary:
+    cabling: [optical]
+    prices.0.fibre: 2
+    prices.0.transceiver: 2
+    prices.0.watts.switch: 2
+    prices.0.watts.port: 2
+    prices.0.watts.nic: 2
+    prices.0.watts.transceiver: 2
+    prices.0.watts.host: 2
+- command: run
+  scenario: {engine: packet, fabric: {preset: roce100, tree: {down: [8, 2], up: [1, 8]}}, job: {operation: alltoall, algorithm: linear, size: 256KiB}}
+  vary: {fabric.nic.queue_pairs: 1, packet.virtual_output_queues: false}
 
 - command: run
   scenario:

@@ -49,6 +49,7 @@ fabric:
     direct: {read_rate: 9GB/s}
     staging: {latency: 5us, rate: 11GB/s, chunk: 256KiB}
 packet:
+  virtual_output_queues: true   # assumed: InfiniBand switches do not block at the head of a line
   timeout: 1.073741824s   # assumed: 4.096 us x 2^18
 multicast: {rule: table}
 recovery:

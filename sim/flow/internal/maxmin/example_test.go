@@ -12,7 +12,7 @@ func ExampleSolver() {
 	link := solver.AddResource(100)
 	for id, limit := range []float64{10, 1000, 1000} {
 		solver.AddFlow(maxmin.FlowID(id), limit)
-		solver.Use(maxmin.FlowID(id), link)
+		solver.Use(maxmin.FlowID(id), link, 1)
 	}
 	solver.Solve()
 	fmt.Println(solver.Rate(0), solver.Rate(1), solver.Rate(2))

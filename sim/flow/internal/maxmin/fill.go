@@ -90,24 +90,27 @@ func (s *Solver) postpone(id ResourceID, level float64) bool {
 
 // fillLevel solves for the level at which a resource fills, which is infinite if it never does.
 func (s *Solver) fillLevel(id ResourceID, r *resource) float64 {
-	bounds, load := s.bounds[:0], 0.0
+	bounds, load, weights := s.bounds[:0], 0.0, 0.0
 	for _, user := range s.users[id] {
-		if f := &s.flows[user.Flow]; f.bottleneck == opened || f.bottleneck == id {
-			bounds = append(bounds, f.limit)
+		f, weight := &s.flows[user.Flow], float64(user.weight)
+		weights += weight
+		if f.bottleneck == opened || f.bottleneck == id {
+			bounds = append(bounds, bound{f.limit, weight})
 		} else {
-			bounds = append(bounds, f.rate)
-			load += f.rate
+			bounds = append(bounds, bound{f.rate, weight})
+			load += f.rate * weight
 		}
 	}
 	s.bounds, r.load = bounds, load // A fresh sum sheds the rounding of past updates.
-	left, level := r.capacity, max(r.leastLevel(), r.capacity/float64(len(bounds)))
+	left, level := r.capacity, max(r.leastLevel(), r.capacity/weights)
 	for first := true; ; first = false {
 		faster := bounds[:0]
-		for _, bound := range bounds {
-			if bound > level {
-				faster = append(faster, bound)
+		for _, b := range bounds {
+			if b.rate > level {
+				faster = append(faster, b)
 			} else {
-				left -= bound
+				left -= b.rate * b.weight
+				weights -= b.weight
 			}
 		}
 		if len(faster) == 0 {
@@ -116,9 +119,12 @@ func (s *Solver) fillLevel(id ResourceID, r *resource) float64 {
 		if len(faster) == len(bounds) && !first {
 			return level
 		}
-		bounds, level = faster, left/float64(len(faster))
+		bounds, level = faster, left/weights
 	}
 }
+
+// bound is the most that a flow can take of a resource.
+type bound struct{ rate, weight float64 }
 
 func (s *Solver) openHeld(id ResourceID, r *resource, level float64) {
 	r.touched = true // It queues itself, at the exact level.
@@ -154,8 +160,8 @@ func (s *Solver) open(id FlowID) {
 	}
 	for _, u := range s.uses[id] {
 		r := &s.resources.Items[u.resource]
-		r.drop(u.resource, f)
-		r.open++
+		r.drop(u, f)
+		r.open += int64(u.weight)
 		s.touch(u.resource, r)
 	}
 	f.bottleneck = opened
@@ -166,12 +172,12 @@ func (s *Solver) freeze(id FlowID, rate float64, bottleneck ResourceID) {
 	f := &s.flows[id]
 	for _, u := range s.uses[id] {
 		r := &s.resources.Items[u.resource]
-		r.drop(u.resource, f)
+		r.drop(u, f)
 		if u.resource == bottleneck {
-			r.held++
+			r.held += int64(u.weight)
 			continue
 		}
-		r.load += rate
+		r.load += rate * float64(u.weight)
 		// The resources of an open flow are queued already.
 		if r.held > 0 && f.bottleneck != opened {
 			s.touch(u.resource, r)

@@ -1,7 +1,7 @@
 // Package maxmin keeps a max-min fair allocation up to date as flows come and go. It knows nothing
 // of networks.
 //
-// Each flow f has a limit and uses some resources, each with a capacity. Rates are max-min fair when
+// Each flow f has a limit and uses some resources, each with a capacity, of which it takes its rate times a weight. Rates are max-min fair when
 // no resource is over capacity, and every flow is at its limit or has a bottleneck: a full resource
 // on which no flow is faster. Progressive filling finds them: raise a common level from zero, and
 // freeze the flows of each resource as it fills.
@@ -10,7 +10,7 @@
 // is queued at a lower bound on the level at which something can happen to it. At its turn it
 // computes the level x at which it fills, from
 //
-//	sum over its flows of min(x, bound(f)) = capacity,
+//	sum over its flows of weight(f) * min(x, bound(f)) = capacity,
 //
 // where bound is the limit for a flow that may rise, and the present rate for any other. If x is its
 // old level, the change stops there. If x is lower, it freezes the faster flows at x. If x is higher,
@@ -41,7 +41,7 @@ type Solver struct {
 	touched   []ResourceID
 	queue     queue
 	changed   []FlowID
-	bounds    []float64
+	bounds    []bound
 	round     uint64
 }
 
@@ -55,21 +55,27 @@ type flow struct {
 type use struct {
 	resource ResourceID
 	position int32
+	weight   Weight
 }
+
+// Weight is positive. It is a whole number, so that sums of weights never drift.
+type Weight int32
 
 // User is a flow on a resource.
 type User struct {
 	Flow     FlowID
 	position int32
+	weight   Weight
 }
 
 type resource struct {
 	capacity float64
-	// load sums the rates of the flows that are neither open nor held here.
+	// load sums the weighted rates of the flows that are neither open nor held here.
 	load float64
 	// level is the rate of the held flows, those for which this is the bottleneck.
-	level      float64
-	open, held int32
+	level float64
+	// open and held sum the weights of such flows.
+	open, held int64
 	// openedIn is the last round in which it let its flows rise. Rounding must not make it do so twice.
 	openedIn uint64
 	touched  bool
@@ -94,12 +100,12 @@ func (s *Solver) AddFlow(id FlowID, limit float64) {
 }
 
 // Use puts a flow on a resource.
-func (s *Solver) Use(id FlowID, on ResourceID) {
+func (s *Solver) Use(id FlowID, on ResourceID, weight Weight) {
 	s.open(id)
-	s.users[on] = append(s.users[on], User{id, int32(len(s.uses[id]))})
-	s.uses[id] = append(s.uses[id], use{on, int32(len(s.users[on]) - 1)})
+	s.users[on] = append(s.users[on], User{id, int32(len(s.uses[id])), weight})
+	s.uses[id] = append(s.uses[id], use{on, int32(len(s.users[on]) - 1), weight})
 	r := &s.resources.Items[on]
-	r.open++
+	r.open += int64(weight)
 	s.touch(on, r)
 }
 
@@ -108,7 +114,7 @@ func (s *Solver) RemoveFlow(id FlowID) {
 	f := &s.flows[id]
 	for _, u := range s.uses[id] {
 		r, users := &s.resources.Items[u.resource], s.users[u.resource]
-		r.drop(u.resource, f)
+		r.drop(u, f)
 		last := users[len(users)-1]
 		users[u.position], s.uses[last.Flow][last.position].position = last, u.position
 		s.users[u.resource] = users[:len(users)-1]
@@ -134,14 +140,14 @@ func (s *Solver) Bottleneck(id FlowID) ResourceID { return s.flows[id].bottlenec
 func (s *Solver) Users(id ResourceID) []User { return s.users[id] }
 
 // drop takes a flow out of the resource's sums.
-func (r *resource) drop(id ResourceID, f *flow) {
+func (r *resource) drop(u use, f *flow) {
 	switch f.bottleneck {
 	case opened:
-		r.open--
-	case id:
-		r.held--
+		r.open -= int64(u.weight)
+	case u.resource:
+		r.held -= int64(u.weight)
 	default:
-		r.load -= f.rate
+		r.load -= f.rate * float64(u.weight)
 	}
 }
 

@@ -76,7 +76,7 @@ func (c *churn) toggle(id FlowID) {
 		if c.resources[r] == 0 {
 			c.resources[r] = c.solver.AddResource(c.capacities[r])
 		}
-		c.solver.Use(id, c.resources[r])
+		c.solver.Use(id, c.resources[r], 1)
 	}
 }
 
@@ -112,8 +112,8 @@ func TestAChangeTouchesOnlyTheRatesThatChange(t *testing.T) {
 	for id := range FlowID(1000) {
 		next := s.AddResource(1)
 		s.AddFlow(id, 1)
-		s.Use(id, previous)
-		s.Use(id, next)
+		s.Use(id, previous, 1)
+		s.Use(id, next, 1)
 		previous = next
 	}
 	s.Solve()
