@@ -48,7 +48,9 @@ type checker struct {
 	unsettled []schedule.Rank
 	// copied counts the bytes of all local copies.
 	copied units.Bytes
-	err    error
+	// begun, if not nil, lists each rank's operations so far.
+	begun [][]schedule.Op
+	err   error
 }
 
 type rankState struct {
@@ -93,11 +95,11 @@ func (c *checker) verdict() error {
 		return c.err
 	}
 	if err := c.machine.Diagnose(c.matcher.Unmatched(), c.gatherer.Unmatched()); err != nil {
-		return err
+		return c.blameWait(err)
 	}
 	for rank, terms := range c.job.Terms {
 		if err := c.ranks[rank].fulfils(terms); err != nil {
-			return fmt.Errorf("rank %d ends wrong: %w", rank, err)
+			return &Fault{Rank: rank, Err: fmt.Errorf("rank %d ends wrong: %w", rank, err)}
 		}
 	}
 	return nil

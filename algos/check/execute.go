@@ -20,6 +20,8 @@ type post struct {
 	ticket  progress.Ticket
 	handle  progress.Handle
 	matched bool
+	// number is its place among all that its rank has begun.
+	number int32
 	// data and heard are what a send carries, or what a receive got.
 	data  content
 	heard *bitset.BitSet
@@ -28,12 +30,6 @@ type post struct {
 func (p *post) receives() bool { return p.op.Kind == schedule.Recv || p.op.Kind == schedule.GroupRecv }
 
 func (p *post) tracked() bool { return p.op.Data().Buffer != schedule.Untracked }
-
-func (c *checker) fail(rank schedule.Rank, op *schedule.Op, err error) {
-	if err != nil && c.err == nil {
-		c.err = fmt.Errorf("rank %d, %s: %w", rank, describe(op), err)
-	}
-}
 
 func describe(op *schedule.Op) string {
 	switch op.Kind {
@@ -63,7 +59,7 @@ func (c *checker) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 		return
 	}
 	r := &c.ranks[rank]
-	p := &post{rank: rank, op: *op, ticket: ticket, heard: r.heard}
+	p := &post{rank: rank, op: *op, ticket: ticket, heard: r.heard, number: c.begin(rank, op)}
 	var err error
 	if p.tracked() {
 		p.pieces = slices.Collect(op.Pieces())
@@ -77,7 +73,7 @@ func (c *checker) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 	if err == nil {
 		err = c.match(p)
 	}
-	c.fail(rank, op, err)
+	c.fail(p, err)
 }
 
 func (c *checker) match(p *post) error {
@@ -115,13 +111,13 @@ func (c *checker) deliver(posts []*post) {
 		case sum == nil:
 			sum = &post{op: p.op, data: p.data, heard: p.heard}
 		default:
-			c.fail(p.rank, &p.op, sum.absorb(p))
+			c.fail(p, sum.absorb(p))
 		}
 	}
 	for _, p := range posts {
 		if p.receives() && sum != nil {
 			p.heard = sum.heard
-			c.fail(p.rank, &p.op, c.ranks[p.rank].receive(p, sum))
+			c.fail(p, c.ranks[p.rank].receive(p, sum))
 		}
 	}
 }
@@ -153,8 +149,12 @@ func (c *checker) Perform(rank schedule.Rank, op *schedule.Op) {
 	} else {
 		c.copied += op.Size()
 	}
-	if op.Data().Buffer != schedule.Untracked {
-		c.fail(rank, op, c.ranks[rank].perform(op))
+	number := c.begin(rank, op)
+	if op.Data().Buffer == schedule.Untracked {
+		return
+	}
+	if err := c.ranks[rank].perform(op); err != nil {
+		c.fail(&post{rank: rank, op: *op, number: number}, err)
 	}
 }
 

@@ -48,6 +48,7 @@ func NewStepper(ctx context.Context, job *algos.Job, s schedule.Schedule) (*Step
 	}
 	stepper := &Stepper{c: c}
 	c.matched = stepper.hold
+	c.begun = make([][]schedule.Op, s.Ranks)
 	c.settle(ctx)
 	return stepper, nil
 }
@@ -105,7 +106,10 @@ func (s *Stepper) Step(ctx context.Context, take func(*Transfer) bool) (taken []
 func (s *Stepper) Verdict() error { return s.c.verdict() }
 
 // Holds lists what is in all of a rank's buffers.
-func (s *Stepper) Holds(rank schedule.Rank) (pieces []Piece) {
+func (s *Stepper) Holds(rank schedule.Rank) []Piece { return s.AppendHoldings(nil, rank) }
+
+// AppendHoldings is Holds, into a slice of the caller's.
+func (s *Stepper) AppendHoldings(pieces []Piece, rank schedule.Rank) []Piece {
 	buffers := s.c.ranks[rank].memory
 	for _, buffer := range slices.Sorted(maps.Keys(buffers)) {
 		for _, p := range buffers[buffer] {

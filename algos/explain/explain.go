@@ -3,7 +3,8 @@
 //
 // A schedule has no rounds of its own, since each rank counts its own steps. Here a round is all that
 // can happen at once if a rank sends one transfer and receives one at a time. A transfer takes place in
-// the first round in which its ranks have posted it and are free, earlier sends first.
+// the first round in which its ranks have posted it and are free, earlier sends first. Multicasts that
+// cannot share a link take turns on it.
 package explain
 
 import (
@@ -13,10 +14,12 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/check"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -44,6 +47,8 @@ type Lesson struct {
 	Copied units.Bytes `json:"copied_bytes"`
 	// Fault says what is wrong with the schedule, if anything. The rounds go as far as it does.
 	Fault string `json:"fault,omitempty"`
+	// Culprit is nil unless one rank is to blame for it.
+	Culprit *check.Fault `json:"-"`
 }
 
 // Round is transfers that happen side by side.
@@ -74,6 +79,8 @@ type Holding struct {
 	// Count is the number of ranks that Of lists. It is zero for a block that is absent or incomplete.
 	Count int    `json:"count"`
 	Of    string `json:"of"`
+	// Passing counts, in an alltoall, the blocks of that rank which this one holds on their way to others.
+	Passing int `json:"passing,omitempty"`
 }
 
 // Explain lays out the schedule of a job. A schedule that is wrong gives a lesson with a Fault.
@@ -88,7 +95,7 @@ func Explain(ctx context.Context, job *algos.Job, s schedule.Schedule) (*Lesson,
 	}
 	var all []*check.Transfer
 	count := 0
-	for transfers := range rounds(ctx, stepper, job.Ranks) {
+	for transfers := range rounds(ctx, stepper, s) {
 		all, count = append(all, transfers...), count+1
 		if count > maxRounds || len(all) > maxTransfers {
 			return nil, fmt.Errorf("%w: it is over the limit of %d rounds or %d messages", ErrTooLong, maxRounds, maxTransfers)
@@ -97,21 +104,21 @@ func Explain(ctx context.Context, job *algos.Job, s schedule.Schedule) (*Lesson,
 	if stepper, err = check.NewStepper(ctx, job, s); err != nil {
 		return nil, err
 	}
-	return teach(ctx, stepper, newLedger(job, all)), ctx.Err()
+	return teach(ctx, stepper, s, newLedger(job, all)), ctx.Err()
 }
 
-func teach(ctx context.Context, stepper *check.Stepper, ledger *ledger) *Lesson {
+func teach(ctx context.Context, stepper *check.Stepper, s schedule.Schedule, ledger *ledger) *Lesson {
 	ranks := len(ledger.held)
 	lesson := &Lesson{Ranks: ranks, Content: ledger.content, Blocks: ledger.blocks, Start: []Holding{}, Rounds: []Round{}}
 	for rank := range schedule.Rank(ranks) {
 		lesson.Start = ledger.update(lesson.Start, stepper, rank)
 	}
 	reduced := make([]units.Bytes, ranks)
-	for transfers := range rounds(ctx, stepper, ranks) {
+	for transfers := range rounds(ctx, stepper, s) {
 		round := Round{Phase: transfers[0].Phase, Changes: []Holding{}, Cost: Cost{Alpha: 1}}
 		var involved []schedule.Rank
 		for _, t := range transfers {
-			round.Transfers = append(round.Transfers, Transfer{t.Sources, t.Sinks, t.Group, t.Size, ledger.describe(t)})
+			round.Transfers = append(round.Transfers, Transfer{t.Sources, t.Sinks, t.Group, t.Size, ledger.describe(t) + ledger.post.carry(t)})
 			round.Cost.Beta, involved = max(round.Cost.Beta, t.Size), append(append(involved, t.Sources...), t.Sinks...)
 		}
 		slices.SortFunc(round.Transfers, func(a, b Transfer) int { return slices.Compare(a.From, b.From) })
@@ -125,28 +132,48 @@ func teach(ctx context.Context, stepper *check.Stepper, ledger *ledger) *Lesson 
 	lesson.Copied = stepper.Copied()
 	if err := stepper.Verdict(); err != nil {
 		lesson.Fault = err.Error()
+		lesson.Culprit, _ = errors.AsType[*check.Fault](err)
 	}
 	return lesson
 }
 
 // rounds yields the transfers of each round, once it has happened.
-func rounds(ctx context.Context, stepper *check.Stepper, ranks int) iter.Seq[[]*check.Transfer] {
+func rounds(ctx context.Context, stepper *check.Stepper, s schedule.Schedule) iter.Seq[[]*check.Transfer] {
 	return func(yield func([]*check.Transfer) bool) {
 		for {
-			sending, receiving := make(ports, ranks), make(ports, ranks)
+			sending, receiving := make(ports, s.Ranks), make(ports, s.Ranks)
+			held := map[topology.Channel]bool{}
 			taken := stepper.Step(ctx, func(t *check.Transfer) bool {
-				free := sending.free(t.Sources) && receiving.free(t.Sinks)
-				if free {
-					sending.take(t.Sources)
-					receiving.take(t.Sinks)
+				if !sending.free(t.Sources) || !receiving.free(t.Sinks) {
+					return false
 				}
-				return free
+				if t.Group != nil && !acquire(held, &s.Groups[*t.Group]) {
+					return false
+				}
+				sending.take(t.Sources)
+				receiving.take(t.Sinks)
+				return true
 			})
 			if taken == nil || !yield(taken) {
 				return
 			}
 		}
 	}
+}
+
+// acquire takes the channels of a group that needs them to itself, unless another has one.
+func acquire(held map[topology.Channel]bool, group *schedule.Group) bool {
+	if !group.Exclusive {
+		return true
+	}
+	channels := group.Laid().Channels
+	if slices.ContainsFunc(channels, func(c topology.Channel) bool { return held[c] }) {
+		return false
+	}
+	for _, c := range channels {
+		held[c] = true
+	}
+	return true
 }
 
 // ports tells, by rank, whether it is busy in one direction.
@@ -187,9 +214,11 @@ func (l *Lesson) Holdings() iter.Seq2[int, [][]Holding] {
 const MaxListedRanks = 8
 
 // Mark is a short sign for a holding: "." for nothing, "#" for all there is, and otherwise whose data
-// it sums or, if that is long, of how many ranks.
+// it sums or, if that is long, of how many ranks. Blocks in transit add their count, as in "+2".
 func (l *Lesson) Mark(h Holding) string {
 	switch {
+	case h.Passing > 0:
+		return fmt.Sprintf("%s+%d", strings.Repeat("#", h.Count), h.Passing)
 	case h.Count > 0 && (l.Content != Sums || h.Count == l.Ranks):
 		return "#"
 	case h.Count > 0 && l.Ranks > MaxListedRanks:

@@ -147,3 +147,30 @@ func TestTooLongALessonIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// A block that has d ranks to go moves in the rounds of d's bits. So after k rounds it lies d mod 2^k ranks
+// on, and is in transit unless that is nowhere or all the way.
+func TestBrucksBlocksAreFollowedInTransit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		ranks := rapid.IntRange(2, 20).Draw(t, "ranks")
+		lesson, err := lessonOf(t.Context(), &algos.Job{Operation: algos.Alltoall, Ranks: ranks, Size: 8, Element: 1}, "modified_bruck")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for round, held := range lesson.Holdings() {
+			want := make([]int, ranks)
+			for distance := range ranks {
+				if gone := distance % (1 << round); gone > 0 && gone < distance {
+					want[gone]++
+				}
+			}
+			for rank := range ranks {
+				for giver, h := range held[rank] {
+					if gone := (rank - giver + ranks) % ranks; h.Passing != want[gone] {
+						t.Fatalf("after round %d, rank %d has %d blocks of rank %d in transit; want %d", round, rank, h.Passing, giver, want[gone])
+					}
+				}
+			}
+		}
+	})
+}

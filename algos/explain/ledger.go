@@ -48,6 +48,13 @@ type ledger struct {
 	wanted [][]algos.Want
 	// held has, by rank and block, the ranks whose data is there.
 	held [][]*bitset.BitSet
+	// passing has, likewise, the parcels in transit that were last reported.
+	passing [][]int
+	post    *post
+	// These are survey's, which would otherwise allocate for every rank in every round.
+	sets   []*bitset.BitSet
+	pieces []check.Piece
+	within [][]check.Piece
 }
 
 func newLedger(job *algos.Job, transfers []*check.Transfer) *ledger {
@@ -56,8 +63,11 @@ func newLedger(job *algos.Job, transfers []*check.Transfer) *ledger {
 	if contract.Given != nil && contract.Wanted != nil {
 		l.follow(contract, transfers)
 	}
+	l.sets = make([]*bitset.BitSet, len(l.blocks))
+	l.within = make([][]check.Piece, len(l.blocks))
 	for range job.Ranks {
 		l.held = append(l.held, slices.Repeat([]*bitset.BitSet{nobody}, len(l.blocks)))
+		l.passing = append(l.passing, make([]int, len(l.blocks)))
 	}
 	return l
 }
@@ -83,6 +93,7 @@ func (l *ledger) follow(contract algos.Contract, transfers []*check.Transfer) {
 		l.content = Parts
 	default:
 		l.content = Contributions
+		l.post = newPost(l.wanted)
 		return
 	}
 	for _, want := range slices.Concat(l.wanted...) {
@@ -110,36 +121,47 @@ func (l *ledger) overlap(p check.Piece) (from, to int) {
 		return int(giver), int(giver) + 1
 	}
 	from = sort.Search(len(l.blocks), func(i int) bool { return l.blocks[i].end() > p.Origin })
-	return from, sort.Search(len(l.blocks), func(i int) bool { return l.blocks[i].Offset >= p.Origin+p.Size })
+	for to = from; to < len(l.blocks) && l.blocks[to].Offset < p.Origin+p.Size; {
+		to++
+	}
+	return from, to
 }
 
 // update appends the holdings of a rank that have changed.
 func (l *ledger) update(changes []Holding, stepper *check.Stepper, rank schedule.Rank) []Holding {
 	for block, set := range l.survey(stepper, rank) {
-		if set.SymmetricDifferenceCardinality(l.held[rank][block]) > 0 {
+		passing := l.post.inTransit(rank, block)
+		if held := l.held[rank][block]; set != held && set.SymmetricDifferenceCardinality(held) > 0 || passing != l.passing[rank][block] {
 			l.held[rank][block] = set
-			changes = append(changes, Holding{rank, block, int(set.Count()), list(set)})
+			l.passing[rank][block] = passing
+			changes = append(changes, Holding{rank, block, int(set.Count()), list(set), passing})
 		}
 	}
 	return changes
 }
 
-// survey finds, block by block, whose data a rank holds.
+// survey finds, block by block, whose data a rank holds. That is valid until the next call.
 func (l *ledger) survey(stepper *check.Stepper, rank schedule.Rank) []*bitset.BitSet {
-	sets := slices.Repeat([]*bitset.BitSet{nobody}, len(l.blocks))
+	sets, within := l.sets, l.within
+	for i := range sets {
+		sets[i] = nobody
+		within[i] = within[i][:0]
+	}
 	if l.content == Signals {
 		for other := range stepper.Heard(rank).EachSet() {
 			sets[other] = new(bitset.BitSet).Set(other)
 		}
 		return sets
 	}
-	blocks, within := slices.Clone(l.blocks), make([][]check.Piece, len(l.blocks))
+	blocks := l.blocks
 	if l.content == Contributions {
+		blocks = slices.Clone(blocks)
 		for _, want := range l.wanted[rank] {
 			blocks[want.From] = Block{want.Offset, want.Span.Size}
 		}
 	}
-	for _, p := range stepper.Holds(rank) {
+	l.pieces = stepper.AppendHoldings(l.pieces[:0], rank)
+	for _, p := range l.pieces {
 		for block, end := l.overlap(p); block < end; block++ {
 			within[block] = append(within[block], p)
 		}

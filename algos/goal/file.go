@@ -38,6 +38,24 @@ type File struct {
 type program struct {
 	ops   []schedule.Op
 	needs []schedule.Need
+	// line is where its block starts, and lines has that of each operation.
+	line  int
+	lines []int32
+}
+
+// Line finds a rank's operation, after so many earlier ones that equal it. For nil it finds the rank's block.
+func (f *File) Line(rank schedule.Rank, op *schedule.Op, earlier int) int {
+	p := f.programs[rank]
+	for i := range p.ops {
+		if op == nil || p.ops[i] != *op {
+			continue
+		}
+		if earlier == 0 {
+			return int(p.lines[i])
+		}
+		earlier--
+	}
+	return p.line
 }
 
 // Read parses the GOAL file at a path.

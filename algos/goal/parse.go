@@ -38,6 +38,7 @@ type parser struct {
 
 	// These describe the block being read.
 	step         schedule.Step
+	lines        []int32
 	labels       map[string]int32
 	dependencies []dependency
 }
@@ -72,6 +73,7 @@ func (p *parser) block() {
 	p.skipEmptyLines()
 	p.expect("{")
 	p.step.Reset()
+	p.lines = p.lines[:0]
 	p.labels, p.dependencies = make(map[string]int32, len(p.labels)), p.dependencies[:0]
 	for p.skipEmptyLines(); p.kind != endOfFile && !p.at("}"); {
 		p.statement()
@@ -79,7 +81,7 @@ func (p *parser) block() {
 	if !p.accept("}") {
 		p.fail("the file ends inside the block that starts on line %d", line)
 	}
-	p.file.programs[rank] = program{ops: slices.Clone(p.step.Ops), needs: p.needs()}
+	p.file.programs[rank] = program{ops: slices.Clone(p.step.Ops), needs: p.needs(), line: line, lines: slices.Clone(p.lines)}
 	p.skipEmptyLines()
 }
 
@@ -112,6 +114,7 @@ func (p *parser) statement() {
 }
 
 func (p *parser) operation() {
+	p.lines = append(p.lines, int32(p.line))
 	switch {
 	case p.accept("send"):
 		p.message(schedule.Send)

@@ -78,6 +78,15 @@ func TestEveryPartOfTheGrammar(t *testing.T) {
 
 func TestFilesAsTheyAreTypedReadTheSame(t *testing.T) {
 	clean := sample(t)
+	meaning := func(text string) (algos.Job, []schedule.Step) {
+		f := parse(t, text)
+		steps := make([]schedule.Step, f.Job.Ranks)
+		for rank := range steps {
+			f.Schedule().Phases[0].Emit(&steps[rank], schedule.Rank(rank), 0)
+		}
+		return f.Job, steps
+	}
+	wantedJob, wantedSteps := meaning(clean)
 	for name, text := range map[string]string{
 		"CRLF":                  strings.ReplaceAll(clean, "\n", "\r\n"),
 		"no-break spaces":       strings.ReplaceAll(clean, " ", "\u00a0"),
@@ -86,7 +95,7 @@ func TestFilesAsTheyAreTypedReadTheSame(t *testing.T) {
 		"annotations in line":   strings.ReplaceAll(clean, "\n//@", " //@"),
 		"no newline at the end": strings.TrimSpace(clean),
 	} {
-		if !reflect.DeepEqual(parse(t, text), parse(t, clean)) {
+		if job, steps := meaning(text); !reflect.DeepEqual(job, wantedJob) || !reflect.DeepEqual(steps, wantedSteps) {
 			t.Errorf("%s reads differently", name)
 		}
 	}

@@ -20,6 +20,14 @@ const (
 // annotationMark starts a comment that is read, as a symbol and then the rest of its line.
 const annotationMark = "//@"
 
+// SyntaxError is text that is not GOAL.
+type SyntaxError struct {
+	Line int
+	What string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.What) }
+
 // scanner cuts text into tokens. It keeps its first error, after which the file seems to have ended.
 type scanner struct {
 	rest  string
@@ -33,7 +41,7 @@ func (s *scanner) fail(format string, details ...any) { s.failAt(s.line, format,
 
 func (s *scanner) failAt(line int, format string, details ...any) {
 	if s.err == nil {
-		s.err = fmt.Errorf("line %d: %s", line, fmt.Sprintf(format, details...))
+		s.err = &SyntaxError{line, fmt.Sprintf(format, details...)}
 	}
 	s.rest, s.kind, s.token = "", endOfFile, ""
 }
