@@ -1,10 +1,12 @@
 package scenarios_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/multicast"
 	"github.com/fabricsim/fabricsim/sim"
@@ -56,5 +58,58 @@ func TestAWatchedPlanIsThePlanThatWasReported(t *testing.T) {
 		if err != nil || w.Planner != result.Planner || len(w.Routes) != result.Steps || len(slices.Concat(w.Routes...)) != result.Runs {
 			t.Errorf("%s: got %+v, %v", result.Planner, w, err)
 		}
+	}
+}
+
+// Rank 5 dies at 30 ms, and the job starts again or mends its tree. Rank 9 dies in that second attempt.
+func TestATimelineKeepsTheJobsClockAndItsRanks(t *testing.T) {
+	deaths := map[schedule.Rank]units.Time{5: 30 * units.Millisecond, 9: 45 * units.Millisecond}
+	document := builtIn(t, "broadcast-failure", "job.algorithm=multicast", "failures=[{hosts: 5, at: 30ms}, {hosts: 9, at: 45ms}]")
+	for _, result := range results(t, document) {
+		w := watch(t, document, &result)
+		near(t, result.Sweep.String()+"'s length", w.Length.Seconds(), float64(result.Time), exactly)
+		for rank, at := range deaths {
+			if !slices.Contains(w.Events, sim.Event{At: at, What: fmt.Sprintf("h%d fails", rank)}) {
+				t.Errorf("%v: the events are %v", result.Sweep, w.Events)
+			}
+		}
+		if len(w.Lanes) != 32 || len(w.Absences) != len(deaths) {
+			t.Fatalf("%v: %d lanes, and the absences %v", result.Sweep, len(w.Lanes), w.Absences)
+		}
+		for _, lane := range w.Lanes[1:] {
+			var last units.Time
+			for _, s := range lane.Received.Spans {
+				last = max(last, s.End)
+			}
+			if at, dies := deaths[lane.Rank]; dies && last > at || !dies && last < deaths[9] {
+				t.Errorf("%v: rank %d receives until %v", result.Sweep, lane.Rank, last)
+			}
+		}
+		for _, entry := range result.Timeline {
+			if strings.Contains(entry.Event, "on h9") && !strings.Contains(entry.Event, "rank 9 on h9") {
+				t.Errorf("%v: the result says %q", result.Sweep, entry.Event)
+			}
+		}
+	}
+}
+
+func TestARespawnedRankIsDeadOnlyUntilTheJobGoesOn(t *testing.T) {
+	document := parse(t, `{fabric: {tree: {down: [8], up: [1]}}, job: {operation: allreduce, algorithm: ring, ranks: 4, size: 125MB},
+		failures: [{hosts: 2, at: 1ms}], recovery: {mode: respawn, detection: 1ms, notify: 1ms, respawn: 2ms}}`)
+	w := watch(t, document, &results(t, document)[0])
+	if len(w.Absences) != 1 || w.Absences[0].Rank != 2 || w.Absences[0].From != units.Millisecond || w.Absences[0].Until != 5*units.Millisecond {
+		t.Errorf("the absences are %v", w.Absences)
+	}
+	// The ring then takes 1.5 x 125 MB at 12.5 GB/s.
+	near(t, "the length", w.Length.Seconds(), 20e-3, exactly)
+}
+
+// The vector takes 10 ms, so a leaf that loses its spine at 4 ms has been receiving until then.
+func TestARankThatLosesATableMulticastKeepsWhatItReceived(t *testing.T) {
+	document := parse(t, `{fabric: {tree: {down: [2, 2], up: [1, 2]}}, job: {operation: bcast, algorithm: multicast, size: 125MB}, multicast: {rule: table},
+		failures: [{link: [s1.1, s2.0], at: 4ms}], recovery: {mode: none, multicast: repair, detection: 1ms}}`)
+	spans := watch(t, document, &results(t, document)[0]).Lanes[3].Received.Spans
+	if len(spans) != 2 || spans[0].Start != 0 || spans[0].End != 4*units.Millisecond || !spans[0].Stalled || spans[1].Stalled {
+		t.Errorf("rank 3 receives %+v", spans)
 	}
 }

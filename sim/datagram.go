@@ -103,6 +103,7 @@ func (g *groups) detach(from network.ID, orphans []schedule.Rank) {
 		}
 		return isOrphan
 	})
+	j.recordParting(from, orphans)
 	own.scatter.transfers++
 	g.inFlight[id] = own
 	g.messages.Items[id] = *m

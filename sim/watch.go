@@ -99,6 +99,14 @@ func (j *job) recordArrival(id network.ID) {
 	}
 }
 
+// recordParting is told of sinks that have lost a transfer, which goes on without them.
+func (j *job) recordParting(id network.ID, sinks []schedule.Rank) {
+	if j.recorder != nil {
+		hop, _ := j.describe(id)
+		j.recorder.Parted(id, hop, sinks)
+	}
+}
+
 // describe gives a transfer as it would be if it arrived now.
 func (j *job) describe(id network.ID) (hop Hop, parties []record.Party) {
 	m := &j.sim.messages.Items[id]

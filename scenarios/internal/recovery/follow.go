@@ -236,6 +236,7 @@ func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
 	}
 	pace.Used = cmp.Or(used, new(bitset.BitSet))
 	round := c.round(&sim.Faults{List: state.faults, Still: true}, pace.Used)
+	round.Origin = new(c.now)
 	round.Resumed = key.resumed
 	round.Connected = c.connectedAt(c.now)
 	round.Loners = c.lonersFrom(c.now, round.Compute)

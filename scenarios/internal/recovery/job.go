@@ -91,6 +91,8 @@ type Round struct {
 	Connected units.Time
 	// Logged is set if senders keep a copy of their messages.
 	Logged bool
+	// Origin is when its clock starts, on the job's. It is nil if it has no place in the job's course.
+	Origin *units.Seconds
 	// IsProbe is set if it only checks on a round that came before, and so is not worth watching.
 	IsProbe bool
 	// Rescue, if not nil, replaces the job's own call.

@@ -3,7 +3,10 @@ package recovery
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -64,4 +67,26 @@ func (c *course) closeTimeline() {
 		end.Event = "the job failed"
 	}
 	c.Timeline = append(c.Timeline[:min(len(c.Timeline), MaxTimeline-1)], end)
+}
+
+var rankPattern = regexp.MustCompile(`\brank \d+\b`)
+
+// Renumber rewrites what a round's simulation said of its ranks, which it counts from zero, with the numbers
+// that they had at the start of the job.
+func (r *Round) Renumber(result *sim.Result) {
+	original := func(text string) string {
+		return rankPattern.ReplaceAllStringFunc(text, func(named string) string {
+			member, err := strconv.Atoi(strings.TrimPrefix(named, "rank "))
+			if err != nil || member >= len(r.Members) {
+				return named
+			}
+			return fmt.Sprint("rank ", r.Members[member])
+		})
+	}
+	for i := range result.Events {
+		result.Events[i].What = original(result.Events[i].What)
+	}
+	if result.Loss != nil {
+		result.Loss.Symptom = original(result.Loss.Symptom)
+	}
 }

@@ -159,6 +159,7 @@ func (c *course) windowAt(origin units.Seconds, used *bitset.BitSet) window {
 		faults.List = append(faults.List, c.script.faults[index].relative(w.origin))
 	}
 	w.Round = c.round(faults, used)
+	w.Origin = &origin
 	w.Connected = c.connectedAt(origin)
 	return w
 }

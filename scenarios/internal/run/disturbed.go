@@ -126,17 +126,17 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 		return attempt, err
 	}
 	if config.Faults == nil || !config.Faults.Persevere || !d.stopsAtDeaths(&job.Schedule) {
-		attempt.Result, err = d.simulateOnce(ctx, config)
+		attempt.Result, err = d.simulateRound(ctx, config, round)
 		return attempt, err
 	}
 	// Software may have no orphans, and then need not stop.
 	if len(job.Schedule.Groups) == 0 {
-		if attempt.Result, err = d.simulateOnce(ctx, config); err != nil || attempt.Loss.SparesSurvivors() {
+		if attempt.Result, err = d.simulateRound(ctx, config, round); err != nil || attempt.Loss.SparesSurvivors() {
 			return attempt, err
 		}
 	}
 	config.Faults.Persevere = false
-	attempt.Result, err = d.simulateOnce(ctx, config)
+	attempt.Result, err = d.simulateRound(ctx, config, round)
 	attempt.Replan = attempt.Loss != nil && slices.Contains(attempt.Loss.Fates, sim.Died)
 	return attempt, err
 }

@@ -37,7 +37,7 @@ type Runner struct {
 	// compares is set if every job is timed, alone and among the others.
 	compares bool
 	// watched, if not nil, takes the recording of the run.
-	watched *Watched
+	watched *reel
 }
 
 func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Result, error) {

@@ -1,12 +1,11 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/fabricsim/fabricsim/scenarios/internal/failure"
+	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/recovery"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
@@ -19,19 +18,33 @@ import (
 // Watched is one result, simulated again and recorded.
 type Watched struct {
 	// Recording is nil if the job never started. Of a job whose iterations were not all simulated
-	// together, it shows the last that a failure struck, or else the first.
+	// together, it shows the last that a failure struck, with what followed from that, or else the first.
+	// Ranks keep the numbers that they began the job with.
 	*sim.Recording
 	Site *sites.Site
 	// Hosts gives each rank's host.
 	Hosts []topology.HostID
-	// Length is the time that the recording covers, and Iterations the number of them.
+	// Start is when the recording begins on the job's clock, and all other times count from there. Length is
+	// the time that it covers, and Iterations the number of them.
+	Start      units.Seconds
 	Length     units.Time
 	Iterations int
 	// Health is the site's, with all that was down at any time in the recording.
 	Health *topology.Health
+	// Faults are those that act in the recording. One that began before it has a negative At.
+	Faults []sim.Fault
 	// Events are the failures and the responses to them, in order.
 	Events []sim.Event
-	struck bool
+	// Absences are the stretches for which ranks were dead.
+	Absences []Absence
+	// Takes are the simulations that the recording is joined from: more than one if the operation started again.
+	Takes []Take
+}
+
+// Absence lasts from a rank's death until it is replaced, or to the end.
+type Absence struct {
+	Rank        schedule.Rank
+	From, Until units.Time
 }
 
 // Watch records one of the results that [Run] gave for the document. Runs are repeatable, so a study
@@ -48,33 +61,47 @@ func Watch(ctx context.Context, d *spec.Document, options study.Options, result 
 	if result.Case >= len(l.Cases) {
 		return nil, fmt.Errorf("the scenario has no case %d", result.Case)
 	}
-	r := &Runner{Lineup: l, watched: &Watched{Site: site, Health: site.Health}}
+	r := &Runner{Lineup: l, watched: new(reel)}
 	_, err = r.Answer(ctx, site, result.Case)
-	return r.watched, err
+	return r.watched.join(site), err
 }
 
-// simulateOnce is [sim.Run], recorded if the run is watched and this part of it is worth seeing.
+// simulateOnce is [sim.Run], recorded if the run is watched.
 func (r *Runner) simulateOnce(ctx context.Context, config sim.Config) (sim.Result, error) {
+	return r.simulateRound(ctx, config, recovery.Round{})
+}
+
+// simulateRound is simulateOnce for a part of a job that things befall.
+func (r *Runner) simulateRound(ctx context.Context, config sim.Config, round recovery.Round) (sim.Result, error) {
 	// One iteration that nothing disturbs needs no laps, and may have a million ranks.
 	config.Laps = max(r.Point.Job.Iterations, config.Job.Iterations) > 1 || config.Job.Schedule.Graph != nil || r.Point.IsDisturbed()
-	w := r.watched
-	if w == nil {
-		return sim.Run(ctx, config)
+	config.Record = r.watched != nil
+	var detours []schedule.Detour
+	if config.Record && config.Faults != nil && config.Faults.Repair != nil {
+		config.Faults = noting(*config.Faults, &detours)
 	}
-	config.Record = true
 	outcome, err := sim.Run(ctx, config)
 	if err != nil {
 		return outcome, err
 	}
-	faults := begunBy(config.Faults, outcome.Time)
-	struck := slices.ContainsFunc(faults, func(f sim.Fault) bool { return f.At >= 0 || !config.Job.Resumed })
-	// A steady state among faults shows no more than the change that led to it.
-	struck = struck && (!config.Faults.Still || !w.struck)
-	if struck || !w.struck && config.Job.Iterations > w.Iterations {
-		w.struck = struck
-		w.keep(config.Job, outcome, faults)
+	round.Renumber(&outcome)
+	if config.Record {
+		r.watched.add(newTake(config, round, outcome, detours))
 	}
 	return outcome, nil
+}
+
+// noting keeps the detours that the measured job's trees get.
+func noting(faults sim.Faults, detours *[]schedule.Detour) *sim.Faults {
+	repair := faults.Repair
+	faults.Repair = func(job int, broken *schedule.Group, health *topology.Health) (schedule.Detour, error) {
+		detour, err := repair(job, broken, health)
+		if job == 0 && err == nil {
+			*detours = append(*detours, detour)
+		}
+		return detour, err
+	}
+	return &faults
 }
 
 // begunBy lists the first of the faults that begin by a time.
@@ -90,29 +117,4 @@ func begunBy(faults *sim.Faults, end units.Time) (list []sim.Fault) {
 		list = append(list, fault)
 	}
 	return list
-}
-
-func (w *Watched) keep(job sim.Job, outcome sim.Result, faults []sim.Fault) {
-	w.Recording = outcome.Recording
-	w.Hosts = slices.Clone(job.Hosts)
-	w.Length = outcome.Time
-	w.Iterations = max(job.Iterations, 1)
-	w.Health = w.Site.Health.Clone()
-	w.Events = nil
-	for _, f := range faults {
-		if f.At > w.Length || f.Until <= 0 {
-			continue
-		}
-		f.Apply(w.Health)
-		name, effect := failure.NameParts(w.Site.Cluster, &f), " fails"
-		if !f.Outage() {
-			effect = " slows down"
-		}
-		w.Events = append(w.Events, sim.Event{At: max(f.At, 0), What: name + effect})
-		if f.Until < w.Length {
-			w.Events = append(w.Events, sim.Event{At: f.Until, What: name + " is back to normal"})
-		}
-	}
-	w.Events = append(w.Events, outcome.Events...)
-	slices.SortStableFunc(w.Events, func(a, b sim.Event) int { return cmp.Compare(a.At, b.At) })
 }

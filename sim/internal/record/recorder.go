@@ -108,20 +108,32 @@ func (r *Recorder) Arrived(id network.ID, hop Hop, parties []Party) {
 	r.thin(l)
 	*f = flight{}
 	for _, party := range parties {
-		r.log(party, hop)
+		r.log(party, hop, false)
 		if party.HeldUp {
 			r.awaited[party.Rank] = l
 		}
 	}
 }
 
-func (r *Recorder) log(part Party, h Hop) {
+// Parted is told of receivers for whom a transfer ends early. The hop needs no Start.
+func (r *Recorder) Parted(id network.ID, hop Hop, receivers []schedule.Rank) {
+	f := r.flight(id)
+	if !f.launched || f.start >= hop.End {
+		return
+	}
+	hop.Start = f.start
+	for _, rank := range receivers {
+		r.log(Party{Rank: rank}, hop, true)
+	}
+}
+
+func (r *Recorder) log(part Party, h Hop, stalled bool) {
 	lane := r.lane(part.Rank)
 	if lane == nil {
 		return
 	}
 	track := &lane.Sent
-	span := Span{Start: h.Start, End: h.End, Busy: h.End - h.Start, Size: h.Size, Peer: h.To, Count: 1}
+	span := Span{Start: h.Start, End: h.End, Busy: h.End - h.Start, Size: h.Size, Peer: h.To, Count: 1, Stalled: stalled}
 	if !part.Sent {
 		track = &lane.Received
 		if h.To != Many {
@@ -161,7 +173,7 @@ func (r *Recorder) Strand(end units.Time, describe func(network.ID) (Hop, []Part
 		hop, parties := describe(network.ID(id))
 		hop.Start, hop.End = f.start, end
 		for _, party := range parties {
-			r.log(party, hop)
+			r.log(party, hop, true)
 		}
 	}
 }

@@ -41,6 +41,15 @@ type Lane struct {
 	Tasks [schedule.Causes]Track
 }
 
+// Tracks lists all that it has, in a fixed order.
+func (l *Lane) Tracks() []*Track {
+	tracks := []*Track{&l.Work, &l.Sent, &l.Received}
+	for cause := range l.Tasks {
+		tracks = append(tracks, &l.Tasks[cause])
+	}
+	return tracks
+}
+
 // Track holds spans in the order in which they were recorded.
 type Track struct {
 	Spans []Span
@@ -61,6 +70,8 @@ type Span struct {
 	Count int
 	// Name is that of a task.
 	Name string
+	// Stalled is set on a transfer that never arrived. It lasts to the end.
+	Stalled bool
 }
 
 // Hop is one transfer on the critical path. Over a group, it leads from the rank that was last to
@@ -74,17 +85,38 @@ type Hop struct {
 // Folded reports whether any span stands for several.
 func (r *Recording) Folded() bool {
 	for i := range r.Lanes {
-		l := &r.Lanes[i]
-		if slices.ContainsFunc(append(l.Tasks[:], l.Work, l.Sent, l.Received), func(t Track) bool { return t.folds > 0 }) {
+		if slices.ContainsFunc(r.Lanes[i].Tracks(), func(t *Track) bool { return t.folds > 0 }) {
 			return true
 		}
 	}
 	return false
 }
 
+// Extend appends the spans of a track that starts so much later, on which the peers have other numbers.
+// It cuts them off at an end, which is on their own clock.
+func (t *Track) Extend(other *Track, later, end units.Time, ranks []schedule.Rank) {
+	t.folds = max(t.folds, other.folds)
+	for _, s := range other.Spans {
+		if s.Start >= end && s.End > end {
+			continue
+		}
+		if s.End > end {
+			s.Busy = units.Time(float64(s.Busy) * float64(end-s.Start) / float64(s.End-s.Start))
+			s.End = end
+			s.Stalled = s.Stalled || s.Size > 0 && s.Count == 1
+		}
+		if s.Peer != Many {
+			s.Peer = ranks[s.Peer]
+		}
+		s.Start += later
+		s.End += later
+		t.Spans = append(t.Spans, s)
+	}
+}
+
 // add appends a span. A track that has reached the limit first joins its spans in pairs.
 func (t *Track) add(s Span, limit int) {
-	if last := len(t.Spans) - 1; last >= 0 && t.Spans[last].Count < 1<<t.folds {
+	if last := len(t.Spans) - 1; last >= 0 && t.Spans[last].Count < 1<<t.folds && !s.Stalled {
 		t.Spans[last] = t.Spans[last].joined(s)
 		return
 	}
@@ -105,5 +137,5 @@ func (s Span) joined(other Span) Span {
 	if s.Name != other.Name {
 		s.Name = ""
 	}
-	return Span{min(s.Start, other.Start), max(s.End, other.End), s.Busy.Plus(other.Busy), s.Size + other.Size, s.Peer, s.Count + other.Count, s.Name}
+	return Span{min(s.Start, other.Start), max(s.End, other.End), s.Busy.Plus(other.Busy), s.Size + other.Size, s.Peer, s.Count + other.Count, s.Name, s.Stalled && other.Stalled}
 }
