@@ -19,6 +19,7 @@ import (
 // pictures names the files that are wanted besides the results, and holds what they tell of their making.
 type pictures struct {
 	html, charts, trace string
+	plot                report.Plot
 
 	command *cobra.Command
 	// document is nil for merged shards, which have only the text of their scenario.
@@ -33,6 +34,13 @@ func (a *application) addPictureFlags(command *cobra.Command) *cobra.Command {
 	return command
 }
 
+// addPlotFlags adds the flags of a command whose results can be charted against its sweep.
+func (a *application) addPlotFlags(command *cobra.Command) *cobra.Command {
+	command.Flags().StringSliceVar(&a.plot.Fields, "plot", nil, "chart these `FIELDS` of the CSV, such as time,coverage")
+	command.Flags().StringVar(&a.plot.Against, "against", "", "chart against `KEY`: a swept one, size, ranks or algorithm")
+	return command
+}
+
 func (a *application) chartFormat() report.ChartFormat {
 	return report.ChartFormat(strings.ToLower(filepath.Ext(a.charts)))
 }
@@ -42,6 +50,11 @@ func (a *application) checkPictures(command *cobra.Command) error {
 	a.command = command
 	if a.charts != "" && !slices.Contains(report.ChartFormats(), a.chartFormat()) {
 		return invalid("--charts %s: the name must end in .svg, .pdf or .png", a.charts)
+	}
+	for _, flag := range []string{"plot", "against"} {
+		if command.Flags().Changed(flag) && a.html+a.charts == "" {
+			return invalid("--%s chooses a chart, so it needs --html or --charts", flag)
+		}
 	}
 	for _, flag := range []string{"export", "shard", "sbatch"} {
 		if command.Flags().Changed(flag) && a.html+a.charts+a.trace != "" {
@@ -62,7 +75,7 @@ func (a *application) chartPath(name string) string {
 
 // illustrate writes the trace, the charts and the page that were asked for.
 func (a *application) illustrate(r report.Report) (err error) {
-	source := report.Source{Context: a.command.Context(), Document: a.document, Options: a.options}
+	source := report.Source{Context: a.command.Context(), Document: a.document, Options: a.options, Plot: a.plot}
 	var figures []report.Figure
 	if a.html+a.charts != "" && r.Figures != nil {
 		if figures, err = r.Figures(source); err != nil {

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/fabricsim/fabricsim/algos/multicast"
-
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/explain"
+	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
@@ -22,27 +22,35 @@ import (
 )
 
 // maxLessons is the most cases that Explain takes at once.
-const maxLessons = 4
+const maxLessons = 32
 
 // Explained is one algorithm in rounds, with its time by the textbook and as simulated.
 type Explained struct {
 	Operation string `json:"operation"`
 	Algorithm string `json:"algorithm"`
-	// Ran is the algorithm that ran in place of the one asked for.
-	Ran     string      `json:"ran,omitempty"`
+	Planner   string `json:"planner,omitempty"`
+	// Ran is the algorithm that ran in place of the one asked for, and Why the reason.
+	Ran string `json:"ran,omitempty"`
+	Why string `json:"why,omitempty"`
+	// Summary describes the algorithm that ran.
 	Summary string      `json:"summary"`
 	Size    units.Bytes `json:"size_bytes"`
+	// Steps is those of its multicast plan, if it has one.
+	Steps int `json:"steps,omitempty"`
 	*explain.Lesson
+	// Where is given if one rank is to blame for a Fault.
+	Where *Place `json:"where,omitempty"`
 	// Timing is nil if the schedule has a Fault.
 	*Timing
 	Sweep spec.Swept `json:"sweep,omitempty"`
+	Trial int        `json:"trial,omitempty"`
+	// Unsegmented is set if its multicasts carry the whole message, where a run would cut it into segments.
+	Unsegmented bool `json:"unsegmented,omitempty"`
 
 	Site *sites.Site `json:"-"`
 	// Hosts gives each rank's host, and Routes the channels of each transfer of each round.
 	Hosts  []topology.HostID      `json:"hosts"`
 	Routes [][][]topology.Channel `json:"-"`
-	// fromFile is set for the schedule of a GOAL file.
-	fromFile bool
 }
 
 // Explain answers how each case works, round by round. See [explain.Explain]. A document that does
@@ -61,7 +69,7 @@ func Explain(ctx context.Context, d *spec.Document, options study.Options) (stud
 		l.Objective = multicast.Steps // A lesson counts rounds.
 		lessons += len(l.Cases) * p.TrialsRun()
 		if lessons > maxLessons {
-			return study.Question[Explained]{}, fmt.Errorf("at most %d cases can be explained at once; give the job one size and rank count, and no sweep or trials", maxLessons)
+			return study.Question[Explained]{}, fmt.Errorf("at most %d cases can be explained at once; give the job fewer algorithms, sizes and rank counts, or a smaller sweep", maxLessons)
 		}
 		if p.Job.Group != nil {
 			return study.Question[Explained]{}, settings.Errorf("job.group", "a lesson follows one group; remove the key, and give its size as job.ranks")
@@ -76,15 +84,16 @@ func Explain(ctx context.Context, d *spec.Document, options study.Options) (stud
 }
 
 func explainCase(ctx context.Context, l *workload.Lineup, site *sites.Site, index int) (e Explained, err error) {
-	w := &l.Cases[index]
+	w, unsegmented := inWholeMessages(l, l.Cases[index])
 	config, jobs, err := l.Configure(ctx, site, w)
 	if err != nil {
 		return e, err
 	}
 	call, built := jobs[0].Call, config.Job.Schedule
 	e = Explained{
-		Operation: call.Operation.Name, Algorithm: w.Algorithm.Name, Ran: built.Ran, Summary: w.Algorithm.Summary, Size: call.Size,
-		Sweep: l.Point.Swept, Site: site, Hosts: call.Hosts, fromFile: w.Uses(algos.UsesGoal),
+		Operation: call.Operation.Name, Algorithm: w.Algorithm.Name, Ran: built.Ran, Why: built.Why, Size: call.Size,
+		Summary: summaryOf(l.Point.Study.Catalog, w.Algorithm, built.Ran), Unsegmented: unsegmented && built.Plan.Steps > 1,
+		Sweep: l.Point.Swept, Trial: site.Number, Site: site, Hosts: call.Hosts, Planner: w.Planner, Steps: built.Plan.Steps,
 	}
 	if e.Lesson, err = explain.Explain(ctx, call, built); errors.Is(err, explain.ErrTooLong) {
 		return e, settings.Errorf("job", "%w; take fewer ranks or larger segments", err)
@@ -101,8 +110,31 @@ func explainCase(ctx context.Context, l *workload.Lineup, site *sites.Site, inde
 	config.Job.Iterations = 1
 	if e.Fault == "" {
 		e.Timing, err = timeLesson(ctx, config, &e)
+	} else if e.Culprit != nil {
+		e.Where = &Place{Rank: e.Culprit.Rank, Round: len(e.Rounds)}
+		err = e.findLineIn(l.Point.Study, w)
 	}
 	return e, err
+}
+
+// inWholeMessages has planned multicasts carry the whole message, so that a round is a step of the plan. A
+// scenario that asks for segments, or plans for time, keeps them.
+func inWholeMessages(l *workload.Lineup, w workload.Case) (_ *workload.Case, changed bool) {
+	if !w.Uses(algos.UsesMulticast) || w.Uses(algos.UsesProtocol) || w.Segment > 0 || l.Point.Multicast.Objective == multicast.Time {
+		return &w, false
+	}
+	w.Job = new(*w.Job)
+	w.Segment = w.Size
+	return &w, true
+}
+
+// summaryOf describes the algorithm that ran. It is empty for one that has no entry of its own.
+func summaryOf(c *catalog.Catalog, asked algos.Algorithm, ran string) string {
+	if ran == "" {
+		return asked.Summary
+	}
+	found, _ := c.Algorithm(asked.Operation, ran)
+	return found.Summary
 }
 
 // routeOf gives a group's tree, or a message's path on the first rail that has one.

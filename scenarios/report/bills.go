@@ -18,6 +18,7 @@ type (
 func Bills(answer scenarios.Answer[bill]) Report {
 	bills := answer.Results
 	return Report{
+		Answer: func() string { return billAnswer(bills) }, Basis: Counting,
 		Blocks: func() (blocks []Block) {
 			for i := range bills {
 				b := &bills[i]

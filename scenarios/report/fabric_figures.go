@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
@@ -12,7 +13,10 @@ import (
 
 func fabricFigures(source Source, results []description) (figures []chart.Figure, err error) {
 	const most = 4
-	for _, d := range results[:min(len(results), most)] {
+	if figures, err = fabricCurves(source.Plot, results); err != nil {
+		return nil, err
+	}
+	for i, d := range results[:min(len(results), most)] {
 		site, err := study.SiteAt(source.Document, source.Options, d.Sweep, d.Number)
 		if err != nil {
 			return nil, err
@@ -23,12 +27,36 @@ func fabricFigures(source Source, results []description) (figures []chart.Figure
 				return nil, err
 			}
 		}
-		figures = append(figures, chart.Figure{
-			Name: "fabric", Title: titled("The fabric by level", phrase(sweepWithout(d.Sweep), onlyIf(len(results) > 1, "trial "+whole(d.Number)))), Picture: tree,
-			Caption: sentences(foldingRemark(tree.Layout), onlyIf(len(results) > most, fmt.Sprintf("Only the first %d of %d fabrics are drawn.", most, len(results)))),
-		})
+		findings := worstFirst(&d)
+		for _, f := range findings {
+			tree.Flags = append(tree.Flags, f.Ends)
+		}
+		figure := chart.Figure{Name: "fabric", Title: titled("The fabric by level", fabricName(results, &d)), Picture: tree, Caption: sentences(
+			foldingRemark(tree.Layout), onlyIf(len(results) > most, fmt.Sprintf("Only the first %d of %d fabrics are drawn.", most, len(results))),
+			onlyIf(site.Links() > maxListedLinks, fmt.Sprintf("A fabric of over %d links cannot be searched here.", maxListedLinks)))}
+		if i == 0 {
+			figure.Directory = directoryOf(site, tree, figure, findings)
+		}
+		figures = append(figures, figure)
 	}
 	return figures, nil
+}
+
+// fabricCurves draws the bisection, or the chosen fields, against a sweep.
+func fabricCurves(plot Plot, results []description) ([]chart.Figure, error) {
+	records := func() Table {
+		bare := slices.Clone(results)
+		for i := range bare {
+			bare[i].Nodes, bare[i].Pings, bare[i].Traces = nil, nil, nil
+		}
+		return fabricRecords(bare)
+	}
+	p := newPlotter(results, records, func(d *description) []facet { return withSwept(d.Sweep) }, func(d *description) trialFacts {
+		return trialFacts{caseKey: d.Sweep.String(), finished: true}
+	})
+	bisection := describeField("bisection_bits_per_s")
+	bisection.of = func(i int) (float64, bool) { return float64(results[i].Bisection), true }
+	return p.figures(plot, bisection)
 }
 
 func routeLoads(site *scenarios.Site) (*chart.Loads, error) {

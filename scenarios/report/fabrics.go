@@ -23,6 +23,9 @@ func Fabrics(answer scenarios.Answer[description]) Report {
 	return Report{
 		Figures: func(source Source) ([]chart.Figure, error) { return fabricFigures(source, results) },
 		Blocks:  func() []Block { return fabricBlocks(answer.Results) },
+		Answer:  func() string { return fabricAnswer(results) },
+		Basis:   Cabling,
+		Summary: func() []Block { return fabricPageBlocks(results) },
 		Records: func() Table { return fabricRecords(answer.Results) },
 		Encode: func(e *json.Encoder) error {
 			// The first fabric stands at the top level, and results is left to sweeps and trials.

@@ -16,6 +16,7 @@ type Source struct {
 	// Document is nil if the results cannot be run again.
 	Document *scenarios.Document
 	Options  scenarios.Options
+	Plot     Plot
 }
 
 // Limits that keep the figures of a large study readable.
@@ -89,7 +90,7 @@ func sweepWithout(swept scenarios.Swept, keys ...string) string {
 	var settings []string
 	for _, s := range swept {
 		if !slices.Contains(keys, s.Key) {
-			settings = append(settings, s.Key[strings.LastIndex(s.Key, ".")+1:]+"="+s.Text())
+			settings = append(settings, sweptLabel(swept, s.Key)+" "+s.Text())
 		}
 	}
 	return phrase(settings...)

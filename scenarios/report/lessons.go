@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fabricsim/fabricsim/algos/explain"
 	"github.com/fabricsim/fabricsim/scenarios"
@@ -18,52 +17,81 @@ type explained = scenarios.Explained
 
 // Lessons presents algorithms round by round.
 func Lessons(answer scenarios.Answer[explained]) Report {
-	results := answer.Results
-	return Report{
-		Blocks:  func() []Block { return lessonBlocks(results, true) },
-		Records: func() Table { return lessonRecords(results) },
+	c := newCourse(answer.Results)
+	r := Report{
+		Basis:   Simulation,
+		Blocks:  func() []Block { return c.blocks(true) },
+		Records: func() Table { return lessonRecords(c.lessons) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
-		Figures: always(lessonFigures, results),
-		Summary: func() []Block { return lessonBlocks(results, false) },
-		Lessons: results,
+		Figures: always(course.figures, c),
+		Summary: func() []Block { return c.blocks(false) },
+	}
+	if len(c.lessons) > 0 {
+		r.Answer, r.Show = c.answer, c.show
+	}
+	return r
+}
+
+func lessonSize(e *explained) string {
+	return counted(e.Ranks, "rank") + onlyIf(e.Size > 0, ", n = "+e.Size.String())
+}
+
+// lessonRemarks describe the algorithm that ran.
+func lessonRemarks(e *explained) []string {
+	return []string{
+		onlyIf(e.Ran != "", fmt.Sprintf("%s runs as %s: %s.", e.Algorithm, e.Ran, e.Why)), onlyIf(e.Summary != "", e.Summary+"."),
+		onlyIf(e.Unsegmented, "Here each multicast carries the whole message; job.segment cuts it up."),
 	}
 }
 
-// lessonName says which algorithm a lesson is about.
-func lessonName(e *explained) string {
-	return phrase(e.Operation+" "+e.Algorithm+onlyIf(e.Ran != "", " -> "+e.Ran), sweepWithout(e.Sweep))
+func lessonSummary(e *explained) string {
+	return sentences(lessonSize(e)+".", sentences(lessonRemarks(e)...))
 }
 
-func lessonBlocks(results []explained, withRounds bool) (blocks []Block) {
-	for i := range results {
-		e := &results[i]
+func placeOfFault(e *explained) string {
+	return given(e.Where, func(p lesson.Place) string { return " at " + p.String() })
+}
+
+func (c course) blocks(withRounds bool) (blocks []Block) {
+	for i := range c.lessons {
+		e := &c.lessons[i]
 		if withRounds {
 			blocks = append(blocks, Block{
-				Title:   fmt.Sprintf("%s on %d ranks%s", lessonName(e), e.Ranks, onlyIf(e.Size > 0, ", n = "+e.Size.String())),
-				Remarks: []string{e.Summary + ".", "In a round, a rank sends at most once and receives at most once.", holdingsKey(e.Lesson), "* marks what has just changed."},
+				Title:   c.name(i) + " on " + lessonSize(e),
+				Remarks: append(lessonRemarks(e), "In a round, a rank sends at most once and receives at most once.", holdingsKey(e.Lesson), "* marks what has just changed."),
 			})
 			blocks = append(blocks, roundBlocks(e)...)
 		}
-		blocks = append(blocks, costBlock(e))
-	}
-	if len(results) < 2 {
-		return blocks
-	}
-	timed := func(pick func(*lesson.Timing) scenarios.Seconds) func(*explained) string {
-		return func(e *explained) string {
-			if e.Timing == nil {
-				return "wrong"
-			}
-			return pick(e.Timing).String()
+		if withRounds || e.Timing != nil {
+			blocks = append(blocks, costBlocks(e, c.name(i))...)
 		}
 	}
-	return append(blocks, Block{Title: "Side by side", Table: tabulate(results, []column[explained]{
-		{"algorithm", lessonName},
-		{"rounds", func(e *explained) string { return whole(len(e.Rounds)) }},
-		{"cost", func(e *explained) string { return e.Cost.Formula(e.Size) }},
-		{"textbook", timed(func(t *lesson.Timing) scenarios.Seconds { return t.Textbook })},
-		{"simulated", timed(func(t *lesson.Timing) scenarios.Seconds { return t.Simulated })},
-	}...)})
+	if len(c.lessons) < 2 {
+		return blocks
+	}
+	both := Block{Title: "Side by side", Table: Table{Header: []string{"algorithm", "rounds", "cost", "textbook", "simulated"}}}
+	for i, e := range c.lessons {
+		row := []string{c.name(i), whole(len(e.Rounds)), e.Cost.Formula(e.Size), "wrong", "wrong"}
+		if e.Timing != nil {
+			row[3], row[4] = e.Textbook.String(), e.Simulated.String()
+		}
+		both.Rows = append(both.Rows, row)
+	}
+	for _, rivals := range c.contests() {
+		best := &c.lessons[c.byTime(rivals)[0]]
+		for _, i := range rivals {
+			if e := &c.lessons[i]; len(rivals) > 1 && e.Timing != nil && isTie(e.Simulated, best.Simulated) {
+				both.Winners = append(both.Winners, i)
+			}
+		}
+		if withRounds && len(rivals) > 1 {
+			both.Remarks = append(both.Remarks, c.verdict(rivals))
+		}
+	}
+	if withRounds {
+		return append(blocks, both)
+	}
+	return append([]Block{both}, blocks...)
 }
 
 // holdingsKey says how to read the holdings of a lesson.
@@ -75,7 +103,10 @@ func holdingsKey(l *explain.Lesson) string {
 	case explain.Parts:
 		return "Holdings have a # for each block of the root's data that has arrived."
 	case explain.Contributions:
-		return "Holdings have a # for each rank whose data has arrived."
+		isPassedOn := slices.ContainsFunc(l.Rounds, func(r explain.Round) bool {
+			return slices.ContainsFunc(r.Changes, func(h explain.Holding) bool { return h.Passing > 0 })
+		})
+		return "Holdings have a # for each rank whose data has arrived" + onlyIf(isPassedOn, "; +2 is two of its blocks on their way to others") + "."
 	default:
 		return "Holdings have a # for each rank that word has come from, directly or not."
 	}
@@ -138,43 +169,53 @@ func destination(t explain.Transfer) string {
 	return to + " (multicast)"
 }
 
-func costBlock(e *explained) Block {
-	block := Block{Title: fmt.Sprintf("Cost of %s: %s", lessonName(e), e.Cost.Formula(e.Size))}
+func costBlocks(e *explained, name string) []Block {
+	block := Block{Title: fmt.Sprintf("Cost of %s: %s", name, e.Cost.Formula(e.Size))}
 	if e.Timing == nil {
-		block.Remarks = []string{"The schedule is wrong: " + e.Fault}
-		return block
+		block.Remarks = []string{"The schedule is wrong: " + e.Fault, onlyIf(e.Where != nil, "That is"+placeOfFault(e)+".")}
+		return []Block{block}
 	}
 	block.Table = tabulate(append(slices.Clone(e.Terms), lesson.Term{Cause: "total", Textbook: e.Textbook, Simulated: e.Simulated}), []column[lesson.Term]{
 		{"spent on", func(t *lesson.Term) string { return t.Cause }},
 		{"textbook", func(t *lesson.Term) string { return t.Textbook.String() }},
 		{"simulated", func(t *lesson.Term) string { return t.Simulated.String() }},
-		{"why they differ", func(t *lesson.Term) string { return t.Why }},
-	}...).withoutEmptyColumns()
+	}...)
 	perByte := func(s scenarios.Seconds) string { return fmt.Sprintf("%.4gns a byte", 1e9*float64(s)) }
-	block.Remarks = []string{fmt.Sprintf("alpha is %v, an empty message from the first rank to the last; beta is %s on a link%s",
-		e.Alpha, perByte(e.Beta), onlyIf(e.Cost.Gamma > 0, "; gamma is "+perByte(e.Gamma)+" to combine"))}
-	return block
+	block.Remarks = []string{fmt.Sprintf("%salpha is %v, an empty message from the first rank to the last; beta is %s on a link%s",
+		onlyIf(e.Size > 0, "n is "+e.Size.String()+"; "), e.Alpha, perByte(e.Beta), onlyIf(e.Cost.Gamma > 0, "; gamma is "+perByte(e.Gamma)+" to combine"))}
+	if len(e.Causes) == 0 {
+		return []Block{block}
+	}
+	return []Block{block, {Table: tabulate(e.Causes, []column[lesson.Cause]{
+		{"adds", func(c *lesson.Cause) string { return c.Signed() }},
+		{"why they differ", func(c *lesson.Cause) string { return c.What }},
+	}...)}}
 }
 
-func lessonFigures(results []explained) []chart.Figure {
-	bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}}
-	for _, e := range results {
-		if e.Timing == nil {
-			continue
+// figures has a chart for each contest, since sizes far apart would hide each other.
+func (c course) figures() (figures []chart.Figure) {
+	contests := c.contests()
+	for _, rivals := range contests[:min(len(contests), maxPanels)] {
+		bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}, Parts: []string{lesson.Latency, lesson.Bytes, lesson.Hosts}}
+		for _, i := range rivals {
+			e := &c.lessons[i]
+			if e.Timing == nil {
+				continue
+			}
+			textbook := chart.Bar{Label: c.rival(i) + ", textbook", Note: e.Textbook.String()}
+			simulated := chart.Bar{Label: c.rival(i) + ", simulated", Note: e.Simulated.String()}
+			for _, t := range e.Terms {
+				textbook.Parts = append(textbook.Parts, float64(t.Textbook))
+				simulated.Parts = append(simulated.Parts, float64(t.Simulated))
+			}
+			bars.Bars = append(bars.Bars, textbook, simulated)
 		}
-		name := strings.TrimPrefix(lessonName(&e), e.Operation+" ")
-		textbook := chart.Bar{Label: name + ", textbook", Note: e.Textbook.String()}
-		simulated := chart.Bar{Label: name + ", simulated", Note: e.Simulated.String()}
-		bars.Parts = nil
-		for _, t := range e.Terms {
-			bars.Parts, textbook.Parts, simulated.Parts = append(bars.Parts, t.Cause), append(textbook.Parts, float64(t.Textbook)), append(simulated.Parts, float64(t.Simulated))
+		if first := rivals[0]; bars.Bars != nil {
+			about := phrase(c.lessons[first].Operation, lessonSize(&c.lessons[first]), sweepWithout(c.lessons[first].Sweep, "job.operation", "job.algorithm", "multicast.planner", "job.size", "job.ranks"))
+			figures = append(figures, barFigure("cost", titled("The textbook's time beside the simulated one", about), "", bars))
 		}
-		bars.Bars = append(bars.Bars, textbook, simulated)
 	}
-	if bars.Bars == nil {
-		return nil
-	}
-	return []chart.Figure{barFigure("cost", "The textbook's time beside the simulated one", "", bars)}
+	return figures
 }
 
 // lessonRecords has a row for each transfer.

@@ -1,13 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	hardware "github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/multicast"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 	"github.com/fabricsim/fabricsim/topology"
@@ -18,12 +18,9 @@ const maxPlans, maxSteps = 3, 8
 
 func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 	summaries := slices.DeleteFunc(scenarios.SummarisePlans(results), func(s planSummary) bool { return s.Failed == s.Trials })
-	if len(summaries) == 0 {
-		return nil, nil
-	}
-	var figures []chart.Figure
-	if len(results) > 1 {
-		figures = planCharts(scenarios.SummarisePlans(results))
+	figures, err := planCharts(source.Plot, results)
+	if err != nil || len(summaries) == 0 {
+		return figures, err
 	}
 	last := summaries[len(summaries)-1]
 	// The rivals of the last case, in its worst trial.
@@ -52,81 +49,69 @@ func planFigures(source Source, results []planned) ([]chart.Figure, error) {
 	return figures, nil
 }
 
-// planMeasure is something that planners compete in.
-type planMeasure struct {
-	// file names its chart.
-	file, name string
-	unit       chart.Unit
-	// of gives false for a case that has none.
-	of func(s *planSummary) (float64, bool)
-}
-
-// costOf is the mean steps, or the most groups on a link, of a case whose every plan is complete.
-func costOf(s *planSummary) (mean float64, exists bool) {
-	if s.First.TableCost != nil {
-		return s.MeanCost[0], s.Complete == s.Trials
+// planMeasures are the coverage, if any plan misses a member, and what planners compete in.
+func planMeasures(results []planned) (measures []measure) {
+	if slices.ContainsFunc(results, func(r planned) bool { return r.Coverage < 1 }) {
+		measures = append(measures, measure{
+			file: "coverage", Axis: chart.Axis{Label: "coverage", Unit: chart.Share}, ofAllTrials: true,
+			of: func(i int) (float64, bool) { return results[i].Coverage, true },
+		})
 	}
-	for steps, trials := range s.Steps {
-		mean += float64(steps*trials) / float64(s.Trials)
-	}
-	return mean, s.Complete == s.Trials
-}
-
-// planCharts draws the cost and, before it, the coverage if any plan misses a member.
-func planCharts(summaries []planSummary) []chart.Figure {
-	cost := planMeasure{file: "steps", name: "steps", unit: chart.Number, of: costOf}
+	cost := measure{file: "steps", Axis: chart.Axis{Label: "steps"}, of: func(i int) (float64, bool) {
+		if results[i].TableCost != nil {
+			return float64(results[i].MaxLinkGroups), true
+		}
+		return float64(results[i].Steps), true
+	}}
 	switch {
-	case varies(summaries, func(s *planSummary) bool { return s.First.Rule == hardware.Table }):
-		cost.name = "steps, or most groups on a link"
-	case summaries[0].First.Rule == hardware.Table:
-		cost.name = "most groups on a link"
+	case varies(results, func(r *planned) bool { return r.Rule == hardware.Table }):
+		cost.Label = "steps, or most groups on a link"
+	case results[0].Rule == hardware.Table:
+		cost.Label = "most groups on a link"
 	}
-	caption := onlyIf(summaries[0].Trials > 1, fmt.Sprintf("Each value is the mean of %d trials.", summaries[0].Trials))
-	if !slices.ContainsFunc(summaries, func(s planSummary) bool { return s.Complete < s.Trials }) {
-		return cost.draw(summaries, caption)
+	measures = append(measures, cost)
+	if slices.ContainsFunc(results, func(r planned) bool { return r.Timing != nil }) {
+		measures = append(measures, measure{file: "time", caption: "Times are the planners' own estimates.", Axis: timeAxis(), decides: true, of: func(i int) (float64, bool) {
+			return float64(cmp.Or(results[i].Timing, new(multicast.Timing)).Time), results[i].Timing != nil
+		}})
 	}
-	coverage := planMeasure{file: "coverage", name: "coverage", unit: chart.Share, of: func(s *planSummary) (float64, bool) { return s.Coverage.Value, true }}
-	return append(coverage.draw(summaries, caption), cost.draw(summaries, sentences(caption, "Cases in which a plan misses members are not drawn."))...)
+	for i := range measures {
+		measures[i].title = "Multicast " + measures[i].Label
+	}
+	return measures
 }
 
-// draw sets the measure against a swept failure rate, or else against the last axis of the sweep.
-func (m planMeasure) draw(summaries []planSummary, caption string) []chart.Figure {
-	swept := summaries[0].Sweep
-	measure := chart.Axis{Label: m.name, Unit: m.unit}
-	axis := slices.IndexFunc(swept, func(s spec.Setting) bool { return strings.HasPrefix(s.Key, "failures") })
-	if axis < 0 {
-		axis = len(swept) - 1
+// planCharts draws curves against a number that varies, or else a bar for each case.
+func planCharts(plot Plot, results []planned) ([]chart.Figure, error) {
+	if len(results) == 0 || len(results) == 1 && !plot.isChosen() {
+		return nil, nil
 	}
-	sized := len(swept) == 0 || summaries[len(summaries)-1].Case >= plannersIn(summaries)
-	traits := func(s *planSummary, without ...string) []string {
-		return []string{s.Planner, sweepWithout(s.Sweep, append(without, "multicast.planner")...), onlyIf(sized, whole(s.First.Members)+" members")}
+	served := slices.DeleteFunc(slices.Clone(results), func(r planned) bool { return r.Status != scenarios.OK })
+	members := ranksRole(served, func(r *planned) (scenarios.Swept, int, int) { return r.Sweep, r.Number, r.Members })
+	facets := func(r *planned) []facet {
+		return withSwept(r.Sweep, namedFacet("multicast.planner", r.Planner, rivalry), ranksFacet(r.Members, "members", members), sizeFacet(r.Size))
 	}
-	if axis < 0 {
-		shared, labels := tellApart(summaries, func(s *planSummary) []string { return traits(s) })
-		bars := chart.Bars{X: measure}
-		for i := range summaries {
-			bar := chart.Bar{Label: labels[i], Note: "incomplete"}
-			if value, exists := m.of(&summaries[i]); exists {
-				bar.Note = m.unit.Format(value)
-				bar.Parts = []float64{value}
-			}
-			bars.Bars = append(bars.Bars, bar)
+	records := func() Table {
+		bare := slices.Clone(results)
+		for i := range bare {
+			bare[i].Plan, bare[i].Trees = nil, nil
 		}
-		return []chart.Figure{barFigure(m.file, titled("Planners compared", shared), caption, bars)}
+		return planRecords(bare)
 	}
-	x, ps := chart.Axis{Label: swept[axis].Key}, panels{}
-	shared, labels := tellApart(summaries, func(s *planSummary) []string { return traits(s, x.Label) })
-	for i, s := range summaries {
-		if !slices.Contains(x.Names, s.Sweep[axis].Text()) {
-			x.Names = append(x.Names, s.Sweep[axis].Text())
-		}
-		if value, exists := m.of(&s); exists {
-			ps.add(shared, labels[i], chart.Point{X: float64(slices.Index(x.Names, s.Sweep[axis].Text())), Y: value})
-		}
-	}
-	return ps.figures(m.file, "Multicast "+m.name, caption, func(series []chart.Series) chart.Curves {
-		return chart.Curves{X: x, Y: measure, Series: series}
+	p := newPlotter(results, records, facets, func(r *planned) trialFacts {
+		return trialFacts{caseKey: fmt.Sprint(r.Sweep, r.Case), finished: r.Coverage == 1}
 	})
+	p.leastFinishing = 1
+	p.unfinished = "Cases in which a plan misses members are not drawn."
+	measures := planMeasures(results)
+	figures, err := p.figures(plot, measures...)
+	if figures != nil || err != nil || plot.isChosen() {
+		return figures, err
+	}
+	for _, m := range measures {
+		figures = append(figures, p.bars(m, "incomplete"))
+	}
+	return figures, nil
 }
 
 func plannersIn(summaries []planSummary) int {

@@ -21,6 +21,7 @@ type (
 // Plans presents multicast plans.
 func Plans(answer scenarios.Answer[planned]) Report {
 	return Report{
+		Answer: func() string { return planAnswer(answer.Results) }, Basis: Planning,
 		Figures: func(source Source) ([]chart.Figure, error) { return planFigures(source, answer.Results) },
 		Blocks:  func() []Block { return planBlocks(answer.Results) },
 		Records: func() Table { return planRecords(answer.Results) },

@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 )
 
@@ -44,9 +43,12 @@ type Report struct {
 	Records func() Table
 	Encode  func(*json.Encoder) error
 
-	// The rest are optional. A page has the Figures, a player of the Lessons, and the Summary or else the Blocks.
+	// The rest are optional. A page opens with the Answer, in a few sentences, and with the assumptions that its
+	// Basis calls for. It has a player of the Show, the Figures, and the Summary or else the Blocks.
+	Answer  func() string
+	Basis   Basis
+	Show    func() *Show
 	Figures func(Source) ([]chart.Figure, error)
-	Lessons []scenarios.Explained
 	Summary func() []Block
 	// Trace writes a trace, and says what it leaves out.
 	Trace func(Source, io.Writer) (remark string, err error)

@@ -1,17 +1,18 @@
 package report
 
 import (
-	"cmp"
-	"math"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 )
 
 // runTraits tell cases apart, in the order: operation, ranks, size, algorithm, sweep.
 func runTraits(r *result) []string {
 	return []string{
-		r.Operation, whole(r.Ranks) + " ranks", onlyIf(r.Size > 0, r.Size.String()), r.Algorithm + onlyIf(r.Planner != "", " ("+r.Planner+")"),
+		r.Operation, whole(r.Ranks) + " ranks", onlyIf(r.Size > 0, r.Size.String()), rivalName(r.Algorithm, r.Planner),
 		sweepWithout(r.Sweep, "job.operation", "job.ranks", "job.size", "job.algorithm"),
 	}
 }
@@ -36,79 +37,55 @@ func finishingNote(share float64) string {
 	return "finishes " + percent(share) + " of its trials"
 }
 
-// runCurves draws time and bandwidth against what varies.
-func runCurves(summaries []summary) []chart.Figure {
-	best := mostFinishing(summaries)
-	all := len(summaries)
-	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return !finishesAsOften(&s, best) })
-	against, exists := abscissaOf(summaries)
-	if !exists {
-		return nil
-	}
-	rivals := varies(summaries, func(s *summary) string { return s.Typical.Algorithm + s.Typical.Planner })
-	var times, rates panels
-	for _, s := range summaries {
-		r, traits := s.Typical, runTraits(s.Typical)
-		x, others := against.place(r)
-		title, name := phrase(traits[0], others), traits[3]
-		if !rivals {
-			title, name = phrase(traits[0], traits[3]), others
-		}
-		if x > 0 || !against.Log {
-			times.add(title, name, chart.Point{X: x, Y: s.Time.Value, Spread: s.Time.High - s.Time.Value})
-		}
-		if r.BusBandwidth > 0 {
-			rates.add(title, name, chart.Point{X: x, Y: r.BusBandwidth})
-		}
-	}
-	x := against.Axis
-	caption := sentences(onlyIf(rivals, "Any dashed line marks a crossover, where another algorithm becomes the fastest; its place is interpolated between the points."),
-		onlyIf(summaries[0].Trials > 1, "Points are means over the trials, with 95% intervals."),
-		onlyIf(len(summaries) < all, "Cases that finish less often than others are not drawn."))
-	return append(times.figures("time", "Time", caption, func(series []chart.Series) chart.Curves {
-		curves := chart.Curves{X: x, Y: timeAxis(), Series: series}
-		if rivals {
-			curves.Marks = crossovers(series, x.Unit)
-		}
-		return curves
-	}), rates.figures("bandwidth", "Bus bandwidth", "Bus bandwidth is as nccl-tests defines it.", func(series []chart.Series) chart.Curves {
-		return chart.Curves{X: x, Y: chart.Axis{Label: "bus bandwidth", Unit: chart.BytesPerSecond}, Series: series}
-	})...)
+// fallBackOf says what ran in place of a result's algorithm. A library's own choice is no fall-back.
+func fallBackOf(r *result) string {
+	isChoice := strings.HasSuffix(r.Why, " picks "+r.Ran)
+	return onlyIf(r.Ran != "" && !isChoice, r.Algorithm+" ran as "+r.Ran)
 }
 
-// crossovers finds where the lowest curve changes, taking time to be linear between two points.
-func crossovers(series []chart.Series, unit chart.Unit) (marks []chart.Mark) {
-	var xs []float64
-	heights := make([]map[float64]float64, len(series))
-	for i, s := range series {
-		heights[i] = map[float64]float64{}
-		for _, p := range s.Points {
-			xs = append(xs, p.X)
-			heights[i][p.X] = p.Y
+func rivalName(algorithm, planner string) string {
+	return algorithm + onlyIf(planner != "", " ("+planner+")")
+}
+
+// runCurves draws time and bandwidth, or the chosen fields, against what varies.
+func runCurves(plot Plot, results []result) ([]chart.Figure, error) {
+	ranks := ranksRole(results, func(r *result) (scenarios.Swept, int, int) { return r.Sweep, r.Number, r.Ranks })
+	facets := func(r *result) []facet {
+		own := withSwept(r.Sweep, namedFacet("job.operation", r.Operation, subject), namedFacet("job.algorithm", rivalName(r.Algorithm, r.Planner), rivalry),
+			ranksFacet(r.Ranks, "ranks", ranks), sizeFacet(r.Size))
+		return slices.DeleteFunc(own, func(f facet) bool { return f.key == "multicast.planner" })
+	}
+	p := newPlotter(results, func() Table { return runRecords(withoutDetails(results)) }, facets, func(r *result) trialFacts {
+		return trialFacts{caseKey: fmt.Sprint(r.Sweep, r.Case), finished: r.Status == scenarios.OK, fellBack: fallBackOf(r)}
+	})
+	usual := []measure{
+		{file: "time", title: "Time", Axis: timeAxis(), decides: true, of: func(i int) (float64, bool) { return float64(results[i].Time), true }},
+		{
+			file: "bandwidth", title: "Bus bandwidth", caption: "Bus bandwidth is as nccl-tests defines it.", Axis: chart.Axis{Label: "bus bandwidth", Unit: chart.BytesPerSecond},
+			of: func(i int) (float64, bool) { return results[i].BusBandwidth, results[i].BusBandwidth > 0 },
+		},
+	}
+	if slices.Contains(plot.Fields, "finishing") || slices.ContainsFunc(results, func(r result) bool { return r.Status != scenarios.OK }) {
+		usual = append(usual, measure{
+			file: "finishing", title: "Trials that finish", Axis: chart.Axis{Label: "share of the trials", Unit: chart.Share}, ofAllTrials: true,
+			of: func(i int) (float64, bool) { return oneIf(results[i].Status == scenarios.OK), true },
+		})
+	}
+	return p.figures(plot, usual...)
+}
+
+// withoutDetails drops what would give a result several records.
+func withoutDetails(results []result) []result {
+	results = slices.Clone(results)
+	for i := range results {
+		r := &results[i]
+		r.Traffic = nil
+		if r.Packets != nil {
+			r.Packets = new(*r.Packets)
+			r.Packets.AllLinks = false
 		}
 	}
-	slices.Sort(xs)
-	xs = slices.Compact(xs)
-	height := func(i int, x float64) float64 { return cmp.Or(heights[i][x], math.Inf(1)) }
-	leader := 0
-	for at, x := range xs {
-		before := leader
-		for i := range series {
-			if height(i, x) < height(leader, x) {
-				leader = i
-			}
-		}
-		if at == 0 || leader == before {
-			continue
-		}
-		behind := height(leader, xs[at-1]) - height(before, xs[at-1])
-		ahead := height(before, x) - height(leader, x)
-		if behind > 0 && !math.IsInf(behind+ahead, 0) { // After a tie, or a gap in a curve, nothing has crossed.
-			crossing := xs[at-1] + (x-xs[at-1])*behind/(behind+ahead)
-			marks = append(marks, chart.Mark{X: crossing, Label: series[leader].Name + " from " + unit.Format(crossing)})
-		}
-	}
-	return marks
+	return results
 }
 
 // causeBars splits the time of each case at the size of one of them.
@@ -119,7 +96,7 @@ func causeBars(summaries []summary, like *result) chart.Figure {
 	best := mostFinishing(summaries)
 	for i, s := range summaries {
 		r, p := s.Typical, s.Typical.Parts
-		bar := chart.Bar{Label: labels[i], Note: finishingNote(s.Finishing.Value)}
+		bar := chart.Bar{Label: labels[i] + onlyIf(fallBackOf(r) != "", " -> "+r.Ran), Note: finishingNote(s.Finishing.Value)}
 		if finishesAsOften(&s, best) {
 			bar.Note = r.Time.String()
 			bar.Parts = []float64{float64(p.Latency), float64(p.Transfer), float64(p.Contention), float64(p.Failures), float64(p.Host), float64(p.Compute), float64(p.Bubble)}

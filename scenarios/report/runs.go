@@ -23,6 +23,7 @@ type (
 func Runs(answer scenarios.Answer[result]) Report {
 	closer := &closeUp{results: answer.Results}
 	return Report{
+		Answer: func() string { return runAnswer(answer.Results) }, Basis: Simulation,
 		Figures: closer.figures, Trace: closer.trace,
 		Blocks:  func() []Block { return runBlocks(answer.Results) },
 		Records: func() Table { return runRecords(answer.Results) },
@@ -142,12 +143,16 @@ func runComparison(summaries []summary) Block {
 			return onlyIf(s.Trials > 1 && s.Finished < s.Trials, fmt.Sprintf("%d of %d, %s", s.Finished, s.Trials, interval(s.Finishing)))
 		}},
 	}, failureColumns(), deliveryColumns(summaries), fieldColumns(), linkBytesColumn(summaries), packetColumns())
-	return Block{Table: tabulate(summaries, columns...).withoutEmptyColumns(), Remarks: runRemarks(summaries)}
+	return Block{Table: tabulate(summaries, columns...).withoutEmptyColumns(), Remarks: runRemarks(summaries), Winners: winners(summaries)}
 }
 
 func isRouting(s spec.Setting) bool { return s.Key == "fabric.routing" }
 
 func routingOf(s *summary) string { return s.Typical.Routing }
+
+func winners(summaries []summary) []int {
+	return rowsWhere(summaries, func(s *summary) bool { return s.Winner })
+}
 
 // linkBytesColumn is for tables that set an offload beside software.
 func linkBytesColumn(summaries []summary) []column[summary] {

@@ -49,10 +49,7 @@ func creditLoop(l *survey.Loads) string {
 func detailBlocks(d *description) (blocks []Block) {
 	const shown = 20
 	findings := Block{Table: Table{Header: []string{"finding", "part", "has", "usual"}}}
-	for _, kind := range []struct {
-		name string
-		list []survey.Finding
-	}{{"slow link", d.Slow}, {"narrow link", d.Narrow}, {"missing link", d.Missing}, {"uneven uplinks", d.Uneven}} {
+	for _, kind := range findingKinds(&d.Findings) {
 		for _, f := range kind.list[:min(len(kind.list), shown)] {
 			findings.Rows = append(findings.Rows, []string{kind.name, f.Part, f.Has, f.Usual})
 		}

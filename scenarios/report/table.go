@@ -22,9 +22,13 @@ type Table struct {
 
 // Block is a table with lines of text around it. Any part may be empty.
 type Block struct {
-	Title string
+	// ID lets a page's script find it.
+	ID, Title string
 	Table
 	Remarks []string
+	// Winners are the rows that a page marks. Whole has it show all rows, however many. Leads puts it above the figures.
+	Winners      []int
+	Whole, Leads bool
 }
 
 // column is a heading, and how to fill its cell for a row.
@@ -46,6 +50,15 @@ func tabulate[R any](rows []R, columns ...column[R]) Table {
 		table.Rows = append(table.Rows, cells)
 	}
 	return table
+}
+
+func rowsWhere[R any](rows []R, holds func(*R) bool) (numbers []int) {
+	for i := range rows {
+		if holds(&rows[i]) {
+			numbers = append(numbers, i)
+		}
+	}
+	return numbers
 }
 
 // sweepColumns has one column for each swept key.

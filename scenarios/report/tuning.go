@@ -21,6 +21,7 @@ func Tuning(answer scenarios.Answer[tuned]) Report {
 		{"algorithm", func(t *tuned) string { return t.Algorithm }},
 	}
 	return Report{
+		Answer: func() string { return tuningAnswer(answer.Results) }, Basis: Simulation,
 		Figures: always(tuningFigures, answer.Results),
 		Blocks: func() []Block {
 			return []Block{{Remarks: strings.Split(rules, "\n")}, {Table: tabulate(answer.Results, slices.Concat(

@@ -23,6 +23,7 @@ func Verdicts(answer scenarios.Answer[verdict]) Report {
 		}...)...)
 	}
 	return Report{
+		Answer: func() string { return verdictAnswer(answer.Results) }, Basis: Logic,
 		Blocks:  func() []Block { return []Block{{Table: table(sweepColumns(answer.Results, swept))}} },
 		Records: func() Table { return table(sweepRecords(answer.Results, swept)) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },

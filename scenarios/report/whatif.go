@@ -7,7 +7,11 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios/whatif"
 )
 
@@ -25,7 +29,8 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 	outcome := func(c *compared) *whatif.Outcome { return &c.Outcome }
 	hardware := func(c *compared) *whatif.Hardware { return &c.Hardware }
 	routing := column[compared]{"routing", func(c *compared) string { return c.Routing }}
-	return Report{
+	r := Report{
+		Answer: func() string { return comparisonAnswer(rows) }, Basis: Pricing,
 		Blocks: func() []Block {
 			table := tabulate(rows, slices.Concat(name, timeColumns(outcome), []column[compared]{
 				{"change", func(c *compared) string {
@@ -40,7 +45,7 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 				{"verdict", standing},
 				{"bottleneck", func(c *compared) string { return c.Bottleneck }},
 				routing, unlessAllSame(rows, column[compared]{"ranks", func(c *compared) string { return whole(c.Ranks) }}),
-			}, hardwareColumns(hardware, "NICs"), []column[compared]{
+			}, hardwareColumns(hardware, "NICs", money), []column[compared]{
 				{"extra", func(c *compared) string {
 					return given(c.CostChange, func(extra float64) string {
 						return onlyIf(c.Variant != whatif.Baseline, onlyIf(extra >= 0, "+")+money(extra))
@@ -65,8 +70,8 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 		Records: func() Table {
 			return tabulate(rows, slices.Concat(append(sweepRecords(rows, swept), variant), outcomeRecords(outcome), []column[compared]{
 				{"change", func(c *compared) string { return given(c.Change, exact) }}, routing,
-			}, hardwareColumns(hardware, "nics"), []column[compared]{
-				{"cost_change", func(c *compared) string { return given(c.CostChange, money) }},
+			}, hardwareColumns(hardware, "nics", amount), []column[compared]{
+				{"cost_change", func(c *compared) string { return given(c.CostChange, amount) }},
 				{"spread", func(c *compared) string { return given(c.Spread, exact) }},
 				{"within_spread", func(c *compared) string { return strconv.FormatBool(c.WithinSpread) }},
 				{"winner", func(c *compared) string { return strconv.FormatBool(c.Winner) }},
@@ -74,9 +79,20 @@ func Comparison(answer scenarios.Answer[compared]) Report {
 				{"watts", func(c *compared) string { return given(c.Watts, exact) }},
 			})...)
 		},
-		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
-		Figures: always(variantFigures, rows),
+		Encode: func(e *json.Encoder) error { return e.Encode(answer) },
 	}
+	r.Figures = func(source Source) ([]chart.Figure, error) {
+		curves, err := variantCurves(source.Plot, rows, r.Records)
+		return append(curves, variantFigures(rows)...), err
+	}
+	// A page has said who wins.
+	r.Summary = func() []Block {
+		blocks := r.Blocks()
+		blocks[0].Title = ""
+		blocks[0].Winners = rowsWhere(rows, func(c *compared) bool { return c.Winner })
+		return blocks
+	}
+	return r
 }
 
 func percentTenths(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
@@ -117,7 +133,8 @@ func Designs(search whatif.Search) Report {
 	layout := column[design]{"rail_layout", func(d *design) string { return string(d.RailLayout) }}
 	routing := column[design]{"routing", func(d *design) string { return d.Routing }}
 	levels := column[design]{"levels", func(d *design) string { return whole(d.Levels) }}
-	return Report{
+	r := Report{
+		Answer: func() string { return designAnswer(search) }, Basis: Pricing,
 		Blocks: func() []Block {
 			frontier := slices.DeleteFunc(slices.Clone(search.Results), func(d design) bool { return !d.Frontier })
 			if len(frontier) == 0 {
@@ -126,20 +143,23 @@ func Designs(search whatif.Search) Report {
 			table := tabulate(frontier, slices.Concat([]column[design]{
 				radix, {"taper", tapers}, rails, unlessAllSame(search.Results, layout),
 				{"rate", func(d *design) string { return d.Rate.String() }}, routing, levels,
-			}, hardwareColumns(hardware, "NICs")[1:], timeColumns(outcome), []column[design]{
+			}, hardwareColumns(hardware, "NICs", money)[1:], timeColumns(outcome), []column[design]{
 				{"target", func(d *design) string { return map[bool]string{true: "met", false: "missed"}[d.Meets] }},
 				{"bottleneck", func(d *design) string { return d.Bottleneck }},
 			})...)
 			return []Block{{Title: cheapest(search)}, {
 				Title: fmt.Sprintf("The frontier of cost and time, out of %d designs", len(search.Results)),
 				Table: table.withoutEmptyColumns(), Remarks: outcomeRemarks(frontier, outcome),
+				Winners: rowsWhere(frontier, func(d *design) bool {
+					return d.Meets && *d.Cost == *search.Cheapest.Cost && d.Time == search.Cheapest.Time
+				}),
 			}}
 		},
 		Records: func() Table {
 			return tabulate(search.Results, slices.Concat([]column[design]{
 				radix, {"oversubscription", func(d *design) string { return exact(d.Oversubscription) }}, rails,
 				{"link_bits_per_s", func(d *design) string { return exact(d.Rate) }}, levels,
-			}, hardwareColumns(hardware, "nics"), outcomeRecords(outcome), []column[design]{
+			}, hardwareColumns(hardware, "nics", amount), outcomeRecords(outcome), []column[design]{
 				{"meets_target", func(d *design) string { return strconv.FormatBool(d.Meets) }},
 				{"frontier", func(d *design) string { return strconv.FormatBool(d.Frontier) }},
 				{"tapers", tapers}, layout, routing, {"watts", func(d *design) string { return given(d.Watts, exact) }},
@@ -148,6 +168,8 @@ func Designs(search whatif.Search) Report {
 		Encode:  func(e *json.Encoder) error { return e.Encode(search) },
 		Figures: always(frontierFigures, search),
 	}
+	r.Summary = func() []Block { return r.Blocks()[1:] }
+	return r
 }
 
 func cheapest(s whatif.Search) string {
@@ -168,9 +190,15 @@ func tapers(d *design) string {
 	return strings.Join(ratios, " then ")
 }
 
-func money(amount float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(amount, 'g', 12, 64), 64)
+// amount is money for a record, without the errors of summing.
+func amount(sum float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(sum, 'g', 12, 64), 64)
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// money has separators, and cents unless it is whole.
+func money(sum float64) string {
+	return strings.TrimSuffix(message.NewPrinter(language.English).Sprintf("%.2f", sum), ".00")
 }
 
 func given[F any](value *F, spell func(F) string) string {
@@ -186,13 +214,13 @@ func unlessAllSame[R any](rows []R, c column[R]) column[R] {
 	return column[R]{c.heading, func(row *R) string { return onlyIf(differs, c.cell(row)) }}
 }
 
-func hardwareColumns[R any](of func(*R) *whatif.Hardware, nics string) []column[R] {
+func hardwareColumns[R any](of func(*R) *whatif.Hardware, nics string, spell func(float64) string) []column[R] {
 	return []column[R]{
 		{"hosts", func(r *R) string { return whole(of(r).Hosts) }},
 		{nics, func(r *R) string { return whole(of(r).NICs) }},
 		{"switches", func(r *R) string { return whole(of(r).Switches) }},
 		{"links", func(r *R) string { return whole(of(r).Links) }},
-		{"cost", func(r *R) string { return given(of(r).Cost, money) }},
+		{"cost", func(r *R) string { return given(of(r).Cost, spell) }},
 	}
 }
 

@@ -24,16 +24,46 @@ func variantFigures(rows []compared) (figures []chart.Figure) {
 	return figures
 }
 
+// variantCurves draws the time of all variants, or the chosen fields, against a sweep.
+func variantCurves(plot Plot, rows []compared, records func() Table) ([]chart.Figure, error) {
+	facets := func(c *compared) []facet { return withSwept(c.Sweep, namedFacet("variant", c.Variant, rivalry)) }
+	most := 0.0
+	for _, c := range rows {
+		most = max(most, c.Finishing)
+	}
+	p := newPlotter(rows, records, facets, func(c *compared) trialFacts {
+		return trialFacts{caseKey: fmt.Sprint(c.Sweep, c.Variant), finished: c.Status == scenarios.OK && c.Finishing >= most}
+	})
+	time := measure{
+		file: "time", title: "Time of the workload", Axis: timeAxis(), decides: true,
+		of:     func(i int) (float64, bool) { return float64(rows[i].Time), true },
+		spread: func(i int) float64 { return *cmp.Or(rows[i].Spread, new(0.0)) },
+	}
+	if slices.ContainsFunc(rows, func(c compared) bool { return c.Spread != nil }) {
+		time.caption = spreadRemark
+	}
+	return p.figures(plot, time)
+}
+
+const spreadRemark = "A whisker is the spread of equally good routings and placements."
+
 func variantBars(rows []compared) chart.Figure {
 	bars := chart.Bars{X: chart.Axis{Label: "time of the workload", Unit: chart.Seconds}}
+	const weights = "Each call counts with its weight."
+	caption := weights
 	best := slices.MaxFunc(rows, func(a, b compared) int { return cmp.Compare(a.Finishing, b.Finishing) }).Finishing
 	for _, c := range rows {
-		bar := chart.Bar{Label: c.Variant, Note: finishingNote(c.Finishing)}
+		bar := chart.Bar{Label: c.Variant + onlyIf(c.Winner && len(rows) > 1, " (winner)"), Note: finishingNote(c.Finishing)}
 		changed := c.Variant != whatif.Baseline
 		drawn := c.Status == scenarios.OK && c.Finishing >= best
 		if drawn {
 			bar.Note = phrase(c.Time.String(), given(c.Change, func(change float64) string { return onlyIf(changed, fmt.Sprintf("%+.1f%%", 100*change)) }),
 				given(c.CostChange, func(extra float64) string { return onlyIf(extra != 0, "cost "+onlyIf(extra > 0, "+")+money(extra)) }))
+			if c.Spread != nil {
+				bar.Low = float64(c.Time) * (1 - *c.Spread)
+				bar.High = float64(c.Time) * (1 + *c.Spread)
+				caption = sentences(weights, spreadRemark)
+			}
 			for _, call := range c.Calls {
 				name := phrase(call.Operation, onlyIf(call.Size > 0, call.Size.String()))
 				if !slices.Contains(bars.Parts, name) {
@@ -48,7 +78,7 @@ func variantBars(rows []compared) chart.Figure {
 			bars.Marks = []chart.Mark{{X: float64(c.Time), Label: whatif.Baseline}}
 		}
 	}
-	return barFigure("variants", titled("Variants against the baseline", sweepWithout(rows[0].Sweep)), "Each call counts with its weight.", bars)
+	return barFigure("variants", titled("Variants against the baseline", sweepWithout(rows[0].Sweep)), caption, bars)
 }
 
 func frontierFigures(s whatif.Search) []chart.Figure {

@@ -26,6 +26,10 @@ type Finding struct {
 	Part  string `json:"part"`
 	Has   string `json:"has"`
 	Usual string `json:"usual"`
+	// Lost is the rate that it lacks, each way. It is zero for a part that has more than its peers.
+	Lost units.Rate `json:"-"`
+	// Ends are those of a link, or a switch twice.
+	Ends [2]topology.NodeID `json:"-"`
 }
 
 func examine(site *scenarios.Site) (findings Findings) {
@@ -37,19 +41,39 @@ func examine(site *scenarios.Site) (findings Findings) {
 	oddLinks := func(links []audit.OddLink) (list []Finding) {
 		for _, odd := range links {
 			ends := inv.PortName(odd.Link.Up()) + " - " + inv.PortName(odd.Link.Down())
-			list = append(list, Finding{ends, kindOfCable(odd.Signal, odd.Rate), kindOfCable(odd.UsualSignal, odd.UsualRate)})
+			link := site.Link(odd.Link)
+			list = append(list, Finding{
+				ends, kindOfCable(odd.Signal, odd.Rate), kindOfCable(odd.UsualSignal, odd.UsualRate),
+				max(0, odd.UsualRate-odd.Rate), [2]topology.NodeID{link.Lower, link.Upper},
+			})
 		}
 		return list
 	}
 	findings = Findings{Slow: oddLinks(report.Slow), Narrow: oddLinks(report.Narrow), UnreachablePairs: pairsApart(site.Health)}
 	for _, gap := range report.Missing {
 		ends := site.NodeName(gap.Lower) + " - " + site.NodeName(gap.Upper)
-		findings.Missing = append(findings.Missing, Finding{ends, cables(gap.Cables), cables(gap.Usual)})
+		findings.Missing = append(findings.Missing, Finding{
+			ends, cables(gap.Cables), cables(gap.Usual),
+			units.Rate(gap.Usual-gap.Cables) * fastestDownlink(site.Fabric, gap.Upper), [2]topology.NodeID{gap.Lower, gap.Upper},
+		})
 	}
 	for _, up := range report.Uneven {
-		findings.Uneven = append(findings.Uneven, Finding{site.NodeName(up.Switch), fmt.Sprintf("%v on %s", up.Rate, cables(up.Cables)), up.UsualRate.String()})
+		findings.Uneven = append(findings.Uneven, Finding{
+			site.NodeName(up.Switch), fmt.Sprintf("%v on %s", up.Rate, cables(up.Cables)), up.UsualRate.String(),
+			max(0, up.UsualRate-up.Rate), [2]topology.NodeID{up.Switch, up.Switch},
+		})
 	}
 	return findings
+}
+
+// fastestDownlink stands for the rate of a cable that a switch lacks.
+func fastestDownlink(f *topology.Fabric, s topology.NodeID) (fastest units.Rate) {
+	for _, c := range f.Ports(s) {
+		if f.Level(f.Target(c)) < f.Level(s) {
+			fastest = max(fastest, f.Spec(c.Link()).Rate)
+		}
+	}
+	return fastest
 }
 
 func cables(count int) string {

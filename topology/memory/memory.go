@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -31,7 +32,19 @@ const (
 )
 
 // Available is the tightest of the limits on the process.
-var Available = sync.OnceValue(func() Limit {
+func Available() Limit {
+	if own := restriction.Load(); own != nil && own.Bytes < granted().Bytes {
+		return *own
+	}
+	return granted()
+}
+
+var restriction atomic.Pointer[Limit]
+
+// Restrict adds a limit of the process's own. It is called before any work starts.
+func Restrict(limit Limit) { restriction.Store(&limit) }
+
+var granted = sync.OnceValue(func() Limit {
 	tightest := Limit{Bytes: units.MaxBytes, Source: "any machine"}
 	consider := func(source string, bytes units.Bytes) {
 		if bytes < tightest.Bytes {

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"fmt"
+	"image/color"
 	"math"
 	"strconv"
 
@@ -29,36 +30,38 @@ const (
 )
 
 // Format writes a value with its unit.
-func (u Unit) Format(value float64) string {
+func (u Unit) Format(value float64) string { return u.format(value, 3) }
+
+func (u Unit) format(value float64, digits int) string {
 	switch {
 	case value == 0:
 		return "0"
 	case u == Seconds:
-		return units.Seconds(threeDigits(value)).String()
+		return units.Seconds(rounded(value, digits)).String()
 	case u == Bytes:
-		return withPrefix(value, 1024, "B", "KiB", "MiB", "GiB", "TiB")
+		return withPrefix(value, digits, 1024, "B", "KiB", "MiB", "GiB", "TiB")
 	case u == BytesPerSecond:
-		return withPrefix(value, 1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+		return withPrefix(value, digits, 1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s")
 	case u == BitsPerSecond:
-		return withPrefix(value, 1000, "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s")
+		return withPrefix(value, digits, 1000, "b/s", "kb/s", "Mb/s", "Gb/s", "Tb/s")
 	case u == Share:
-		return withPrefix(100*value, 0, "%")
+		return withPrefix(100*value, digits, 0, "%")
 	case u == Count:
 		return strconv.FormatFloat(math.Round(value), 'f', 0, 64)
 	}
-	return withPrefix(value, 1000, "", "k", "M", "G", "T")
+	return withPrefix(value, digits, 1000, "", "k", "M", "G", "T")
 }
 
-func threeDigits(value float64) float64 {
-	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", value), 64)
-	return rounded
+func rounded(value float64, digits int) float64 {
+	value, _ = strconv.ParseFloat(fmt.Sprintf("%.*g", digits, value), 64)
+	return value
 }
 
-func withPrefix(value, base float64, names ...string) string {
+func withPrefix(value float64, digits int, base float64, names ...string) string {
 	for ; len(names) > 1 && math.Abs(value) >= base; names = names[1:] {
 		value /= base
 	}
-	return strconv.FormatFloat(threeDigits(value), 'f', -1, 64) + names[0]
+	return strconv.FormatFloat(rounded(value, digits), 'f', -1, 64) + names[0]
 }
 
 // Axis is one scale of a chart.
@@ -67,8 +70,12 @@ type Axis struct {
 	Unit  Unit
 	// Log leaves out the values that are not positive. A linear axis includes zero.
 	Log bool
+	// Zoomed has a linear axis hold only its values, which differ in their first four digits.
+	Zoomed bool
 	// Names, if not nil, label the positions 0, 1, 2 and so on.
 	Names []string
+	// room is about its length on the canvas.
+	room vg.Length
 }
 
 func (a Axis) shows(value float64) bool {
@@ -76,8 +83,9 @@ func (a Axis) shows(value float64) bool {
 }
 
 // span sets an axis to hold the values from low to high, with some air.
-func (a Axis) span(axis *plot.Axis, low, high float64) {
-	axis.Label.Text = fitted(axis.Label.TextStyle, a.Label, width/2)
+func (a Axis) span(axis *plot.Axis, low, high float64, room vg.Length) {
+	a.room = room
+	axis.Label.Text = fitted(axis.Label.TextStyle, a.Label, room)
 	axis.Tick.Marker = a
 	switch {
 	case a.Names != nil:
@@ -88,6 +96,9 @@ func (a Axis) span(axis *plot.Axis, low, high float64) {
 		axis.Scale = plot.LogScale{}
 		axis.Min = low / air
 		axis.Max = high * air
+	case a.Zoomed && high > low:
+		axis.Min = low - 0.08*(high-low)
+		axis.Max = high + 0.08*(high-low)
 	case high <= 0 && low >= 0:
 		axis.Min, axis.Max = 0, 1
 	default:
@@ -98,22 +109,27 @@ func (a Axis) span(axis *plot.Axis, low, high float64) {
 
 // Ticks implements [plot.Ticker].
 func (a Axis) Ticks(low, high float64) (ticks []plot.Tick) {
-	const most = 12
+	const leastPitch = 50
+	most := max(5, min(12, int(a.room/leastPitch)))
 	if a.Names != nil {
 		style := lettering(textSize, ink, draw.XCenter, draw.YTop)
 		stride := 1 + (len(a.Names)-1)/most
 		for i := 0; i < len(a.Names); i += stride {
-			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fitted(style, a.Names[i], 0.8*width*vg.Length(stride)/vg.Length(len(a.Names)))})
+			ticks = append(ticks, plot.Tick{Value: float64(i), Label: fitted(style, a.Names[i], 0.9*a.room*vg.Length(stride)/vg.Length(len(a.Names)))})
 		}
 		return ticks
 	}
-	values := evenValues(low, high)
+	values := a.evenValues(low, high, min(8, float64(most)))
 	if a.Log {
-		values = a.logValues(low, high, most)
+		values = a.logValues(low, high, float64(most))
+	}
+	digits := 3
+	if a.Zoomed {
+		digits = 5
 	}
 	for _, value := range values {
 		if a.Unit != Count || value == math.Round(value) {
-			ticks = append(ticks, plot.Tick{Value: value, Label: a.Unit.Format(value)})
+			ticks = append(ticks, plot.Tick{Value: value, Label: a.Unit.format(value, digits)})
 		}
 	}
 	return ticks
@@ -130,9 +146,11 @@ func roundStep(least float64) float64 {
 	return step
 }
 
-func evenValues(low, high float64) (values []float64) {
-	const most = 8
+func (a Axis) evenValues(low, high, most float64) (values []float64) {
 	step := roundStep((high - low) / most)
+	if a.Unit == Bytes {
+		step = math.Exp2(math.Ceil(math.Log2((high - low) / most)))
+	}
 	for i := math.Ceil(low / step); i*step <= high; i++ {
 		values = append(values, i*step)
 	}
@@ -144,7 +162,7 @@ func (a Axis) logValues(low, high, most float64) (values []float64) {
 	base, factors := 10.0, []float64{1}
 	if a.Unit == Bytes || a.Unit == Count {
 		base = 2
-	} else if high/low < 1000 {
+	} else if 3*math.Log10(high/low) < min(9, most+1) {
 		factors = []float64{1, 2, 5}
 	}
 	first := math.Log(low) / math.Log(base)
@@ -158,15 +176,15 @@ func (a Axis) logValues(low, high, most float64) (values []float64) {
 		}
 	}
 	if len(values) < 3 && base == 10 {
-		return evenValues(low, high)
+		return a.evenValues(low, high, min(8, most))
 	}
 	return values
 }
 
-// Mark is a labelled vertical line.
+// Mark is a labelled vertical line or, if Until lies beyond X, a band.
 type Mark struct {
-	X     float64
-	Label string
+	X, Until float64
+	Label    string
 }
 
 // frame is a pair of axes in the house style.
@@ -204,17 +222,25 @@ func (l layer) Plot(c draw.Canvas, p *plot.Plot) {
 // markRoom is the space above a frame for the labels of marks.
 const markRoom = 2 * (textSize + 2)
 
-// marked draws marks in ascending order. Their labels take two lines, and one that fits neither is left out.
-func marked(marks []Mark, colour draw.LineStyle) layer {
+// marked draws marks in ascending order, with labels that end left of an edge. They take two lines, and one
+// that fits neither is left out.
+func marked(marks []Mark, colour draw.LineStyle, edge vg.Length) layer {
 	return func(c draw.Canvas, x, _ func(float64) vg.Length) {
 		style := lettering(textSize, colour.Color, draw.XCenter, draw.YBottom)
 		var taken [2]vg.Length
 		for _, m := range marks {
-			at, half := x(m.X), style.Width(m.Label)/2+3
-			c.StrokeLine2(colour, at, c.Min.Y, at, c.Max.Y)
+			from := x(m.X)
+			until := x(max(m.X, m.Until))
+			if until > from {
+				fill(c, color.NRGBA{muted.R, muted.G, muted.B, 24}, rectangle(from, c.Min.Y, until, c.Max.Y))
+				c.StrokeLine2(colour, until, c.Min.Y, until, c.Max.Y)
+			}
+			c.StrokeLine2(colour, from, c.Min.Y, from, c.Max.Y)
+			half := style.Width(m.Label)/2 + 3
+			at := min((from+until)/2, edge-half)
 			for line := range taken {
 				if at-half >= taken[line] {
-					c.FillText(style, vg.Point{X: min(at, width-half), Y: c.Max.Y + 2 + vg.Length(line)*markRoom/2}, m.Label)
+					c.FillText(style, vg.Point{X: at, Y: c.Max.Y + 2 + vg.Length(line)*markRoom/2}, m.Label)
 					taken[line] = at + half
 					break
 				}

@@ -21,9 +21,17 @@ type Bars struct {
 type Bar struct {
 	Label, Note string
 	Parts       []float64
+	// Low and High are the ends of its interval, if they differ.
+	Low, High float64
 }
 
-const barPitch vg.Length = 20
+// barPitch leaves a narrow chart room to put each label above its bar.
+func barPitch(width vg.Length) vg.Length {
+	if width < phoneWidth {
+		return 34
+	}
+	return 20
+}
 
 func (b Bars) legend() (l legend) {
 	for i, name := range b.Parts {
@@ -36,48 +44,81 @@ func (b Bars) legend() (l legend) {
 
 func (b Bars) markRoom() vg.Length { return markRoom / 2 * vg.Length(min(len(b.Marks), 1)) }
 
-func (b Bars) height() vg.Length {
-	return barPitch*vg.Length(len(b.Bars)) + 40 + b.markRoom() + b.legend().height()
+func (b Bars) height(width vg.Length) vg.Length {
+	return barPitch(width)*vg.Length(len(b.Bars)) + 44 + b.markRoom() + b.legend().height(width)
+}
+
+// end is where its note starts.
+func (b Bar) end() (sum float64) {
+	for _, part := range b.Parts {
+		sum += max(part, 0)
+	}
+	return max(sum, b.High)
 }
 
 func (b Bars) draw(c draw.Canvas) {
-	p, note := frame(), lettering(textSize, ink, draw.XLeft, draw.YCenter)
+	width := c.Size().X
+	narrow := width < phoneWidth
+	style := lettering(textSize, ink, draw.XLeft, draw.YCenter)
 	var labels plot.ConstantTicks
 	var longest float64
 	var noteRoom vg.Length
-	sums := make([]float64, len(b.Bars))
+	notes := make([]string, len(b.Bars))
 	for i, bar := range b.Bars {
-		for _, part := range bar.Parts {
-			sums[i] += max(part, 0)
+		if !narrow {
+			labels = append(labels, plot.Tick{Value: -float64(i), Label: fitted(style, bar.Label, 0.45*width) + " "})
 		}
-		labels = append(labels, plot.Tick{Value: -float64(i), Label: fitted(note, bar.Label, 0.45*width) + " "})
-		longest = max(longest, sums[i])
-		noteRoom = max(noteRoom, note.Width(fitted(note, bar.Note, width/4)))
+		longest = max(longest, bar.end())
+		notes[i] = fitted(style, bar.Note, max(width/3, 170))
+		noteRoom = max(noteRoom, style.Width(notes[i]))
 	}
 	for _, m := range b.Marks {
 		longest = max(longest, m.X)
 	}
-	b.X.span(&p.X, 0, longest)
+	p := frame()
+	b.X.span(&p.X, 0, longest, 0.6*(width-noteRoom))
+	p.X.Label.Text = fitted(style, b.X.Label, width-noteRoom)
 	p.Y.Min = 0.4 - float64(len(b.Bars))
-	p.Y.Max = 0.6
+	p.Y.Max = 0.7
 	p.Y.Tick.Marker = labels
 	p.Y.Tick.Length = 0
 	p.Y.Tick.Label.Color = ink
-	p.Add(grid(false), marked(b.Marks, dashed(muted, 0.8)), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
+	p.Add(grid(false), marked(b.Marks, dashed(muted, 0.8), c.Max.X), layer(func(c draw.Canvas, x, y func(float64) vg.Length) {
+		write := func(text string, left, middle vg.Length) {
+			fill(c, paper, rectangle(left, middle-halfBar, left+style.Width(text), middle+halfBar))
+			c.FillText(style, vg.Point{X: left, Y: middle + 1}, text)
+		}
 		for i, bar := range b.Bars {
-			middle, reached := y(-float64(i)), 0.0
-			for j, part := range bar.Parts {
-				if part > 0 {
-					path := rectangle(x(reached), middle-6.5, x(reached+part), middle+6.5)
-					fill(c, hue(j), path)
-					stroke(c, solid(paper, 0.4), path)
-					reached += part
-				}
+			middle := y(-float64(i))
+			if narrow {
+				middle -= halfBar
+				write(fitted(style, bar.Label, width-x(0)), x(0)+3, middle+2*halfBar+1)
 			}
-			text, left := fitted(note, bar.Note, width/4), x(sums[i])+4
-			fill(c, paper, rectangle(left, middle-6.5, left+note.Width(text), middle+6.5))
-			c.FillText(note, vg.Point{X: left, Y: middle + 1}, text)
+			bar.draw(c, x, middle)
+			write(notes[i], x(bar.end())+4, middle)
 		}
 	}))
 	p.Draw(draw.Crop(b.legend().draw(c), 0, -noteRoom, 0, -b.markRoom()))
+}
+
+const halfBar vg.Length = 6.5
+
+func (b Bar) draw(c draw.Canvas, x func(float64) vg.Length, middle vg.Length) {
+	reached := 0.0
+	for i, part := range b.Parts {
+		if part > 0 {
+			path := rectangle(x(reached), middle-halfBar, x(reached+part), middle+halfBar)
+			fill(c, hue(i), path)
+			stroke(c, solid(paper, 0.4), path)
+			reached += part
+		}
+	}
+	if b.High > b.Low {
+		stroke(c, solid(ink, 1), whisker(vg.Point{X: x(max(b.Low, 0)), Y: middle}, vg.Point{X: x(b.High), Y: middle}, vg.Point{Y: 3}))
+	}
+}
+
+// whisker is a line with a cap across each end.
+func whisker(from, to, halfCap vg.Point) vg.Path {
+	return slices.Concat(polyline(from, to), polyline(from.Sub(halfCap), from.Add(halfCap)), polyline(to.Sub(halfCap), to.Add(halfCap)))
 }

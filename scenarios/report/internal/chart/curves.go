@@ -16,6 +16,8 @@ type Curves struct {
 	X, Y   Axis
 	Series []Series
 	Marks  []Mark
+	// Hollow says in the legend what a hollow symbol means.
+	Hollow string
 }
 
 // Series is points of one kind.
@@ -41,14 +43,22 @@ const (
 	Stairs
 	// Guide is a thin grey line to compare with.
 	Guide
+	// Overlaid is dashed and has small symbols, so that an equal series shows from under it.
+	Overlaid
 )
 
-// Point is a value. Spread, if not zero, is the half-width of its interval.
-type Point struct{ X, Y, Spread float64 }
+// Point is a value. One whose Y is not a number breaks the line.
+type Point struct {
+	X, Y float64
+	// Low and High are the ends of its interval, if they differ.
+	Low, High float64
+	// Hollow marks one that is not what its series is named for.
+	Hollow bool
+}
 
 func (s Series) line() draw.LineStyle {
 	switch s.Style {
-	case Dashed:
+	case Dashed, Overlaid:
 		return dashed(hue(s.Look), 1.5)
 	case Guide:
 		return dashed(muted, 0.8)
@@ -60,9 +70,12 @@ func (s Series) line() draw.LineStyle {
 }
 
 // symbols marks points with a polygon, so that series differ by more than colour.
-func (s Series) symbols(c draw.Canvas, points ...vg.Point) {
+func (s Series) symbols(c draw.Canvas, hollow bool, points ...vg.Point) {
 	shapes := [...]struct{ corners, turn, radius float64 }{{10, 0, 3}, {4, 0.5, 3.8}, {3, 0, 4.2}, {4, 0, 4}, {3, 0.5, 4.2}}
 	shape := shapes[s.Look%len(shapes)]
+	if s.Style == Overlaid {
+		shape.radius /= 2
+	}
 	var path vg.Path
 	if s.Style == Dashed || s.Style == Guide {
 		points = nil // They have no marks.
@@ -76,7 +89,12 @@ func (s Series) symbols(c draw.Canvas, points ...vg.Point) {
 		path = append(path, polyline(corners...)...)
 		path.Close()
 	}
-	fill(c, hue(s.Look), path)
+	if hollow {
+		fill(c, paper, path)
+		stroke(c, solid(hue(s.Look), 1.2), path)
+	} else {
+		fill(c, hue(s.Look), path)
+	}
 }
 
 func (ch Curves) legend() (l legend) {
@@ -84,9 +102,12 @@ func (ch Curves) legend() (l legend) {
 		if s.Name != "" {
 			l = append(l, key{s.Name, func(c draw.Canvas) {
 				lineKey("", s.line()).sample(c)
-				s.symbols(c, c.Center())
+				s.symbols(c, false, c.Center())
 			}})
 		}
+	}
+	if ch.Hollow != "" {
+		l = append(l, key{ch.Hollow, func(c draw.Canvas) { stroke(c, solid(ink, 1.2), circle(c.Center(), 3)) }})
 	}
 	if slices.ContainsFunc(ch.Series, func(s Series) bool { return s.Style != Guide && len(s.Points) > ch.mostPoints() }) {
 		l = append(l, key{label: fmt.Sprintf("(a series is sampled down to %d points)", ch.mostPoints())})
@@ -96,11 +117,11 @@ func (ch Curves) legend() (l legend) {
 
 func (ch Curves) mostPoints() int { return 4000 / max(4, len(ch.Series)) }
 
-func (ch Curves) height() vg.Length { return 270 + ch.legend().height() }
+func (ch Curves) height(width vg.Length) vg.Length { return 270 + ch.legend().height(width) }
 
-// shown gives the points that the axes can show, from left to right, and no more than the eye can use.
+// shown gives the points that have a place on the X axis, from left to right, and no more than the eye can use.
 func (ch Curves) shown(s Series) []Point {
-	points := slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !ch.X.shows(p.X) || !ch.Y.shows(p.Y) })
+	points := slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !ch.X.shows(p.X) })
 	slices.SortStableFunc(points, func(a, b Point) int { return cmp.Compare(a.X, b.X) })
 	return Spaced(points, ch.mostPoints())
 }
@@ -122,10 +143,13 @@ func (ch Curves) draw(c draw.Canvas) {
 	var xs, ys []float64
 	for _, s := range ch.Series {
 		for _, p := range ch.shown(s) {
+			if !ch.Y.shows(p.Y) {
+				continue
+			}
 			xs = append(xs, p.X)
-			ys = append(ys, p.Y, p.Y+p.Spread)
-			if ch.Y.shows(p.Y - p.Spread) {
-				ys = append(ys, p.Y-p.Spread)
+			ys = append(ys, p.Y)
+			if p.High > p.Low {
+				ys = append(ys, p.High, p.Low)
 			}
 		}
 	}
@@ -133,10 +157,13 @@ func (ch Curves) draw(c draw.Canvas) {
 		c.FillText(lettering(textSize, muted, draw.XCenter, draw.YCenter), c.Center(), "There is nothing to show on these axes.")
 		return
 	}
+	ys = slices.DeleteFunc(ys, func(y float64) bool { return !ch.Y.shows(y) })
 	p := frame()
-	ch.X.span(&p.X, slices.Min(xs), slices.Max(xs))
-	ch.Y.span(&p.Y, slices.Min(ys), slices.Max(ys))
-	p.Add(grid(true), marked(ch.Marks, dashed(muted, 0.8)))
+	ch.X.span(&p.X, slices.Min(xs), slices.Max(xs), 0.85*c.Size().X)
+	// Labels that stand above each other need less room than the same length gives those side by side.
+	ch.Y.span(&p.Y, slices.Min(ys), slices.Max(ys), pageWidth)
+	p.Y.Label.Text = fitted(p.Y.Label.TextStyle, ch.Y.Label, c.Size().Y)
+	p.Add(grid(true), marked(ch.Marks, dashed(muted, 0.8), c.Max.X))
 	for i := range ch.Series {
 		p.Add(ch.layerOf(i, p.Y.Min))
 	}
@@ -147,24 +174,31 @@ func (ch Curves) draw(c draw.Canvas) {
 func (ch Curves) layerOf(i int, floor float64) layer {
 	s := ch.Series[i]
 	return func(c draw.Canvas, x, y func(float64) vg.Length) {
-		var points, line []vg.Point
-		var intervals vg.Path
+		var line []vg.Point
+		var lines, intervals vg.Path
+		symbols := map[bool][]vg.Point{}
 		for _, point := range ch.shown(s) {
+			if !ch.Y.shows(point.Y) {
+				lines = append(lines, polyline(line...)...)
+				line = nil
+				continue
+			}
 			if ch.X.Names != nil { // Equal values would hide each other.
-				point.X += 0.2 * ((float64(i)+0.5)/float64(len(ch.Series)) - 0.5)
+				point.X += 0.3 * ((float64(i)+0.5)/float64(len(ch.Series)) - 0.5)
 			}
+			at := vg.Point{X: x(point.X), Y: y(point.Y)}
 			if s.Style == Stairs && line != nil {
-				line = append(line, vg.Point{X: x(point.X), Y: line[len(line)-1].Y})
+				line = append(line, vg.Point{X: at.X, Y: line[len(line)-1].Y})
 			}
-			line = append(line, vg.Point{X: x(point.X), Y: y(point.Y)})
-			points = append(points, line[len(line)-1])
-			if point.Spread > 0 {
-				low := max(point.Y-point.Spread, floor)
-				intervals = append(intervals, polyline(vg.Point{X: x(point.X), Y: y(low)}, vg.Point{X: x(point.X), Y: y(point.Y + point.Spread)})...)
+			line = append(line, at)
+			symbols[point.Hollow] = append(symbols[point.Hollow], at)
+			if point.High > point.Low {
+				intervals = append(intervals, whisker(vg.Point{X: at.X, Y: y(max(point.Low, floor))}, vg.Point{X: at.X, Y: y(point.High)}, vg.Point{X: 3})...)
 			}
 		}
-		stroke(c, s.line(), polyline(line...))
+		stroke(c, s.line(), append(lines, polyline(line...)...))
 		stroke(c, solid(hue(s.Look), 1), intervals)
-		s.symbols(c, points...)
+		s.symbols(c, false, symbols[false]...)
+		s.symbols(c, true, symbols[true]...)
 	}
 }

@@ -183,6 +183,9 @@ func (l *Layout) Ends(c topology.Channel) [2]int32 {
 // BoxOf is the box of a host.
 func (l *Layout) BoxOf(host topology.HostID) int32 { return l.boxOfNode[l.Fabric.NIC(host, 0)] }
 
+// BoxOfNode is the box of a switch or a NIC.
+func (l *Layout) BoxOfNode(node topology.NodeID) int32 { return l.boxOfNode[node] }
+
 // Folded reports whether any box stands for several parts.
 func (l *Layout) Folded() bool {
 	return slices.ContainsFunc(l.Boxes, func(b Box) bool { return b.Folded })

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"image/color"
+	"math"
 	"strings"
 	"unicode"
 
@@ -60,6 +61,22 @@ func fitted(style text.Style, s string, room vg.Length) string {
 	return s
 }
 
+// wrapped breaks a text at its spaces into at most so many lines, each of which fits.
+func wrapped(style text.Style, s string, room vg.Length, most int) (lines []string) {
+	for words := strings.Fields(s); len(words) > 0; {
+		count := 1
+		for count < len(words) && style.Width(strings.Join(words[:count+1], " ")) <= room {
+			count++
+		}
+		if len(lines) == most-1 {
+			count = len(words)
+		}
+		lines = append(lines, fitted(style, strings.Join(words[:count], " "), room))
+		words = words[count:]
+	}
+	return lines
+}
+
 func fill(c draw.Canvas, colour color.Color, path vg.Path) {
 	if len(path) > 0 {
 		c.SetColor(colour)
@@ -84,6 +101,13 @@ func dashed(c color.Color, thickness vg.Length) draw.LineStyle {
 
 func rectangle(left, bottom, right, top vg.Length) vg.Path {
 	return vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}.Path()
+}
+
+func circle(centre vg.Point, radius vg.Length) (path vg.Path) {
+	path.Move(centre.Add(vg.Point{X: radius}))
+	path.Arc(centre, radius, 0, 2*math.Pi)
+	path.Close()
+	return path
 }
 
 func polyline(points ...vg.Point) (path vg.Path) {
@@ -120,33 +144,42 @@ func lineKey(label string, style draw.LineStyle) key {
 // legend is keys set like words, in as many lines as they need.
 type legend []key
 
-// place calls back with the label, line and left edge of each key, and returns the number of lines.
-func (l legend) place(visit func(k key, line int, left vg.Length)) (lines int) {
-	const room, gap = width - 2*margin, 14
-	style, left := lettering(textSize, ink, draw.XLeft, draw.YCenter), room
+// place calls back with each key, its line and its left edge, and returns the number of lines. A long
+// label goes on in the next line.
+func (l legend) place(room vg.Length, visit func(k key, line int, left vg.Length)) (lines int) {
+	const gap, mostLines = 14, 3
+	style := lettering(textSize, ink, draw.XLeft, draw.YCenter)
+	left := room
 	for _, k := range l {
-		k.label = fitted(style, k.label, room-2*sampleWidth)
-		needs := style.Width(k.label)
-		if k.sample != nil {
-			needs += sampleWidth + 4
+		parts := wrapped(style, k.label, room-sampleWidth-4, mostLines)
+		for i, part := range parts {
+			k.label = part
+			if i > 0 && k.sample != nil {
+				k.sample = func(draw.Canvas) {}
+			}
+			needs := style.Width(part)
+			if k.sample != nil {
+				needs += sampleWidth + 4
+			}
+			if left+needs > room || len(parts) > 1 {
+				lines++
+				left = 0
+			}
+			visit(k, lines-1, left)
+			left += needs + gap
 		}
-		if left+needs > room {
-			lines, left = lines+1, 0
-		}
-		visit(k, lines-1, left)
-		left += needs + gap
 	}
 	return lines
 }
 
-func (l legend) height() vg.Length {
-	return keyHeight*vg.Length(l.place(func(key, int, vg.Length) {})) + 4
+func (l legend) height(width vg.Length) vg.Length {
+	return keyHeight*vg.Length(l.place(width, func(key, int, vg.Length) {})) + 4
 }
 
 // draw puts the legend at the foot of a canvas, and returns the rest.
 func (l legend) draw(c draw.Canvas) draw.Canvas {
-	height := l.height()
-	l.place(func(k key, line int, left vg.Length) {
+	height := l.height(c.Size().X)
+	l.place(c.Size().X, func(k key, line int, left vg.Length) {
 		at := vg.Point{X: c.Min.X + left, Y: c.Min.Y + height - 4 - keyHeight*(vg.Length(line)+0.5)}
 		if k.sample != nil {
 			k.sample(draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: vg.Point{X: at.X, Y: at.Y - 6}, Max: vg.Point{X: at.X + sampleWidth, Y: at.Y + 6}}})

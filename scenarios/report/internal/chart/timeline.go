@@ -22,6 +22,10 @@ type Timeline struct {
 	Ranks  int
 	Length units.Time
 	Events []sim.Event
+	// Start is when it begins on the job's clock.
+	Start units.Seconds
+	// Dead has, by rank, the stretches for which it was.
+	Dead map[schedule.Rank][]sim.Span
 }
 
 // Limits on a Timeline.
@@ -43,12 +47,22 @@ func (t Timeline) Rows() (rows []*sim.Lane) {
 func (t Timeline) Exact() bool { return !t.Thinned && len(t.Critical) <= maxHops }
 
 func (t Timeline) events() (marks []Mark, l legend) {
-	for i, e := range Spaced(t.Events, maxEvents) {
-		marks = append(marks, Mark{e.At.Seconds(), fmt.Sprintf("(%d)", i+1)})
+	var moments []sim.Event
+	for _, e := range t.Events {
+		if last := len(moments) - 1; last >= 0 && moments[last].At == e.At {
+			moments[last].What += "; " + e.What
+		} else {
+			moments = append(moments, e)
+		}
+	}
+	for i, e := range Spaced(moments, maxEvents) {
+		marks = append(marks, Mark{X: e.At.Seconds(), Label: fmt.Sprintf("(%d)", i+1)})
 		l = append(l, lineKey(fmt.Sprintf("(%d) %v: %s", i+1, e.At, e.What), eventLine()))
 	}
 	return marks, l
 }
+
+var deadColour = tint(muted, 0.45)
 
 func eventLine() draw.LineStyle { return dashed(vermilion, 1.2) }
 
@@ -57,6 +71,10 @@ func (t Timeline) legend() legend {
 	var l legend
 	for _, a := range t.activities() {
 		l = append(l, swatch(a.name, a.colour))
+	}
+	l = slices.CompactFunc(l, func(a, b key) bool { return a.label == b.label })
+	if len(t.Dead) > 0 {
+		l = append(l, swatch("dead", deadColour))
 	}
 	return append(append(l, lineKey("critical path", solid(ink, 1.5))), events...)
 }
@@ -85,15 +103,30 @@ func (t Timeline) activities() []activity {
 	if len(calls) > 0 {
 		return append(calls, task(schedule.Computing, "compute", green, 0))
 	}
+	const stalled = "a transfer that is cut short"
 	return append([]activity{
-		{"sending", blue, 0, func(l *sim.Lane) sim.Track { return l.Sent }},
-		{"receiving", sky, 1, func(l *sim.Lane) sim.Track { return l.Received }},
+		{"sending", blue, 0, func(l *sim.Lane) sim.Track { return those(l.Sent, false) }},
+		{"receiving", sky, 1, func(l *sim.Lane) sim.Track { return those(l.Received, false) }},
 		{"processor", orange, 2, func(l *sim.Lane) sim.Track { return l.Work }},
-	}, slices.DeleteFunc([]activity{task(schedule.Computing, "compute", green, 2)}, isAbsent)...)
+	}, slices.DeleteFunc([]activity{
+		task(schedule.Computing, "compute", green, 2),
+		{stalled, purple, 0, func(l *sim.Lane) sim.Track { return those(l.Sent, true) }},
+		{stalled, purple, 1, func(l *sim.Lane) sim.Track { return those(l.Received, true) }},
+	}, isAbsent)...)
 }
 
-func (t Timeline) height() vg.Length {
-	return min(28*vg.Length(len(t.Rows())), 400) + 44 + markRoom + t.legend().height()
+// those picks the transfers that stalled, or the others.
+func those(track sim.Track, stalled bool) (picked sim.Track) {
+	for _, s := range track.Spans {
+		if s.Stalled == stalled {
+			picked.Spans = append(picked.Spans, s)
+		}
+	}
+	return picked
+}
+
+func (t Timeline) height(width vg.Length) vg.Length {
+	return min(28*vg.Length(len(t.Rows())), 400) + 44 + markRoom + t.legend().height(width)
 }
 
 func (t Timeline) draw(c draw.Canvas) {
@@ -101,7 +134,7 @@ func (t Timeline) draw(c draw.Canvas) {
 	rows := t.Rows()
 	stride := 1.0
 	if len(rows) > 1 {
-		stride = float64(rows[1].Rank)
+		stride = float64(rows[len(rows)-1].Rank-rows[0].Rank) / float64(len(rows)-1)
 	}
 	place := func(rank schedule.Rank) float64 { return -float64(rank) / stride }
 	var labels plot.ConstantTicks
@@ -109,11 +142,15 @@ func (t Timeline) draw(c draw.Canvas) {
 		labels = append(labels, plot.Tick{Value: place(row.Rank), Label: strconv.Itoa(int(row.Rank))})
 	}
 	length := max(t.Length, units.Nanosecond).Seconds()
-	Axis{Label: "time", Unit: Seconds}.span(&p.X, 0, length)
+	label := "time"
+	if t.Start > 0 {
+		label = fmt.Sprintf("time, from %v into the job", t.Start)
+	}
+	Axis{Label: label, Unit: Seconds}.span(&p.X, 0, length, c.Size().X)
 	p.X.Max = 1.01 * length
 	p.Y.Label.Text = "rank"
 	p.Y.Tick.Marker = labels
-	p.Y.Min = min(place(schedule.Rank(t.Ranks-1))-0.1, 0.4-float64(len(rows)))
+	p.Y.Min = min(place(schedule.Rank(t.Ranks-1))-0.1, place(rows[len(rows)-1].Rank)-0.6)
 	p.Y.Max = 0.6
 	marks, _ := t.events()
 	activities := t.activities()
@@ -121,6 +158,9 @@ func (t Timeline) draw(c draw.Canvas) {
 		band := (y(1) - y(0)) / 4
 		for _, row := range rows {
 			top := y(place(row.Rank)) + 1.5*band
+			for _, dead := range t.Dead[row.Rank] {
+				fill(c, deadColour, rectangle(x(dead.Start.Seconds()), top-3*band, x(dead.End.Seconds()), top))
+			}
 			for _, a := range activities {
 				strip := vg.Rectangle{Min: vg.Point{X: x(0), Y: top - (a.band+1)*band}, Max: vg.Point{X: x(length), Y: top - a.band*band}}
 				shade(c, strip, a.colour, busyShares(a.track(row).Spans, length))
@@ -136,7 +176,7 @@ func (t Timeline) draw(c draw.Canvas) {
 			stroke(c, solid(paper, 2*thickness), whole)
 			stroke(c, solid(ink, thickness), whole)
 		}
-	}), marked(marks, eventLine()))
+	}), marked(marks, eventLine(), c.Max.X))
 	p.Draw(draw.Crop(t.legend().draw(c), 0, -margin, 0, -markRoom*vg.Length(min(len(marks), 1))))
 }
 

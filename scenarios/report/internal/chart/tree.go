@@ -20,6 +20,8 @@ type Tree struct {
 	Routes [][]topology.Channel
 	// Reach, if not nil, says how far the data has come at each host.
 	Reach []Reach
+	// Flags mark findings, in their order: each the two ends of a link, or one switch twice.
+	Flags [][2]topology.NodeID
 	// Compact makes it lower, and Bare leaves out the legend.
 	Compact, Bare bool
 }
@@ -88,8 +90,8 @@ func (t Tree) pitch() vg.Length {
 	return max(56, min(110, 260/vg.Length(len(t.Levels))))
 }
 
-func (t Tree) height() vg.Length {
-	return t.pitch()*vg.Length(len(t.Levels)-1) + 2*boxHeight + 8 + t.legend().height()
+func (t Tree) height(width vg.Length) vg.Length {
+	return t.pitch()*vg.Length(len(t.Levels)-1) + 2*boxHeight + 8 + t.legend().height(width)
 }
 
 // busiest is the first channel with the greatest load, which is zero if there are no loads.
@@ -119,6 +121,9 @@ func (t Tree) legend() (l legend) {
 	}
 	if slices.ContainsFunc(t.Boxes, func(b Box) bool { return b.Failures(t.Health) > 0 }) {
 		l = append(l, key{"failed host or switch", func(c draw.Canvas) { cross(c, c.Center()) }})
+	}
+	if t.Flags != nil {
+		l = append(l, key{"a finding, by its number; + stands for later ones in the same place", func(c draw.Canvas) { badge(c, c.Center(), "1") }})
 	}
 	if !t.Health.AllLinksUp() {
 		l = append(l, lineKey("failed link", dashed(vermilion, 1.4)))

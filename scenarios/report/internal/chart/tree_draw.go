@@ -5,6 +5,8 @@ import (
 	"image/color"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -26,9 +28,11 @@ func (t Tree) draw(c draw.Canvas) {
 		stroke(c, solid(loadColours()[t.Loads.class(most, most)-1], 2), p.wire(p.Ends(busiest), 0))
 	}
 	p.drawRoutes()
+	flagged := p.drawFlaggedLinks()
 	for i := range t.Boxes {
 		p.drawBox(int32(i))
 	}
+	p.drawBadges(flagged)
 	for number, level := range t.Levels {
 		label := fmt.Sprintf("level %d (%d)", number, level.Parts)
 		if number == 0 {
@@ -162,4 +166,65 @@ func (p placedTree) drawBox(index int32) {
 	if b.Failures(p.Health) > 0 {
 		cross(p.c, vg.Point{X: left + room - min(2, room/2), Y: top})
 	}
+}
+
+// flag is the findings that fall on one box, or between two.
+type flag struct {
+	ends         [2]int32
+	first, count int
+}
+
+func (p placedTree) drawFlaggedLinks() (flags []flag) {
+	places := map[[2]int32]int{}
+	var wires vg.Path
+	for i, nodes := range p.Flags {
+		ends := [2]int32{p.BoxOfNode(nodes[0]), p.BoxOfNode(nodes[1])}
+		if _, known := places[ends]; !known {
+			places[ends] = len(flags)
+			flags = append(flags, flag{ends: ends, first: i + 1})
+			if ends[0] != ends[1] {
+				wires = append(wires, p.wire(ends, 0)...)
+			}
+		}
+		flags[places[ends]].count++
+	}
+	stroke(p.c, solid(vermilion, max(0.7, min(2, 60/vg.Length(len(flags)+1)))), wires)
+	return flags
+}
+
+// drawBadges puts each beside its box, or where its link has room. The first get theirs.
+func (p placedTree) drawBadges(flags []flag) {
+	var taken []vg.Point
+	for _, f := range flags {
+		from := p.centre(f.ends[0])
+		to := p.centre(f.ends[1])
+		if from.Y > to.Y {
+			from, to = to, from
+		}
+		spots := []vg.Point{from.Add(vg.Point{X: -9, Y: -boxHeight + 2})}
+		if from.Y != to.Y {
+			spots = nil
+			from.Y += boxHeight / 2
+			to.Y -= boxHeight / 2
+			for _, share := range []vg.Length{0.5, 0.34, 0.66, 0.2, 0.8} {
+				spots = append(spots, from.Add(to.Sub(from).Scale(share)))
+			}
+		}
+		free := slices.IndexFunc(spots, func(spot vg.Point) bool {
+			return !slices.ContainsFunc(taken, func(other vg.Point) bool {
+				return math.Abs(float64(spot.X-other.X)) < 24 && math.Abs(float64(spot.Y-other.Y)) < 12
+			})
+		})
+		if free >= 0 {
+			taken = append(taken, spots[free])
+			badge(p.c, spots[free], strconv.Itoa(f.first)+strings.Repeat("+", min(f.count-1, 1)))
+		}
+	}
+}
+
+func badge(c draw.Canvas, at vg.Point, text string) {
+	style := lettering(textSize-1, paper, draw.XCenter, draw.YCenter)
+	half := style.Width(text)/2 + 2.5
+	fill(c, rgb(0xa63c00), rectangle(at.X-half, at.Y-5.5, at.X+half, at.Y+5.5))
+	c.FillText(style, at.Add(vg.Point{Y: 1}), text)
 }

@@ -58,6 +58,11 @@ func Write(w io.Writer, title string, run *scenarios.Watched) error {
 		for cause := range schedule.Causes {
 			t.addTrack(cause.String(), named(lane.Tasks[cause], func(s sim.Span) string { return cmp.Or(s.Name, "several") }))
 		}
+		for _, a := range run.Absences {
+			if a.Rank == lane.Rank {
+				t.addTrack("dead", []slice{{"dead", sim.Span{Start: a.From, End: a.Until}}})
+			}
+		}
 		t.addTrack("processor", named(lane.Work, func(sim.Span) string { return "work" }))
 		t.addTrack("sending", named(lane.Sent, func(s sim.Span) string { return "to " + peer(s) }))
 		t.addTrack("receiving", named(lane.Received, func(s sim.Span) string { return "from " + peer(s) }))
@@ -86,7 +91,11 @@ type slice struct {
 
 func named(track sim.Track, name func(sim.Span) string) (all []slice) {
 	for _, s := range track.Spans {
-		all = append(all, slice{name(s), s})
+		own := slice{name(s), s}
+		if s.Stalled {
+			own.name += ", cut short"
+		}
+		all = append(all, own)
 	}
 	return all
 }

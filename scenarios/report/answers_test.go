@@ -1,0 +1,53 @@
+package report
+
+import (
+	"context"
+	"html"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/survey"
+	"github.com/fabricsim/fabricsim/scenarios/whatif"
+)
+
+var markupPattern = regexp.MustCompile(`<[^>]*>`)
+
+// opening is the text that a scenario's page opens with.
+func opening[R any](t *testing.T, ask scenarios.Question[R], present func(scenarios.Answer[R]) Report, text string) string {
+	t.Helper()
+	parts, err := Page{Report: present(answerOf(t, ask, text)), Scenario: text}.Parts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return html.UnescapeString(markupPattern.ReplaceAllString(string(parts.Opening), ""))
+}
+
+func surveyed(ctx context.Context, d *scenarios.Document, options scenarios.Options) (scenarios.Answer[description], error) {
+	return survey.Take(ctx, d, options, survey.Request{})
+}
+
+// On 4 ranks at 2 us a message and 80 ps a byte, doubling takes 4 us + 160 ps n, and the ring 12 us + 120 ps n.
+func TestAPageOpensWithItsAnswerAndItsAssumptions(t *testing.T) {
+	const fabric = "fabric: {tree: {down: [4], up: [1]}, link: {latency: 1us}}\n"
+	const rivals = fabric + "job: {operation: allreduce, algorithm: [recursive_doubling, ring], size: "
+	for got, wants := range map[string][]string{
+		opening(t, scenarios.Run, Runs, rivals+"1MB}"):                                                                          {"The best: ring, with 132us, against 164us for recursive_doubling.", "simulated, not measured", "one switch with 4 hosts", "Nothing fails"},
+		opening(t, scenarios.Run, Runs, rivals+"[1kB, 1MB]}"):                                                                   {"The best: recursive_doubling for 1kB; ring for 1MB."},
+		opening(t, scenarios.Run, Runs, fabric+"job: {operation: allreduce, algorithm: ring, size: 1MB}"):                       {"takes 132us. The largest part is transfer, with 90.9%"},
+		opening(t, scenarios.Run, Runs, fabric+"job: {operation: allreduce, algorithm: ring}\nfailures: [{hosts: 1, at: 1us}]"): {"fails: rank 1 on h1 died", "Parts fail"},
+		opening(t, whatif.Compare, Comparison, fabric+"job: {operation: barrier}\nprices: [{switch: 1234567.5}]"):               {"costs 1,234,567.50", "Prices are"},
+		// Leaf 1 lacks two uplinks of 100 Gb/s, and leaf 0 one. Each of the three is a finding too.
+		opening(t, surveyed, Fabrics, "fabric: {tree: {down: [4, 8], up: [1, 4]}}\nfailures: [{link: [s1.0, s2.0]}, {link: [s1.1, s2.0]}, {link: [s1.1, s2.1]}]"): {
+			"It has 5 findings. The worst: uneven uplinks at s1.1, with 200Gb/s on 2 cables",
+		},
+		errorAnswer([]measurement{{measured: 1, simulated: 1.1}, {measured: 2, simulated: 1}, {measured: 1, simulated: 1}}): {"10.0% in the median, and by 50.0% at worst"},
+	} {
+		for _, want := range wants {
+			if !strings.Contains(got, want) {
+				t.Errorf("%q is not in %q", want, got)
+			}
+		}
+	}
+}

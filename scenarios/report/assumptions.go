@@ -1,0 +1,156 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fabricsim/fabricsim/scenarios/internal/builtin"
+	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
+)
+
+// Basis is what an answer rests on.
+type Basis uint8
+
+// The bases.
+const (
+	// Measurement sets measured times beside simulated ones.
+	Measurement Basis = iota
+	// Simulation gives times, on a fabric with its costs.
+	Simulation
+	// Cabling has only the fabric and what has failed in it.
+	Cabling
+	// Pricing is a simulation with the scenario's prices, and Counting has only those and the fabric.
+	Pricing
+	Counting
+	// Planning has the fabric, what has failed in it, and the rule of its multicasts.
+	Planning
+	// Logic holds on any fabric.
+	Logic
+)
+
+// assumptions says in a few sentences what a scenario takes for granted. It reads the text alone, so that
+// it serves for merged shards too.
+func assumptions(scenario string, basis Basis) string {
+	d, err := spec.Parse("", scenario)
+	if err != nil || basis == Logic {
+		return ""
+	}
+	a := assumed{d}
+	engine := a.value("engine", "flow")
+	prices := onlyIf(a.has("prices"), "Prices are the scenario's own.")
+	switch basis {
+	case Cabling:
+		return sentences("The fabric is "+a.layout()+".", onlyIf(a.has("failures"), a.failures()))
+	case Counting:
+		return sentences("The fabric is "+a.layout()+".", prices)
+	case Planning:
+		return sentences("Plans are made for "+a.layout()+", and nothing is simulated.", onlyIf(a.has("multicast.rule"), "The rule is "+a.value("multicast.rule", "")+"."), a.failures())
+	case Measurement:
+		return sentences("The simulated times are those of the "+engine+" engine"+onlyIf(d.HasLayout(), ", on "+a.layout())+".", a.costs())
+	default:
+		return sentences(
+			fmt.Sprintf("Times are simulated, not measured: by the %s engine, on %s.", engine, a.layout()),
+			a.costs(), onlyIf(a.has("fabric.routing"), "Routing is "+a.value("fabric.routing", "")+"."), a.failures(),
+			onlyIf(a.has("background"), "Other jobs share the fabric."), onlyIf(!a.has("background"), "The job has the fabric to itself."),
+			onlyIf(a.has("variants") && basis == Pricing, "That is the baseline, and each variant changes only what it names."), onlyIf(basis == Pricing, prices))
+	}
+}
+
+type assumed struct{ *spec.Document }
+
+func (a assumed) has(key string) bool { return a.Get(key) != nil || a.Sweeps(key) }
+
+// value is that of a key, or all that the sweep gives it.
+func (a assumed) value(key, otherwise string) string {
+	axes, _ := a.Axes() // It has been answered, so its sweep is sound.
+	values := settings.AsList(a.Get(key))
+	switch i := slices.IndexFunc(axes, func(axis spec.Axis) bool { return axis.Key == key }); {
+	case i >= 0:
+		values = axes[i].Values
+	case values == nil:
+		return otherwise
+	default:
+		values = []settings.Value{a.Get(key)}
+	}
+	var texts []string
+	for _, value := range values {
+		texts = append(texts, settings.Inline(value))
+	}
+	return listed(texts, "or")
+}
+
+func (a assumed) layout() string {
+	text := "the scenario's fabrics"
+	detail := func(key, format string) string { return onlyIf(a.has(key), fmt.Sprintf(format, a.value(key, ""))) }
+	switch {
+	case a.has("capacity"):
+		return "each design's fat tree"
+	case a.Get("fabric.file") != nil:
+		text = "the cabling in " + a.value("fabric.file", "")
+	case a.Get("fabric.fat_tree") != nil:
+		text = "a fat tree" + detail("fabric.fat_tree.hosts", " of %s hosts") + detail("fabric.fat_tree.radix", " on switches of %s ports") +
+			detail("fabric.fat_tree.oversubscription", ", tapered by %s")
+	case a.Get("fabric.tree") != nil:
+		text = a.tree()
+	}
+	return text + detail("fabric.rails", ", with %s rails") + onlyIf(a.has("fabric.edits"), ", as edited")
+}
+
+func (a assumed) tree() string {
+	var tree spec.Tree
+	if a.DecodeKey("fabric.tree", &tree) != nil || a.Sweeps("fabric.tree.down") || a.Sweeps("fabric.tree.up") {
+		return "the trees of the sweep"
+	}
+	hosts := 1
+	for _, children := range tree.Down {
+		hosts *= children
+	}
+	if len(tree.Down) == 1 {
+		return "one switch with " + a.value("fabric.tree.hosts", whole(hosts)) + " hosts"
+	}
+	return fmt.Sprintf("a tree of %s hosts in %d levels (down %s, up %s)",
+		a.value("fabric.tree.hosts", whole(hosts)), len(tree.Down), a.value("fabric.tree.down", ""), a.value("fabric.tree.up", ""))
+}
+
+func (a assumed) costs() string {
+	var own []string
+	for _, part := range []string{"link", "switch", "nic", "host", "gpu"} {
+		if a.has("fabric." + part) {
+			own = append(own, strings.NewReplacer("nic", "NIC", "gpu", "GPU").Replace(part))
+		}
+	}
+	changes := "the scenario's own " + listed(own, "and") + " settings"
+	preset := a.value("fabric.preset", onlyIf(!a.has("fabric.file"), builtin.BasePreset))
+	if preset == builtin.BasePreset {
+		return "Hardware is ideal, with no cost but the rate of its links" + onlyIf(own != nil, " and "+changes) + "."
+	}
+	return fmt.Sprintf("Costs are those of the preset %s, some of them assumed%s.", cmp.Or(preset, "that its links suggest"), onlyIf(own != nil, ", but for "+changes))
+}
+
+func (a assumed) failures() string {
+	trials := a.value("trials", "1")
+	switch {
+	case !a.has("failures") && trials == "1":
+		return "Nothing fails."
+	case !a.has("failures"):
+		return fmt.Sprintf("Nothing fails. Each case has %s trials.", trials)
+	}
+	return "Parts fail as the scenario says" + onlyIf(trials != "1", ", in "+trials+" trials for each case") + "."
+}
+
+// listed joins words as a sentence does: "a, b and c".
+func listed(words []string, conjunction string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+}
+
+// counted writes a count with its noun.
+func counted(count int, noun string) string {
+	return whole(count) + " " + noun + onlyIf(count != 1, onlyIf(strings.HasSuffix(noun, "ch"), "e")+"s")
+}
