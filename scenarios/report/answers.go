@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
@@ -13,8 +14,14 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// mostNamed is the most cases that a sentence lists.
-const mostNamed = 4
+// firstOf joins a few clauses, and counts the others.
+func firstOf(clauses []string) string {
+	const most = 4
+	if len(clauses) > most {
+		clauses = append(clauses[:most:most], fmt.Sprintf("and %d more", len(clauses)-most))
+	}
+	return strings.Join(clauses, "; ")
+}
 
 // tally lists, for each winner in order of first appearance, the cases that it wins.
 type tally struct {
@@ -45,7 +52,7 @@ func (t *tally) sentence(opening string) string {
 		}
 		parts = append(parts, winner+" for "+listed(where, "and for"))
 	}
-	return opening + ": " + firstOf(parts, mostNamed, "; ") + "."
+	return opening + ": " + firstOf(parts) + "."
 }
 
 func runAnswer(results []result) string {
@@ -161,7 +168,7 @@ func planAnswer(results []planned) string {
 		said = append(said, own[0].Planner+" "+planRange(results, own[0].Planner))
 	}
 	incomplete := slices.DeleteFunc(slices.Clone(results), func(r planned) bool { return r.Coverage == 1 })
-	return sentences(onlyIf(len(incomplete) > 0, fmt.Sprintf("%d of %d plans miss members, and do not count here.", len(incomplete), len(results))), firstOf(said, mostNamed, "; ")+".")
+	return sentences(onlyIf(len(incomplete) > 0, fmt.Sprintf("%d of %d plans miss members, and do not count here.", len(incomplete), len(results))), firstOf(said)+".")
 }
 
 // planRange says what a planner's complete plans cost.
@@ -250,7 +257,7 @@ func billAnswer(bills []bill) string {
 		said = append(said, cmp.Or(onlyIf(len(bills) > 1, phrase(b.Variant, sweepWithout(b.Sweep))), "The fabric")+" has "+counted(counts[whatif.Switch], "switch")+
 			given(b.Cost, func(cost float64) string { return " and costs " + money(cost) }))
 	}
-	return firstOf(said, mostNamed, "; ") + "."
+	return firstOf(said) + "."
 }
 
 func tuningAnswer(results []tuned) string {

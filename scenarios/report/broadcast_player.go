@@ -204,10 +204,10 @@ func (f *filming) fly(w way, start, end units.Time, share float64) {
 	flights := f.clock.Flights
 	if last := len(flights) - 1; last >= f.firstFlight && flights[last].Route == next.Route && next.Start-flights[last].End < visible*f.clock.Length {
 		next.Start = flights[last].Start
-		flights = flights[:last]
+		f.clock.Flights = flights[:last]
 	}
 	next.Laps = 1 + int(lapsOfWhole*(next.End-next.Start)/f.clock.Length)
-	f.clock.Flights = append(flights, next)
+	f.clock.Flights = append(f.clock.Flights, next)
 }
 
 // waysTo lists how data may come to one of the take's ranks: as planned, and then by each mended tree.

@@ -85,15 +85,7 @@ func (c course) answer() string {
 		}
 		outcomes = append(outcomes, phrase(c.differences(first, subject), c.differences(first, condition))+": "+c.rival(first)+" "+outcome)
 	}
-	return onlyIf(len(contests) < len(c.lessons), "The fastest of each case. ") + firstOf(outcomes, 4, "; ") + "."
-}
-
-// firstOf joins at most so many texts, and counts the others.
-func firstOf(texts []string, most int, separator string) string {
-	if len(texts) <= most {
-		return joinSome(separator, texts)
-	}
-	return fmt.Sprintf("%s%sand %d more", joinSome(separator, texts[:most]), separator, len(texts)-most)
+	return onlyIf(len(contests) < len(c.lessons), "The fastest of each case. ") + firstOf(outcomes) + "."
 }
 
 // byTime puts the fastest first, and those that are wrong last.

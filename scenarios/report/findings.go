@@ -102,7 +102,7 @@ func directoryOf(site *scenarios.Site, tree chart.Tree, figure chart.Figure, fin
 	}
 	for id := range topology.LinkID(site.Links()) {
 		link := site.Link(id)
-		d.Links = append(d.Links, [4]int{int(link.Lower), int(inv.Exit(id.Up()).Port), int(link.Upper), int(inv.Exit(id.Down()).Port)})
+		d.Links = append(d.Links, [4]int{int(link.Lower), inv.Exit(id.Up()).Port, int(link.Upper), inv.Exit(id.Down()).Port})
 	}
 	for _, f := range findings {
 		d.Findings = append(d.Findings, f.Part)
