@@ -13,8 +13,9 @@ import (
 
 // The values of a result's Status.
 const (
-	OK     = study.OK
-	Failed = study.Failed
+	OK      = study.OK
+	Failed  = study.Failed
+	Overdue = study.Overdue
 )
 
 type (

@@ -7,23 +7,32 @@ import (
 )
 
 // launchWhenReady launches a message at the moment that it has reached, so that NICs and rails see
-// messages in order of time.
-func (j *job) launchWhenReady(id network.ID, m *message) {
+// messages in order of time. It returns the message's ID, which changes if it is parked.
+func (j *job) launchWhenReady(id network.ID, m *message) network.ID {
 	j.inFlight++
 	// The stages of a repaired tree belong to the transfer over it.
 	if j.recorder != nil && (m.kind == unicast || m.whole == 0) {
 		j.recorder.Launched(id, max(m.when.at, j.sim.kernel.Now()))
 	}
-	if s := j.sim; m.when.at > s.kernel.Now() {
-		s.kernel.Schedule(m.when.at, s.on.ready, int32(id))
-	} else {
+	s, at := j.sim, m.when.at
+	if at <= s.kernel.Now() {
 		j.launch(id, m)
+		return id
 	}
+	if s.parking.isOpen {
+		id = s.parking.park(id)
+	}
+	s.kernel.Schedule(at, s.on.ready, int32(id))
+	return id
 }
 
-func (s *simulation) ready(id int32) {
-	j, m := s.message(network.ID(id))
-	j.launch(network.ID(id), m)
+func (s *simulation) ready(subject int32) {
+	id := network.ID(subject)
+	if id < 0 {
+		id = s.fetch(id)
+	}
+	j, m := s.message(id)
+	j.launch(id, m)
 }
 
 // launch sets a message's data on its way. It may move the messages in memory.

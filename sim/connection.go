@@ -48,7 +48,7 @@ func (j *job) sendPaced(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 func (j *job) takeConnection(id network.ID, m *message) bool {
 	line, isBusy := j.sending[m.connection()]
 	if isBusy {
-		line.push(j.sim.messages.Items, id)
+		line.push(&j.sim.parking, id)
 		j.inFlight--
 	}
 	j.sending[m.connection()] = line
@@ -61,7 +61,7 @@ func (j *job) freeConnection(m *message) {
 	m.holdsConnection = false
 	key := m.connection()
 	line := j.sending[key]
-	id := line.pop(j.sim.messages.Items)
+	id := line.pop(&j.sim.parking)
 	if id == 0 {
 		delete(j.sending, key)
 		return

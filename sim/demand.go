@@ -13,6 +13,7 @@ const (
 	bytesPerRank    = 200
 	bytesPerSend    = 260
 	bytesPerReceive = 110
+	bytesPerParked  = 90
 	bytesPerChannel = 20
 	bytesPerHop     = 120
 	// A pair of Result.Traffic is held several times over on its way to a table.
@@ -75,5 +76,10 @@ func typicalLoad(s schedule.Schedule, allPeers bool) progress.Load {
 }
 
 func (d demand) bytes(c *Config) units.Bytes {
-	return units.Bytes(d.ranks*bytesPerRank + d.sends*bytesPerSend + d.receives*bytesPerReceive + d.pairs*bytesPerPair + d.hops*bytesPerHop + c.Fabric.Channels()*bytesPerChannel)
+	messages := d.sends*bytesPerSend + d.receives*bytesPerReceive
+	// Without a limit at the NICs, all that are larger than a packet move at once.
+	if mayPark(c, d) && c.Hardware.NIC.Concurrency > 0 {
+		messages = d.sends * bytesPerParked
+	}
+	return units.Bytes(d.ranks*bytesPerRank + messages + d.pairs*bytesPerPair + d.hops*bytesPerHop + c.Fabric.Channels()*bytesPerChannel)
 }

@@ -88,6 +88,7 @@ func (s *simulation) delivered(id network.ID) {
 	}
 	if m.holdsSlot {
 		s.nics.freeSlot(m.from)
+		m = &s.messages.Items[id]
 	}
 	if s.rails != nil && m.from != noNIC {
 		s.rails.leave(id)

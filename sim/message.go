@@ -111,6 +111,10 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	} else if !m.copied && j.costs.Acknowledged {
 		m.handshake = j.controlLatency(m)
 	}
+	if s.parking.isOpen {
+		j.offerAndPark(id, m)
+		return
+	}
 	eager := m.eager
 	if j.Schedule.Wildcards {
 		j.announce(id, m)
@@ -150,20 +154,25 @@ func sendHandle(id network.ID) progress.Handle { return progress.Handle(2*id + 1
 func recvHandle(id postID) progress.Handle     { return progress.Handle(2 * id) }
 
 // offer shows a message to its receiver.
-func (j *job) offer(id network.ID, m *message) {
+func (j *job) offer(id network.ID, m *message) { j.offerAs(id, id, m) }
+
+// offerAs has the matcher know it by another number, and reports whether its receive was waiting.
+func (j *job) offerAs(number, id network.ID, m *message) bool {
 	s := j.sim
 	if j.noticeAt != nil && j.knownDead(m.receiver.rank) {
 		if !m.eager {
 			j.release(m.sender, m.receiver.rank)
 		}
-		return
+		return false
 	}
 	envelope := progress.Envelope{From: m.sender.rank, To: m.receiver.rank, Tag: m.tag, Sent: true}
-	if waiting := postID(j.matcher.Post(envelope, sendHandle(id)) / 2); waiting != 0 {
+	waiting := postID(j.matcher.Post(envelope, sendHandle(number)) / 2)
+	if waiting != 0 {
 		s.posts.Give(waiting)
 		p := &s.posts.Items[waiting]
 		j.match(id, m, p.waiter, &p.posted)
 	}
+	return waiting != 0
 }
 
 func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) {
@@ -172,13 +181,17 @@ func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticke
 		j.work(rank, clock, 0)
 	}
 	own := s.posts.Take()
-	if id := network.ID(j.matcher.Post(progress.Envelope{From: op.Peer, To: rank, Tag: op.Tag}, recvHandle(own)) / 2); id != 0 {
-		s.posts.Give(own)
-		j.match(id, &s.messages.Items[id], j.waiter(rank, op, ticket), clock)
-	} else {
+	switch id := network.ID(j.matcher.Post(progress.Envelope{From: op.Peer, To: rank, Tag: op.Tag}, recvHandle(own)) / 2); {
+	case id == 0:
 		p := &s.posts.Items[own]
 		p.waiter = j.waiter(rank, op, ticket)
 		p.posted = *clock
+	case s.parking.isOpen:
+		s.posts.Give(own)
+		j.claim(id, j.waiter(rank, op, ticket), clock)
+	default:
+		s.posts.Give(own)
+		j.match(id, &s.messages.Items[id], j.waiter(rank, op, ticket), clock)
 	}
 }
 

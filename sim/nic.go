@@ -23,21 +23,21 @@ type nic struct {
 // queue is a line of messages.
 type queue struct{ first, last network.ID }
 
-func (q *queue) push(messages []message, id network.ID) {
-	messages[id].behind = 0
+func (q *queue) push(p *parking, id network.ID) {
+	*p.behind(id) = 0
 	if q.first == 0 {
 		q.first = id
 	} else {
-		messages[q.last].behind = id
+		*p.behind(q.last) = id
 	}
 	q.last = id
 }
 
 // pop returns zero if the queue is empty.
-func (q *queue) pop(messages []message) network.ID {
+func (q *queue) pop(p *parking) network.ID {
 	id := q.first
 	if id != 0 {
-		q.first = messages[id].behind
+		q.first = *p.behind(id)
 	}
 	return id
 }
@@ -59,7 +59,10 @@ func (n *nics) queue(id network.ID, m *message) {
 		port.nextStart = max(n.kernel.Now(), port.nextStart).Plus(n.gap)
 		if n.NIC.Concurrency > 0 && m.size > n.Link.MTU {
 			if int(port.sending) == n.NIC.Concurrency {
-				port.waiting.push(n.messages.Items, id)
+				if n.parking.isOpen && m.matched && n.rails == nil {
+					id = n.parking.park(id)
+				}
+				port.waiting.push(&n.parking, id)
 				return
 			}
 			port.sending++
@@ -71,10 +74,13 @@ func (n *nics) queue(id network.ID, m *message) {
 
 func (n *nics) freeSlot(from topology.NodeID) {
 	port := &n.each[from]
-	id := port.waiting.pop(n.messages.Items)
+	id := port.waiting.pop(&n.parking)
 	if id == 0 {
 		port.sending--
 		return
+	}
+	if id < 0 {
+		id = n.fetch(id)
 	}
 	next := &n.messages.Items[id]
 	next.holdsSlot = true

@@ -44,6 +44,7 @@ type simulation struct {
 	jobs, awaited []*job
 	messages      pool.Pool[network.ID, message]
 	posts         pool.Pool[postID, post]
+	parking       parking
 	buses         hosts.Buses
 	nics          nics
 	groups        groups
@@ -121,7 +122,13 @@ func newSimulation(c Config, d demand) (*simulation, error) {
 	if err := s.admit(&c); err != nil {
 		return nil, err
 	}
-	s.messages.Reserve(d.sends)
+	s.parking.messages = &s.messages
+	moving := d.sends
+	if mayPark(&c, d) {
+		s.openParking(d)
+		moving = min(d.sends, d.ranks*manySends/2)
+	}
+	s.messages.Reserve(moving)
 	s.posts.Reserve(d.receives)
 	var tenants []hosts.Tenant
 	for _, j := range s.jobs {
@@ -134,7 +141,7 @@ func newSimulation(c Config, d demand) (*simulation, error) {
 	if s.fabric.NICs() > s.fabric.Hosts() {
 		s.rails = newMultirail(s)
 	}
-	s.connectEngine(&c, d.sends)
+	s.connectEngine(&c, moving)
 	if c.Faults != nil {
 		return s, disturb(s, &c)
 	}

@@ -52,7 +52,7 @@ type post struct {
 }
 
 // crowded is the number of posts per queue at which an inbox gets more queues.
-const crowded = 4
+const crowded = 2
 
 // NewMatcher makes a Matcher for the messages of s.
 func NewMatcher(s schedule.Schedule) *Matcher {
@@ -64,6 +64,9 @@ func NewMatcher(s schedule.Schedule) *Matcher {
 func NewListMatcher(ranks, handles int) *Matcher {
 	return &Matcher{inboxes: make([]inbox, ranks), posts: make([]post, handles), wildcards: true}
 }
+
+// Reserve makes room for so many handles, which spares the copies of growing.
+func (m *Matcher) Reserve(handles int) { m.posts = append(make([]post, 0, handles), m.posts...) }
 
 // Post returns the counterpart of a send or receive. If there is none yet, it remembers the
 // envelope under the given handle and returns zero.
@@ -87,7 +90,7 @@ func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 		}
 	}
 	if int(handle) >= len(m.posts) {
-		m.posts = append(m.posts, make([]post, int(handle)+64)...)
+		m.posts = append(m.posts, make([]post, int(handle)+64-len(m.posts))...)
 	}
 	p := &m.posts[handle]
 	p.from = e.From
@@ -97,7 +100,7 @@ func (m *Matcher) Post(e Envelope, handle Handle) Handle {
 	// A wildcard has no key to look up.
 	box.count++
 	if int(box.count) > crowded*queues && !m.wildcards {
-		m.widen(box, 4*int(box.count))
+		m.widen(box, 2*int(box.count))
 	}
 	return 0
 }

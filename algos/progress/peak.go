@@ -12,12 +12,16 @@ type Load struct {
 	// Sent counts all its sends, and Bytes sums them.
 	Sent  int
 	Bytes units.Bytes
+	// SentByFirstCPU counts the unicasts that its first processor pays for.
+	SentByFirstCPU int
+	// BytesTo has those of its unicasts by receiver.
+	BytesTo map[schedule.Rank]units.Bytes
 }
 
 // LoadOf follows one rank through the first so many operations of a schedule, as if each ended just when
 // the rank had nothing else to do.
 func LoadOf(s schedule.Schedule, rank schedule.Rank, operations int) Load {
-	c := &loadCounter{peers: map[schedule.Rank]bool{}}
+	c := &loadCounter{peak: Load{BytesTo: map[schedule.Rank]units.Bytes{}}}
 	alone := s
 	alone.Ranks = 1
 	m := New(alone, c, Options{WithoutLocalWork: true})
@@ -26,14 +30,13 @@ func LoadOf(s schedule.Schedule, rank schedule.Rank, operations int) Load {
 	for m.Advance() == nil && len(c.inFlight) > 0 && c.started < operations {
 		c.completeAwaited(m)
 	}
-	c.peak.Peers = len(c.peers)
+	c.peak.Peers = len(c.peak.BytesTo)
 	return c.peak
 }
 
 type loadCounter struct {
 	inFlight  []started
 	now, peak Load
-	peers     map[schedule.Rank]bool
 	started   int
 }
 
@@ -73,7 +76,10 @@ func (c *loadCounter) completeAwaited(m *Machine) {
 func (c *loadCounter) Start(_ schedule.Rank, op *schedule.Op, ticket Ticket) {
 	entry := started{ticket, op.Kind == schedule.Send}
 	if entry.sends {
-		c.peers[op.Peer] = true
+		c.peak.BytesTo[op.Peer] += op.Size()
+	}
+	if entry.sends && op.CPU == 0 {
+		c.peak.SentByFirstCPU++
 	}
 	if entry.sends || op.Kind == schedule.GroupSend {
 		c.peak.Sent++

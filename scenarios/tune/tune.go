@@ -88,6 +88,14 @@ type tunedCall struct {
 	untimed atomic.Int64
 	// byDefault leaves it to the library, where it would otherwise inherit the rule before.
 	byDefault ompirules.Timing
+	race      race
+}
+
+// ruleFor reports whether a rule can name a rival.
+func ruleFor(w *workload.Case, r *run.Result) (*algos.Job, collective.Choice, bool) {
+	call := &algos.Job{Operation: w.Algorithm.Operation, Ranks: r.Ranks, Size: r.Size, Element: 1, Segment: w.Segment, Fanout: w.Fanout}
+	choice, expressible := collective.ChoiceOf(w.Algorithm, call)
+	return call, choice, expressible && choice.Number > 0
 }
 
 func (calls tunedCalls) pose(p *study.Point) (study.Question[run.Result], error) {
@@ -111,13 +119,15 @@ func (calls tunedCalls) pose(p *study.Point) (study.Question[run.Result], error)
 			call := &algos.Job{Operation: operation, Ranks: cmp.Or(w.Ranks, site.Room(w.Job)), Size: w.Size, Element: 1}
 			calls[key] = &tunedCall{cases: l.Cases, byDefault: ompirules.Timing{Algorithm: library, Job: call}}
 		}
+		calls[key].race.rivals = append(calls[key].race.rivals, i)
 		calls[key].untimed.Add(int64(p.TrialsRun()))
 	}
 	r := &run.Runner{Lineup: l}
 	answer := func(ctx context.Context, site *sites.Site, index int) (run.Result, error) {
-		result, err := r.Answer(ctx, site, index)
+		call := calls[l.ContestOf(&l.Cases[index])]
+		result, err := call.race.answer(ctx, r, site, index)
 		if err == nil || errors.Is(err, study.ErrLeftOut) {
-			calls[l.ContestOf(&l.Cases[index])].untimed.Add(-1)
+			call.untimed.Add(-1)
 		}
 		return result, err
 	}
@@ -139,9 +149,7 @@ func (c *tunedCall) fastest(rivals []*run.Summary) Tuned {
 			t.Default = r.Ran
 			t.DefaultTime = time
 		}
-		call := &algos.Job{Operation: w.Algorithm.Operation, Ranks: r.Ranks, Size: r.Size, Element: 1, Segment: w.Segment, Fanout: w.Fanout}
-		choice, expressible := collective.ChoiceOf(w.Algorithm, call)
-		if expressible && choice.Number > 0 && t.timings == nil {
+		if call, choice, named := ruleFor(w, r); named && t.timings == nil {
 			t.Algorithm = r.Algorithm
 			t.Segment = choice.Segment
 			t.Time = time

@@ -54,6 +54,7 @@ type candidate struct {
 	choices  []string
 	stock    stock
 	notes    []string
+	isBeaten bool
 }
 
 // Capacity simulates the workload on every combination of a scenario's capacity lists.
@@ -74,12 +75,12 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 	s.Target = wish.Target
 	s.Format = scenarios.Format
 	s.Percentile = float64(*cmp.Or(wish.Percentile, new(spec.Share)))
-	s.Results, err = runAll(ctx, len(candidates), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
-		return s.try(ctx, candidates[i], options)
-	})
+	s.Results, err = s.tryAll(ctx, candidates, options)
 	var notes [][]string
 	for _, c := range candidates {
-		notes = append(notes, c.notes)
+		if !c.isBeaten {
+			notes = append(notes, c.notes)
+		}
 	}
 	s.Notes = slices.Concat(commonTo(notes), skipped)
 	s.Incomplete = err != nil
@@ -227,29 +228,6 @@ func (c *candidate) isSameAs(other *candidate) bool {
 		return false
 	}
 	return slices.EqualFunc(c.choices, other.choices, func(a, b string) bool { return a == b || strings.HasPrefix(a, "fabric.rail_layout=") })
-}
-
-func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Options) (Design, error) {
-	answer, err := scenarios.Run(ctx, c.document, options)
-	if err != nil {
-		return Design{}, c.locate(err)
-	}
-	c.notes = answer.Notes
-	t := weigh(answer.Results)
-	tree := c.stock.scenario.Fabric.FatTree
-	d := Design{
-		Radix: tree.Radix, Oversubscription: tree.Oversubscription.Numbers()[0], Rails: c.stock.rails, Rate: c.stock.rate, Levels: c.stock.levels,
-		Hardware: c.stock.Hardware, Outcome: t.judged(t.times, s.statistic),
-	}
-	d.Routing = c.stock.routing.Name
-	if tapers := tree.Oversubscription.Numbers(); len(tapers) > 1 {
-		d.Tapers = tapers
-	}
-	if d.Rails > 1 {
-		d.RailLayout = cmp.Or(c.stock.scenario.Fabric.RailLayout, fattree.Planes)
-	}
-	d.Meets = d.Status == scenarios.OK && d.Time <= s.Target
-	return d, nil
 }
 
 // statistic is the mean, or the time within which the percentile of the trials finished.

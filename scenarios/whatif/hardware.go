@@ -31,6 +31,7 @@ type stock struct {
 	routing  sites.Routing
 	isTree   bool
 	sweep    scenarios.Swept
+	trials   int
 	levels   int
 	rails    int
 	rate     units.Rate
@@ -47,7 +48,7 @@ func takeStock(ctx context.Context, d *scenarios.Document, options scenarios.Opt
 		counts := v.Counts()
 		s := stock{
 			Hardware: Hardware{Hosts: counts.Hosts, NICs: counts.NICs, Switches: counts.Switches, Links: counts.Links},
-			scenario: p.Scenario, routing: v.Routing, isTree: v.Tree != nil, sweep: p.Swept, levels: v.TopLevel(), rails: counts.NICs / max(counts.Hosts, 1), rate: v.FastestRate(),
+			scenario: p.Scenario, trials: p.Trials, routing: v.Routing, isTree: v.Tree != nil, sweep: p.Swept, levels: v.TopLevel(), rails: counts.NICs / max(counts.Hosts, 1), rate: v.FastestRate(),
 		}
 		s.pinsPaths = v.TopLevel() > 1 && (v.Routing.Multipath == network.OnePath || v.Routing.Multipath == network.Hashed)
 		for _, job := range p.Jobs {

@@ -24,6 +24,7 @@ type fluid struct {
 	// those that end at it have left.
 	arriving []network.ID
 	sharing
+	batch
 	// spread is nil if every unicast keeps to its route.
 	spread           *spreader
 	onArrival, onDue event.Kind
@@ -33,9 +34,9 @@ type flow struct {
 	// left is the bytes still to move at the time since.
 	left float64
 	// pace is the present picoseconds per byte.
-	pace       float64
-	since, due units.Time
-	state      state
+	pace              float64
+	began, since, due units.Time
+	state             state
 }
 
 type state uint8
@@ -56,6 +57,28 @@ type channel struct {
 	weight maxmin.Weight
 }
 
+// Config sets the engine up. The `key` tags name the fields in scenario files.
+type Config struct {
+	// Exact shares the links out afresh at every start and end, however large the crowd.
+	Exact bool `key:"exact"`
+	network.Spreading
+}
+
+// Engine makes the flow engine with the given settings.
+func Engine(c Config) network.Engine {
+	return func(setting network.Setting) network.Network {
+		n := newFluid(setting)
+		n.isExact = c.Exact
+		if c.Multipath != network.OnePath {
+			n.spread = newSpreader(&n.Setting, c.Spreading)
+		}
+		if setting.Needs != nil {
+			setting.Needs.Spreads = n.spread != nil
+		}
+		return n
+	}
+}
+
 // New is the flow engine, a [network.Engine].
 func New(setting network.Setting) network.Network { return newFluid(setting) }
 
@@ -66,6 +89,7 @@ func newFluid(setting network.Setting) *fluid {
 	n.onArrival = n.Kernel.Handle(func(id int32) { n.arriving = append(n.arriving, network.ID(id)) })
 	n.onDue = n.Kernel.Handle(func(id int32) { n.finishIfDue(network.ID(id)) })
 	n.onAlarm = n.Kernel.Handle(func(id int32) { n.ring(maxmin.ResourceID(id)) })
+	n.onDeadline = n.Kernel.Handle(func(int32) {}) // Settle follows every event.
 	return n
 }
 
@@ -98,13 +122,17 @@ func (n *fluid) Settle() {
 		n.occupy(id, now)
 	}
 	n.arriving = n.arriving[:0]
-	if n.solver.Unsolved() {
+	switch {
+	case !n.solver.Unsolved():
+		n.closeBatch(now, 0)
+	case !n.waitsForMore(now):
 		n.reshare(now)
 	}
 }
 
 // LinkChanged has the flows on a link take their channels afresh, with what they have left.
 func (n *fluid) LinkChanged(l topology.LinkID) {
+	n.rateNewFlows()
 	if n.spread != nil {
 		n.spread.outdated = true
 		return
@@ -152,7 +180,7 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 	if f.state != latent || f.due != now { // It was stopped.
 		return
 	}
-	f.since, f.state = now, alone
+	f.began, f.since, f.state = now, now, alone
 	if n.spread != nil {
 		n.occupySpread(id, f)
 		return
@@ -193,7 +221,7 @@ func (n *fluid) countOwn(id network.ID, size units.Bytes) {
 }
 
 func (n *fluid) finishIfDue(id network.ID) {
-	if f := &n.flows[id]; f.state > latent && f.due == n.Kernel.Now() {
+	if f := &n.flows[id]; f.state > latent && f.due == n.Kernel.Now() && !(n.mayWait && f.state == shared && n.isEarly(id, f)) {
 		n.vacate(id, f)
 		n.Delivered(id)
 	}
@@ -203,6 +231,7 @@ func (n *fluid) vacate(id network.ID, f *flow) {
 	switch f.state {
 	case shared:
 		n.unshare(id)
+		n.noteDeparture(f)
 	case alone:
 		channels := n.channels
 		for _, c := range n.paths.get(id) {
@@ -226,7 +255,15 @@ func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
 	return ids
 }
 
+// rateNewFlows must come before anything that asks how far a flow has got.
+func (n *fluid) rateNewFlows() {
+	if n.hasNewFlows {
+		n.reshare(n.Kernel.Now())
+	}
+}
+
 func (n *fluid) Stop(id network.ID) units.Bytes {
+	n.rateNewFlows()
 	f := &n.flows[id]
 	if f.state < alone {
 		f.state = idle

@@ -11,21 +11,6 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Engine is the flow engine for switches that may use several paths.
-func Engine(spreading network.Spreading) network.Engine {
-	if spreading.Multipath == network.OnePath {
-		return New
-	}
-	return func(setting network.Setting) network.Network {
-		n := newFluid(setting)
-		n.spread = newSpreader(&n.Setting, spreading)
-		if setting.Needs != nil {
-			setting.Needs.Spreads = true
-		}
-		return n
-	}
-}
-
 // occupySpread has a flow take its portions of channels.
 func (n *fluid) occupySpread(id network.ID, f *flow) {
 	s := n.spread

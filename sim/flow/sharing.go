@@ -58,6 +58,8 @@ func (n *fluid) share(id network.ID, path []topology.Channel, weights []maxmin.W
 	}
 	if f := &n.flows[id]; f.state == alone {
 		n.runAlone(id, f)
+	} else {
+		n.noteArrival(f)
 	}
 }
 
@@ -85,6 +87,7 @@ const never units.Time = -1
 func (n *fluid) use(id network.ID, resource maxmin.ResourceID, weight maxmin.Weight) {
 	if f := &n.flows[id]; f.state == alone {
 		f.state = shared
+		n.crowd++
 		n.solver.AddFlow(maxmin.FlowID(id), 1/f.pace)
 	}
 	n.solver.Use(maxmin.FlowID(id), resource, weight)
@@ -94,11 +97,14 @@ func (n *fluid) use(id network.ID, resource maxmin.ResourceID, weight maxmin.Wei
 func (n *fluid) reshare(now units.Time) {
 	changed := n.solver.Solve()
 	n.reshared += int64(len(changed))
+	from := n.closeBatch(now, len(changed))
 	for _, id := range changed {
 		f := &n.flows[id]
-		f.advance(now)
+		if f.since < from && f.due != never {
+			f.advance(from)
+		}
 		f.pace = 1 / n.solver.Rate(id)
-		f.due = now.Plus(units.Picoseconds(f.left * f.pace))
+		f.due = max(now, f.since.Plus(units.Picoseconds(f.left*f.pace)))
 		if resource := n.solver.Bottleneck(id); resource == maxmin.Unconstrained {
 			n.Kernel.Schedule(f.due, n.onDue, int32(id))
 		} else {
@@ -134,10 +140,15 @@ func (n *fluid) ring(resource maxmin.ResourceID) {
 	}
 	n.alarms[resource].at, n.ending = never, n.ending[:0]
 	for _, user := range n.solver.Users(resource) {
-		if due := n.flows[user.Flow].due; due == now {
+		f := &n.flows[user.Flow]
+		switch {
+		case f.due == now:
 			n.ending = append(n.ending, network.ID(user.Flow))
-		} else if n.solver.Bottleneck(user.Flow) == resource {
-			n.setAlarm(resource, due)
+		case f.due == never || !n.solver.MayHold(resource, user.Flow):
+		case f.due-now < n.patience: // An event of its own saves a look at all the others.
+			n.Kernel.Schedule(f.due, n.onDue, int32(user.Flow))
+		default:
+			n.setAlarm(resource, f.due)
 		}
 	}
 	n.scheduleAlarms()

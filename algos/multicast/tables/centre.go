@@ -8,9 +8,36 @@ type centres struct {
 	view
 	// atLeast is, by switch, the distance to the farthest terminal searched from so far.
 	atLeast []int32
+	// others is far for every switch that is not a terminal.
+	others []int32
 }
 
-func (v view) centres() centres { return centres{v, v.flood(v.terminals[0]).distance} }
+// manyArcs is the size of a fabric from which searches go no further than the radius that is being tried.
+// They then show less, but one from a spine reads only a few arcs in a hundred.
+const manyArcs = 1 << 14
+
+func (v view) centres() centres {
+	c := centres{v, make([]int32, v.Switches()), slices.Repeat([]int32{far}, v.Switches())}
+	for _, s := range v.terminals {
+		c.others[s] = 0
+	}
+	c.learnFrom(v.terminals[0], 1)
+	return c
+}
+
+func (c centres) search(origin switchID, radius int32, marks []int32) flood {
+	if len(c.Arcs) < manyArcs {
+		return c.flood(origin)
+	}
+	return c.floodUpTo(radius, marks, origin)
+}
+
+func (c centres) learnFrom(terminal switchID, radius int32) {
+	f := c.search(terminal, radius, c.atLeast)
+	for s, distance := range f.distance {
+		c.atLeast[s] = max(c.atLeast[s], min(distance, f.beyond))
+	}
+}
 
 // first floods from the first of the best switches. The radius is far if no switch reaches all
 // terminals, or if the meter stops the search.
@@ -32,12 +59,10 @@ func (c centres) within(root switchID, radius int32) (flood, bool) {
 	if c.atLeast[root] > radius {
 		return flood{}, false
 	}
-	f := c.flood(root)
+	f := c.search(root, radius, c.others)
 	terminal, distance := c.farthest(f)
 	if distance > radius {
-		for s, d := range c.flood(terminal).distance {
-			c.atLeast[s] = max(c.atLeast[s], d)
-		}
+		c.learnFrom(terminal, radius)
 	}
 	return f, distance <= radius
 }

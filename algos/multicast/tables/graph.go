@@ -57,10 +57,15 @@ type flood struct {
 	distance []int32
 	// found holds the first arc into each switch, in the order of the search.
 	found []arc
+	// beyond is the least distance of a switch that was not found.
+	beyond int32
 }
 
-func (v view) flood(origins ...switchID) flood {
-	f := flood{distance: slices.Repeat([]int32{far}, v.Switches())}
+func (v view) flood(origins ...switchID) flood { return v.floodUpTo(far, nil, origins...) }
+
+// floodUpTo goes no deeper than a depth, and there finds only the switches whose mark is no greater than that.
+func (v view) floodUpTo(depth int32, marks []int32, origins ...switchID) flood {
+	f := flood{distance: slices.Repeat([]int32{far}, v.Switches()), beyond: far}
 	for _, s := range origins {
 		f.distance[s] = 0
 		f.found = append(f.found, arc{To: s, Channel: noChannel})
@@ -68,9 +73,17 @@ func (v view) flood(origins ...switchID) flood {
 	scanned := v.Switches() / arcsPerNode
 	for next := 0; next < len(f.found); next++ {
 		s := f.found[next].To
+		if f.distance[s] == depth {
+			f.beyond = depth + 1
+			break
+		}
+		isLast := f.distance[s] == depth-1
+		if isLast {
+			f.beyond = depth + 1
+		}
 		scanned += len(v.Leaving(s))
 		for _, a := range v.Leaving(s) {
-			if f.distance[a.To] == far && v.open(a) {
+			if (!isLast || marks[a.To] <= depth) && f.distance[a.To] == far && v.open(a) {
 				f.distance[a.To] = f.distance[s] + 1
 				f.found = append(f.found, a)
 			}

@@ -57,6 +57,14 @@ type Review struct {
 	Require func(met bool, what string, keys ...string)
 }
 
+var flowKeys = keys.Section[flow.Config]{Name: "flow"}
+
+func prepareFlows(s *spec.Scenario, site *sites.Site) (network.Engine, error) {
+	own := flowKeys.In(s.Keys)
+	own.Spreading = site.Spreading()
+	return flow.Engine(own), nil
+}
+
 // Standard lists what comes with fabricsim.
 func Standard() *Catalog {
 	return &Catalog{
@@ -67,9 +75,7 @@ func Standard() *Catalog {
 		Engines: []Engine{
 			{
 				Name: "flow", Summary: "Transfers share links max-min fairly", Can: network.Abilities{Streams: true, Multipath: true},
-				Prepare: func(_ *spec.Scenario, site *sites.Site) (network.Engine, error) {
-					return flow.Engine(site.Spreading()), nil
-				},
+				Keys: flowKeys, Prepare: prepareFlows,
 			},
 			packetEngine(),
 		},

@@ -11,12 +11,14 @@ import (
 	"sync"
 
 	"github.com/fabricsim/fabricsim/algos"
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Run answers how long each case of a scenario takes, and why. An error in the scenario is an
@@ -41,6 +43,19 @@ type Runner struct {
 }
 
 func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Result, error) {
+	return r.AnswerWithin(ctx, site, index, Bounds{Deadline: r.Point.Study.Deadline / units.Seconds(cmp.Or(r.Cases[index].Weight, 1))})
+}
+
+// Bounds spare a search the runs that cannot change its answer. They hold only for a lone call that nothing disturbs.
+type Bounds struct {
+	// Deadline, if not zero, is the time past which a case may be given up.
+	Deadline units.Seconds
+	// Known, if not nil, may give the result of the same schedule. Only its status and time are taken.
+	Known func(*schedule.Schedule) *Result
+}
+
+// AnswerWithin is Answer for a search.
+func (r *Runner) AnswerWithin(ctx context.Context, site *sites.Site, index int, bounds Bounds) (Result, error) {
 	w := &r.Cases[index]
 	result := Result{
 		Operation: w.Algorithm.Operation.Name, Algorithm: w.Algorithm.Name, Planner: w.Planner, Ranks: w.Ranks, Size: w.Size, Weight: w.Weight,
@@ -63,10 +78,17 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 	job := jobs[0]
 	result.describe(job, config)
 	result.Forgone = site.Forgone(w.Job, w.Ranks)
-	if r.Point.IsDisturbed() {
+	switch {
+	case r.Point.IsDisturbed():
 		err = r.followFailures(ctx, site, jobs, config, &result)
-	} else {
+	case job.Iterations > 1 || config.Job.Schedule.Graph != nil:
 		err = r.runUndisturbed(ctx, site, job, config, &result)
+	default:
+		err = r.runWithin(ctx, site, job, config, bounds, &result)
+	}
+	if errors.Is(err, sim.ErrOverdue) {
+		result.Status = study.Overdue
+		return result, nil
 	}
 	if err == nil && r.compares && len(jobs) > 1 && result.Status == study.OK {
 		err = r.timeNeighbours(ctx, jobs, config, &result)
@@ -80,6 +102,20 @@ func (r *Runner) Answer(ctx context.Context, site *sites.Site, index int) (Resul
 		return result, fmt.Errorf("%s on %d ranks: %w", strings.Join(slices.Compact([]string{result.Operation, result.Algorithm}), " "), job.Call.Ranks, err)
 	}
 	return result, nil
+}
+
+func (r *Runner) runWithin(ctx context.Context, site *sites.Site, job workload.Staged, config sim.Config, bounds Bounds, result *Result) error {
+	config.Deadline = (bounds.Deadline / reportedShare(job)).Time()
+	if config.CannotMeetDeadline() {
+		return sim.ErrOverdue
+	}
+	if bounds.Known != nil {
+		if twin := bounds.Known(&config.Job.Schedule); twin != nil {
+			result.Status, result.Time = twin.Status, twin.Time
+			return nil
+		}
+	}
+	return r.runUndisturbed(ctx, site, job, config, result)
 }
 
 func (r *Runner) runUndisturbed(ctx context.Context, site *sites.Site, job workload.Staged, config sim.Config, result *Result) error {

@@ -2,6 +2,7 @@ package study
 
 import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/catalog"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // Options say how to answer a question. The zero value uses the standard catalog on all cores.
@@ -17,12 +18,14 @@ type Options struct {
 	Links bool
 	// Plans adds its steps to each multicast result. PlansOfLoneTrial does so if there is no sweep and one trial.
 	Plans, PlansOfLoneTrial bool
-	// EveryIteration simulates them all, where a steady state would be extended. It serves to check that.
+	// EveryIteration simulates them all, where a steady state would be extended, and has a search finish every rival. It serves to check those.
 	EveryIteration bool
 	// OnlyMeasured leaves out the times of background jobs, and those of each job alone.
 	OnlyMeasured bool
 	// Luck, if positive, picks one of the other routings and random placements that are as good as the scenario's own.
 	Luck int
+	// Deadline, if not zero, fails a case as Overdue once its time, times its weight, is sure to pass it.
+	Deadline units.Seconds
 	// Ledger, if not nil, chooses the cases to answer, and is given each result.
 	Ledger Ledger
 	// Warn, if not nil, is told what is wrong with the fabric before any case runs. The notes repeat it.
@@ -48,6 +51,8 @@ type Status string
 const (
 	OK     Status = "ok"
 	Failed Status = "failed"
+	// Overdue is that of a rival in a search, which was stopped once it could not win.
+	Overdue Status = "overdue"
 )
 
 // CaseKey is the same for all trials of a case.

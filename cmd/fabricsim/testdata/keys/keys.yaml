@@ -427,3 +427,6 @@
 - command: run
   scenario: {fabric: {tree: {down: [8], up: [1]}}, job: {steps: [{operation: halo2d}]}}
   vary: {job.steps.0.grid: [1, 8]}
+- command: run
+  scenario: {fabric: {preset: edr, fat_tree: {radix: 24, hosts: 160, oversubscription: 2}}, job: {operation: alltoall, algorithm: linear, size: 256KiB, placement: random}}
+  vary: {flow.exact: true}

@@ -36,7 +36,7 @@ func (s *Solver) queueTouched() {
 	for _, id := range s.touched {
 		r := &s.resources.Items[id]
 		r.touched = false
-		if r.open+r.held > 0 {
+		if r.held > 0 || r.open > 0 && above(r.demand, r.capacity) {
 			s.queue.lower(id, r.turnFor(r.leastLevel()))
 		}
 	}

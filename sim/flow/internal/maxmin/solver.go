@@ -72,6 +72,8 @@ type resource struct {
 	capacity float64
 	// load sums the weighted rates of the flows that are neither open nor held here.
 	load float64
+	// demand is what all its flows would take at their limits.
+	demand float64
 	// level is the rate of the held flows, those for which this is the bottleneck.
 	level float64
 	// open and held sum the weights of such flows.
@@ -106,6 +108,7 @@ func (s *Solver) Use(id FlowID, on ResourceID, weight Weight) {
 	s.uses[id] = append(s.uses[id], use{on, int32(len(s.users[on]) - 1), weight})
 	r := &s.resources.Items[on]
 	r.open += int64(weight)
+	r.demand += s.flows[id].limit * float64(weight)
 	s.touch(on, r)
 }
 
@@ -115,6 +118,7 @@ func (s *Solver) RemoveFlow(id FlowID) {
 	for _, u := range s.uses[id] {
 		r, users := &s.resources.Items[u.resource], s.users[u.resource]
 		r.drop(u, f)
+		r.demand -= f.limit * float64(u.weight)
 		last := users[len(users)-1]
 		users[u.position], s.uses[last.Flow][last.position].position = last, u.position
 		s.users[u.resource] = users[:len(users)-1]
@@ -135,6 +139,11 @@ func (s *Solver) Limit(id FlowID) float64 { return s.flows[id].limit }
 
 // Bottleneck is the resource that holds a flow back as of the last Solve, or Unconstrained.
 func (s *Solver) Bottleneck(id FlowID) ResourceID { return s.flows[id].bottleneck }
+
+// MayHold reports whether a resource is a flow's bottleneck, or that is yet to be decided.
+func (s *Solver) MayHold(on ResourceID, id FlowID) bool {
+	return s.flows[id].bottleneck == on || s.flows[id].bottleneck == opened
+}
 
 // Users lists the flows on a resource. It is valid until the next change.
 func (s *Solver) Users(id ResourceID) []User { return s.users[id] }

@@ -1,0 +1,47 @@
+package schedule
+
+import "slices"
+
+// Same reports whether two schedules have every rank do the same. It gives false for those with groups, paces or graphs.
+func Same(a, b *Schedule) bool {
+	isPlain := func(s *Schedule) bool { return s.Groups == nil && s.Paces == nil && s.Graph == nil }
+	if !isPlain(a) || !isPlain(b) || a.Ranks != b.Ranks || a.Wildcards != b.Wildcards || a.Launches != b.Launches {
+		return false
+	}
+	var c comparer
+	for rank := range Rank(a.Ranks) {
+		if !c.samePhases(a.Phases, b.Phases, rank) {
+			return false
+		}
+	}
+	return true
+}
+
+type comparer struct{ ofA, ofB Step }
+
+func (c *comparer) samePhases(a, b []Phase, rank Rank) bool {
+	sameLane := func(a, b []Phase) bool { return c.samePhases(a, b, rank) }
+	return slices.EqualFunc(a, b, func(a, b Phase) bool {
+		return c.sameSteps(&a, &b, rank) && slices.EqualFunc(a.Lanes, b.Lanes, sameLane)
+	})
+}
+
+func (c *comparer) sameSteps(a, b *Phase, rank Rank) bool {
+	if a.Steps == nil || b.Steps == nil {
+		return a.Steps == nil && b.Steps == nil
+	}
+	steps := a.Steps(rank)
+	if steps != b.Steps(rank) {
+		return false
+	}
+	for step := range steps {
+		c.ofA.Reset()
+		c.ofB.Reset()
+		a.Emit(&c.ofA, rank, step)
+		b.Emit(&c.ofB, rank, step)
+		if !slices.Equal(c.ofA.Ops, c.ofB.Ops) || !slices.Equal(c.ofA.Needs, c.ofB.Needs) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,113 @@
+package scenarios_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/multicast"
+	"github.com/fabricsim/fabricsim/scenarios/tune"
+	"github.com/fabricsim/fabricsim/scenarios/whatif"
+)
+
+// unevenIncast has each host but the first send it a message of another size. It also gives their sum.
+func unevenIncast(flows int) (text string, bytes float64) {
+	var list strings.Builder
+	for i := range flows {
+		fmt.Fprintf(&list, "  - {from: %d, to: 0, size: %d}\n", i+1, 100_000+37*i)
+		bytes += float64(100_000 + 37*i)
+	}
+	return fmt.Sprintf("fabric: {link: {rate: 1GB/s, latency: 0s}, tree: {down: [%d], up: [1]}}\njob:\n  operation: flows\n  flows:\n%s", flows+1, &list), bytes
+}
+
+// The receiver's link is busy from start to end, and cannot be quicker.
+func TestAnIncastInBatchesTakesWhatItsBytesTake(t *testing.T) {
+	text, bytes := unevenIncast(4000)
+	if excess := timeOfText(t, text)/(bytes/1e9) - 1; excess < -1e-9 || excess > 1e-3 {
+		t.Errorf("it takes %v longer", excess)
+	}
+}
+
+func TestBatchesAgreeWithExactSharing(t *testing.T) {
+	for _, text := range []string{
+		"fabric: {preset: edr, fat_tree: {radix: 24, hosts: 200, oversubscription: 2}}\njob: {operation: alltoall, algorithm: linear, size: 256KiB, placement: random}",
+		"fabric: {fat_tree: {radix: 16, hosts: 200, oversubscription: 3}, routing: hash}\njob: {operation: alltoallv, size: 256KiB, skew: 2}",
+		"fabric: {preset: edr, fat_tree: {radix: 24, hosts: 200, oversubscription: 3}, routing: adaptive}\njob: {operation: alltoall, algorithm: linear, size: 256KiB}\n" +
+			"failures: [{link: [s1.0, s2.0], rate: 25Gb/s, at: 8ms}]",
+	} {
+		batched, exact := timeOfText(t, text), timeOfText(t, text+"\nflow: {exact: true}")
+		if math.Abs(batched/exact-1) > 0.01 {
+			t.Errorf("%s: %v s in batches, and %v exactly", text, batched, exact)
+		}
+	}
+}
+
+// Nothing is parked in a run with a failure to come, though it comes after the end.
+func TestParkingChangesNothing(t *testing.T) {
+	for _, job := range []string{"size: 64", "size: 16KiB, ranks_per_host: 2", "size: 512KiB", "size: 16KiB, iterations: 2, compute: 5us"} {
+		for _, fabric := range []string{"preset: edr", "preset: hdr, rails: 2", "preset: ideal"} {
+			text := fmt.Sprintf("fabric: {%s, tree: {down: [12, 11], up: [1, 12]}}\njob: {operation: alltoall, algorithm: linear, %s}\nflow: {exact: true}", fabric, job)
+			parked, whole := run(t, text), run(t, text, "failures=[{link: [s1.0, s2.0], at: 1h}]")
+			if parked.Time != whole.Time || !reflect.DeepEqual(parked.Parts, whole.Parts) {
+				t.Errorf("%s: %v and %+v when parked, or else %v and %+v", text, parked.Time, parked.Parts, whole.Time, whole.Parts)
+			}
+		}
+	}
+}
+
+func BenchmarkCrowds(b *testing.B) {
+	incast, _ := unevenIncast(10_000)
+	for _, c := range []struct{ name, text string }{
+		{"linear on a full tree", "fabric: {preset: edr, fat_tree: {radix: 64, hosts: 1024}}\njob: {operation: alltoall, algorithm: linear, size: 1MiB}"},
+		{"linear at random", "fabric: {preset: edr, fat_tree: {radix: 36, hosts: 512, oversubscription: 2}}\njob: {operation: alltoall, algorithm: linear, size: 256KiB, placement: random}"},
+		{"32 ranks a host", "fabric: {preset: hdr, fat_tree: {radix: 40, hosts: 64}}\njob: {operation: alltoall, size: 16KiB, ranks_per_host: 32}"},
+		{"4096 hosts", "fabric: {preset: edr, fat_tree: {radix: 64, hosts: 4096}}\njob: {operation: alltoall, size: 4KiB}"},
+		{"uneven incast", incast},
+	} {
+		b.Run(c.name, func(b *testing.B) { benchmarkQuestion(b, scenarios.Run, parse(b, c.text)) })
+	}
+}
+
+func BenchmarkSearches(b *testing.B) {
+	b.Run("tune allreduce", func(b *testing.B) {
+		benchmarkQuestion(b, tune.Tune, parse(b, "fabric: {preset: ndr, fat_tree: {radix: 64, hosts: 16}}\njob: {operation: allreduce, ranks_per_host: 112}"))
+	})
+	b.Run("tune all", func(b *testing.B) {
+		benchmarkQuestion(b, tune.Tune, parse(b, "fabric: {preset: hdr, fat_tree: {radix: 40, hosts: 256}}"))
+	})
+	b.Run("multicast groups", func(b *testing.B) {
+		benchmarkQuestion(b, multicast.Plan, parse(b, "fabric: {preset: edr, fat_tree: {radix: 64, hosts: 65536}}\nmulticast: {groups: 640, group_size: 32}"))
+	})
+	b.Run("capacity", func(b *testing.B) {
+		benchmarkQuestion(b, func(ctx context.Context, d *scenarios.Document, options scenarios.Options) (scenarios.Answer[whatif.Design], error) {
+			search, err := whatif.Capacity(ctx, d, options)
+			return search.Answer, err
+		}, builtIn(b, "capacity", "fabric.fat_tree.hosts=1280"))
+	})
+}
+
+func benchmarkQuestion[R any](b *testing.B, ask scenarios.Question[R], d *scenarios.Document) {
+	for b.Loop() {
+		if _, err := ask(b.Context(), d, scenarios.Options{Workers: 1}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func TestTuningFindsWhatTheFullSearchFinds(t *testing.T) {
+	d := parse(t, "fabric: {preset: hdr, tree: {down: [4, 3], up: [1, 2]}}\njob: {ranks_per_host: 2, size: [8, 2KiB, 64KiB, 2MiB]}")
+	raced, err := tune.Tune(t.Context(), d, scenarios.Options{})
+	full, _ := tune.Tune(t.Context(), d, scenarios.Options{EveryIteration: true})
+	if err != nil || len(raced.Results) == 0 || len(raced.Results) != len(full.Results) || tune.RulesFile(raced.Results) != tune.RulesFile(full.Results) {
+		t.Fatalf("%v: the rules differ", err)
+	}
+	for i, own := range raced.Results {
+		if other := full.Results[i]; own.Time != other.Time || own.DefaultTime != other.DefaultTime || own.Algorithm != other.Algorithm {
+			t.Errorf("got %+v; want %+v", own, other)
+		}
+	}
+}
