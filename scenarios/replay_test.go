@@ -58,7 +58,7 @@ func TestReplayCountsWhatTheSimulatorDoes(t *testing.T) {
 			if !r.Verified || r.Messages != simulated.Messages || !reflect.DeepEqual(r.Traffic, simulated.Traffic) || r.Simulated != simulated.Time {
 				t.Errorf("the replay is %+v; the simulation %+v", r, simulated)
 			}
-			if r.Runs != 3 || r.Fastest <= 0 || !slices.IsSorted([]scenarios.Seconds{r.Fastest, r.P10, r.Time, r.P90, r.P99, r.Slowest}) {
+			if r.Runs < 2 || r.Runs > 3 || r.Fastest <= 0 || !slices.IsSorted([]scenarios.Seconds{r.Fastest, r.P10, r.Time, r.P90, r.P99, r.Slowest}) {
 				t.Errorf("the times are out of order in %+v", r)
 			}
 		}

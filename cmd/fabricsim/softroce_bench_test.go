@@ -50,9 +50,9 @@ func besidePerftest(b *testing.B, unit string, replayFlags []string, fromSeconds
 }
 
 func BenchmarkSoftRoCEPingPong(b *testing.B) {
-	const typicalColumn = 4
-	besidePerftest(b, "us", append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2}"), "--iterations=1000"),
-		func(seconds float64) float64 { return seconds * 1e6 }, "ib_send_lat --size=8 --iters=1000", typicalColumn)
+	const typicalColumn, trips = 4, 20 // As in perftest, one round trip follows another.
+	besidePerftest(b, "us", append(scenarioFlags("job={operation: pingpong, size: 8, ranks: 2, iterations: 20}"), "--iterations=50"),
+		func(seconds float64) float64 { return seconds * 1e6 / trips }, "ib_send_lat --size=8 --iters=1000", typicalColumn)
 }
 
 func BenchmarkSoftRoCEStream(b *testing.B) {

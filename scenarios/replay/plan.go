@@ -17,6 +17,46 @@ import (
 	"github.com/fabricsim/fabricsim/sim/verbs"
 )
 
+// Plan is the cases of a scenario, ready to replay.
+type Plan struct {
+	cases []replayCase
+	// ranks and rails are the most that any case needs.
+	ranks, rails int
+	notes        []string
+	options      study.Options
+}
+
+// Prepare builds the schedules of a scenario, and refuses what cannot be replayed.
+func Prepare(ctx context.Context, d *spec.Document, options study.Options) (*Plan, error) {
+	quiet := options
+	quiet.Progress = nil
+	planned, err := study.Ask(ctx, d, quiet, poseReplay)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{cases: planned.Results, ranks: 1, rails: 1, notes: planned.Notes, options: options}
+	for _, c := range plan.cases {
+		if c.job.Call != nil {
+			plan.ranks = max(plan.ranks, c.job.Call.Ranks)
+			plan.rails = max(plan.rails, c.job.Call.Rails)
+		}
+	}
+	return plan, nil
+}
+
+// Rails is the most that any case needs.
+func (p *Plan) Rails() int { return p.rails }
+
+// KeepToFirstRail is for a plan whose messages all take that one, so that it needs no port for any other.
+func (p *Plan) KeepToFirstRail() {
+	p.rails = 1
+	for _, c := range p.cases {
+		if c.job.Call != nil {
+			c.job.Call.Rails = 1
+		}
+	}
+}
+
 // replayCase is a case that is ready to replay. Its job is empty if failures left no room for it.
 type replayCase struct {
 	job      workload.Staged

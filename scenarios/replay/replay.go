@@ -15,6 +15,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim"
 	"github.com/fabricsim/fabricsim/sim/verbs"
 	"github.com/fabricsim/fabricsim/sim/verbs/team"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -42,52 +43,49 @@ type Replayed struct {
 	P90       units.Seconds `json:"p90_s"`
 	P99       units.Seconds `json:"p99_s"`
 	Slowest   units.Seconds `json:"max_s"`
-	// The rest is explained at [verbs.Result].
-	QueuePairs int         `json:"queue_pairs"`
-	Multicast  units.Bytes `json:"multicast_bytes,omitempty"`
-	Repaired   units.Bytes `json:"repaired_bytes,omitempty"`
+	// The rest is explained at [verbs.Result] and [verbs.Station].
+	Uncertainty  units.Seconds `json:"uncertainty_s"`
+	Discarded    int           `json:"discarded_runs"`
+	LateRuns     int           `json:"late_runs"`
+	RepairedRuns int           `json:"repaired_runs"`
+	Handshakes   bool          `json:"multicast_handshakes,omitempty"`
+	EagerLimit   units.Bytes   `json:"eager_limit_bytes"`
+	QueuePairs   int           `json:"queue_pairs"`
+	Multicast    units.Bytes   `json:"multicast_bytes,omitempty"`
+	Repaired     units.Bytes   `json:"repaired_bytes,omitempty"`
+	// Hosts lists those of its ranks, each once, in the order of their first.
+	Hosts string `json:"host_list,omitempty"`
+	// Stations is only in the first result, since all have the same.
+	Stations  []verbs.Station `json:"stations,omitempty"`
+	unreached string
 }
 
 // Replay answers what real hardware does with each case of a scenario. Only rank 0 gets the answer.
 func (r Replayer) Replay(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Replayed], error) {
-	report := options.Progress
-	options.Progress = nil
-	plan, err := study.Ask(ctx, d, options, poseReplay)
+	plan, err := Prepare(ctx, d, options)
 	if err != nil {
 		return study.Answer[Replayed]{}, err
 	}
-	ranks, rails := 1, 1
-	for _, c := range plan.Results {
-		if c.job.Call != nil {
-			ranks = max(ranks, c.job.Call.Ranks)
-			rails = max(rails, c.job.Call.Rails)
-		}
-	}
-	process, err := r.Assemble(ctx, ranks, rails)
+	process, err := r.Assemble(ctx, plan.ranks, plan.rails)
 	if err != nil {
 		return study.Answer[Replayed]{}, err
 	}
-	answer := study.Answer[Replayed]{Format: spec.Format, Notes: plan.Notes, Results: []Replayed{}}
-	if idle := process.Team.Size - ranks; idle > 0 {
-		answer.Notes = append(answer.Notes, fmt.Sprintf("the job has %d ranks, so the last %d of the %d processes stay idle", ranks, idle, process.Team.Size))
-	}
-	err = r.checkAgreement(process.Team, d, options)
-	for i := 0; i < len(plan.Results) && err == nil; i++ {
-		var result Replayed
-		if result, err = r.replay(process, &plan.Results[i], options.Traffic); err == nil {
-			answer.Results = append(answer.Results, result)
-		}
-		if report != nil {
-			report(1, len(plan.Results))
-		}
+	answer := study.Answer[Replayed]{Format: spec.Format, Notes: plan.notes, Results: []Replayed{}}
+	var stations []verbs.Station
+	if err = r.CheckAgreement(process.Team, d, options); err == nil {
+		stations, err = process.Settle()
 	}
 	if err == nil {
-		err = team.Meet(process.Team)
+		answer, err = r.Run(process, stations, plan)
 	}
-	if err != nil {
-		err = cmp.Or(ctx.Err(), process.Team.Err(), err)
+	if len(answer.Results) > 0 {
+		answer.Results[0].Stations = stations
 	}
-	process.Team.Leave(err)
+	if idle := process.Team.Size - plan.ranks; idle > 0 {
+		answer.Notes = append(answer.Notes, fmt.Sprintf("the job has %d ranks, so the last %d of the %d processes stay idle", plan.ranks, idle, process.Team.Size))
+	}
+	answer.Notes = slices.Concat(answer.Notes, Remarks(stations), flawsOf(answer.Results))
+	err = Leave(ctx, process.Team, err)
 	if process.Team.Rank != team.Leader {
 		return study.Answer[Replayed]{}, err
 	}
@@ -95,8 +93,50 @@ func (r Replayer) Replay(ctx context.Context, d *spec.Document, options study.Op
 	return answer, err
 }
 
-// checkAgreement catches a process that has read another scenario, such as a stale copy on its host.
-func (r Replayer) checkAgreement(t *team.Team, d *spec.Document, options study.Options) error {
+// Leave ends a process's part in a job, together with the others unless it has an error. It returns the first of any process.
+func Leave(ctx context.Context, t *team.Team, err error) error {
+	if err == nil {
+		err = team.Meet(t)
+	}
+	if err != nil {
+		err = cmp.Or(ctx.Err(), t.Err(), err)
+	}
+	t.Leave(err)
+	return err
+}
+
+// Run replays a plan on processes that have settled. The leader gives their stations, and gets the results.
+func (r Replayer) Run(process *verbs.Process, stations []verbs.Station, plan *Plan) (study.Answer[Replayed], error) {
+	answer := study.Answer[Replayed]{Format: spec.Format, Notes: plan.notes, Results: []Replayed{}}
+	for i := range plan.cases {
+		result, err := r.replay(process, &plan.cases[i], plan.options.Traffic)
+		if err != nil {
+			return answer, err
+		}
+		result.Hosts = HostsOf(stations[:min(result.Ranks, len(stations))])
+		answer.Results = append(answer.Results, result)
+		if plan.options.Progress != nil {
+			plan.options.Progress(1, len(plan.cases))
+		}
+	}
+	return answer, nil
+}
+
+// HostsOf lists the hosts of some stations, each once.
+func HostsOf(stations []verbs.Station) string {
+	var hosts []string
+	seen := map[string]bool{}
+	for _, s := range stations {
+		if !seen[s.Host] {
+			hosts = append(hosts, s.Host)
+		}
+		seen[s.Host] = true
+	}
+	return hostlist.Compress(hosts)
+}
+
+// CheckAgreement catches a process that has read another scenario, such as a stale copy on its host.
+func (r Replayer) CheckAgreement(t *team.Team, d *spec.Document, options study.Options) error {
 	text, err := d.YAML()
 	if err != nil {
 		return err
@@ -134,8 +174,14 @@ func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
 	r.QueuePairs = measured.QueuePairs
 	r.Multicast = measured.Multicast
 	r.Repaired = measured.Repaired
+	r.Discarded = measured.Discarded
+	r.LateRuns = measured.LateRuns
+	r.RepairedRuns = measured.RepairedRuns
+	r.Handshakes = measured.Handshakes
+	r.EagerLimit = measured.EagerLimit
+	r.unreached = measured.Unreached
 	sorted := make([]float64, len(measured.Times))
-	for i, elapsed := range slices.Sorted(slices.Values(measured.Times)) {
+	for i, elapsed := range measured.Times {
 		sorted[i] = float64(elapsed / time.Nanosecond)
 	}
 	at := func(share float64, traffic []sim.Traffic) run.Result {
@@ -151,6 +197,8 @@ func (r *Replayed) measure(c *replayCase, measured verbs.Result, traffic bool) {
 	r.Status = study.OK
 	r.Reason = ""
 	r.Time = median.Time
+	// The reported time may be a part of the run's, as in a ping-pong.
+	r.Uncertainty = r.Time * units.Seconds(float64(measured.Uncertainty)/max(units.Quantile(0.5, sorted, nil), 1))
 	r.Messages = measured.Messages
 	r.Packets = nil
 	r.AlgorithmBandwidth = median.AlgorithmBandwidth

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/replay"
+	"github.com/fabricsim/fabricsim/sim/verbs"
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
 
 type replayed = replay.Replayed
@@ -36,22 +39,66 @@ func replayBlocks(results []replayed) []Block {
 		{"size", func(r *replayed) string { return onlyIf(r.Size > 0, r.Size.String()) }},
 		{"algorithm", func(r *replayed) string { return algorithmName(&r.Result) }},
 		{"median", ran(func(r *replayed) string { return r.Time.String() })},
+		{"+/-", ran(func(r *replayed) string { return r.Uncertainty.String() })},
 		{"min", ran(func(r *replayed) string { return r.Fastest.String() })},
 		{"p90", ran(func(r *replayed) string { return r.P90.String() })},
 		{"p99", ran(func(r *replayed) string { return r.P99.String() })},
 		{"simulated", ran(func(r *replayed) string { return r.Simulated.String() })},
 		{"algbw", func(r *replayed) string { return bandwidth(r.AlgorithmBandwidth) }},
 		{"messages", ran(func(r *replayed) string { return whole(r.Messages) })},
+		{"discarded", func(r *replayed) string { return onlyIf(r.Discarded > 0, whole(r.Discarded)) }},
+		{"late", func(r *replayed) string { return onlyIf(r.LateRuns > 0, whole(r.LateRuns)) }},
 		{"repaired", repairedShare},
 		{"data", func(r *replayed) string { return cmp.Or(r.Reason, r.Fault, "verified") }},
 	}...)...)
 	blocks := []Block{{Table: table.withoutEmptyColumns()}}
+	if len(results) > 0 && results[0].Stations != nil {
+		blocks = append(blocks, stationBlock(results[0].Stations))
+	}
 	for i := range results {
 		if r := &results[i].Result; r.Traffic != nil {
 			blocks = append(blocks, Block{Title: "Traffic of " + caseName(r), Table: trafficTable(r)})
 		}
 	}
 	return blocks
+}
+
+// stationBlock has a row for each way in which ranks used a port.
+func stationBlock(stations []verbs.Station) Block {
+	table := Table{Header: []string{"rail", "port", "link", "rate", "mtu", "address", "pinned by", "ranks", "hosts"}}
+	var users [][]verbs.Station // by row
+	for _, s := range stations {
+		for rail, p := range s.Ports {
+			address := "LID"
+			if p.ByGID {
+				address = "GID " + whole(p.GIDIndex)
+			}
+			row := []string{whole(rail), p.String(), string(p.Link), onlyIf(p.Rate > 0, p.Rate.String()), p.MTU.String(), address, string(s.PinnedBy)}
+			i := slices.IndexFunc(table.Rows, func(other []string) bool { return slices.Equal(other, row) })
+			if i < 0 {
+				i = len(users)
+				table.Rows = append(table.Rows, row)
+				users = append(users, nil)
+			}
+			users[i] = append(users[i], s)
+		}
+	}
+	for i := range table.Rows {
+		table.Rows[i] = append(table.Rows[i], whole(len(users[i])), replay.HostsOf(users[i]))
+	}
+	return Block{Title: "Ports", Table: table.withoutEmptyColumns()}
+}
+
+// portsUsed lists each port that some ranks used, once.
+func portsUsed(stations []verbs.Station) string {
+	var ports []string
+	for _, s := range stations {
+		for _, p := range s.Ports {
+			ports = append(ports, fmt.Sprintf("%s %v MTU %d %s", s.Host, p, p.MTU, portAddress(&p)))
+		}
+	}
+	slices.SortFunc(ports, hostlist.Compare)
+	return strings.Join(slices.Compact(ports), "; ")
 }
 
 func repairedShare(r *replayed) string {
@@ -80,6 +127,14 @@ func replayRecords(results []replayed) Table {
 		{"queue_pairs", func(r *replayed) string { return whole(r.QueuePairs) }},
 		{"multicast_bytes", func(r *replayed) string { return whole(r.Multicast) }},
 		{"repaired_bytes", func(r *replayed) string { return whole(r.Repaired) }},
+		{"uncertainty_s", func(r *replayed) string { return exact(r.Uncertainty) }},
+		{"discarded_runs", func(r *replayed) string { return whole(r.Discarded) }},
+		{"late_runs", func(r *replayed) string { return whole(r.LateRuns) }},
+		{"repaired_runs", func(r *replayed) string { return whole(r.RepairedRuns) }},
+		{"multicast_handshakes", func(r *replayed) string { return strconv.FormatBool(r.Handshakes) }},
+		{"eager_limit_bytes", func(r *replayed) string { return whole(r.EagerLimit) }},
+		{"host_list", func(r *replayed) string { return r.Hosts }},
+		{"ports", func(r *replayed) string { return portsUsed(r.Stations) }},
 	}...)
 	table = table.joined("", func(i int) (Table, bool) { return Table{more.Header, more.Rows[i : i+1]}, true })
 	return table.joined("traffic_", func(i int) (Table, bool) { return trafficTable(&results[i].Result), results[i].Traffic != nil })
@@ -96,6 +151,10 @@ func Ports(ports []device.Port) Report {
 			{"mtu_bytes", func(p *device.Port) string { return whole(p.MTU) }},
 			{"max_message_bytes", func(p *device.Port) string { return whole(p.MaxMessage) }},
 			{"address", portAddress},
+			{"rate", func(p *device.Port) string { return onlyIf(p.Rate > 0, p.Rate.String()) }},
+			{"subnet", func(p *device.Port) string { return p.Subnet }},
+			{"pkey", func(p *device.Port) string { return fmt.Sprintf("%#04x", p.PKey) }},
+			{"near_cpus", func(p *device.Port) string { return p.NearCPUs }},
 		}...)
 	}
 	return Report{

@@ -39,8 +39,7 @@ func allocationsPerRun(t *testing.T, j job, provider device.Provider, c Case) (c
 			}
 			r.linger(counted)
 		}
-		_, err := r.gather(Result{})
-		return cmp.Or(r.err, err)
+		return cmp.Or(r.lingering(team.Meet), r.err)
 	})
 	if err != nil {
 		t.Fatal(err)

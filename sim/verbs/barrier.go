@@ -5,12 +5,13 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
+	"github.com/fabricsim/fabricsim/sim/verbs/team"
 )
 
-// A signal that is overdue is asked for, at longer and longer intervals.
+// A datagram that is overdue is asked for, at longer and longer intervals.
 const firstAsk, slowestAsk = 10 * time.Millisecond, 500 * time.Millisecond
 
-// round is one of the dissemination barrier that starts all ranks together. It goes by datagrams,
+// round is one of the dissemination barrier that keeps runs apart. It goes by datagrams,
 // so it needs no connection between ranks that the schedule keeps apart.
 type round struct {
 	to, from     int
@@ -31,19 +32,36 @@ func (r *rank) synchronise() {
 		b := &r.barrier[turn]
 		b.reached++
 		r.signal(turn)
-		for pause, last := firstAsk, r.now(); b.heard < b.reached && r.err == nil; {
-			r.poll()
-			if r.lastLook > last+pause {
-				r.enqueue(outgoing{header{kind: ask, turn: turn, serial: b.reached}, schedule.Rank(b.from), b.back, device.DatagramQueue})
-				pause, last = min(2*pause, slowestAsk), r.lastLook
-			}
+		r.insist(func() bool { return b.heard >= b.reached }, func() { r.sendBack(header{kind: ask, turn: turn, serial: b.reached}) })
+	}
+}
+
+// insist polls until something is over, and asks again whenever that is overdue.
+func (r *rank) insist(isOver func() bool, askAgain func()) {
+	pause := firstAsk
+	for due := r.now() + pause; !isOver() && r.err == nil; {
+		r.pollUntil(due)
+		if r.lastLook >= due {
+			askAgain()
+			pause = min(2*pause, slowestAsk)
+			due = r.lastLook + pause
 		}
 	}
 }
 
 func (r *rank) signal(turn uint8) {
-	b := &r.barrier[turn]
-	r.enqueue(outgoing{header{kind: signal, turn: turn, serial: b.reached}, schedule.Rank(b.to), b.onward, device.DatagramQueue})
+	r.sendOnward(header{kind: signal, turn: turn, serial: r.barrier[turn].reached})
+}
+
+// sendOnward and sendBack send a datagram to the ranks after and before this one in the header's round.
+func (r *rank) sendOnward(h header) {
+	b := &r.barrier[h.turn]
+	r.enqueue(&h, way{schedule.Rank(b.to), b.onward, noRail})
+}
+
+func (r *rank) sendBack(h header) {
+	b := &r.barrier[h.turn]
+	r.enqueue(&h, way{schedule.Rank(b.from), b.back, noRail})
 }
 
 func (r *rank) hearOfBarrier(h *header) {
@@ -61,9 +79,21 @@ func (r *rank) linger(until <-chan struct{}) {
 		case <-until:
 			return
 		default:
-			if !r.collect() {
+			if r.err != nil || !r.collect() {
 				time.Sleep(time.Millisecond)
+				r.endpoint.Yield(0, longestSleep)
 			}
 		}
 	}
+}
+
+// lingering does an exchange of the team's, and goes on polling meanwhile, since another rank may have missed a datagram.
+func (r *rank) lingering(exchange func(*team.Team) error) (err error) {
+	over := make(chan struct{})
+	go func() {
+		defer close(over)
+		err = exchange(r.team)
+	}()
+	r.linger(over)
+	return err
 }

@@ -19,6 +19,8 @@ type peer struct {
 	rank schedule.Rank
 	// routes has one for each rail.
 	routes []device.Route
+	// pairs has the numbers of this rank's ends.
+	pairs []uint32
 	// maxWrite is the largest message that the devices at both ends take.
 	maxWrite units.Bytes
 	// sent and expected number the messages each way, since one rail may overtake another.
@@ -45,6 +47,8 @@ func (r *rank) connect() error {
 	if err := r.planCasts(v); err != nil {
 		return err
 	}
+	r.opening = r.findOpening(v)
+	r.counts.Handshakes = r.opening == handshakes
 	incoming, err := team.Exchange(r.team, v.sends)
 	if err != nil {
 		return err
@@ -56,16 +60,15 @@ func (r *rank) connect() error {
 	if err := r.joinPeers(); err != nil {
 		return err
 	}
-	if err := r.joinGroups(); err != nil {
-		return err
-	}
-	return team.Meet(r.team)
+	return r.joinGroups()
 }
 
 // means is what a rank needs and has.
 type means struct {
-	Host                           string
-	Need, HostMemory, DatagramSize units.Bytes
+	Host             string
+	Need, HostMemory units.Bytes
+	// Port is the one for datagrams.
+	Port device.Port
 }
 
 // agreement is what the leader decides for all.
@@ -73,21 +76,28 @@ type agreement struct {
 	// Mark tells this case's datagrams from any other's.
 	Mark         uint32
 	DatagramSize units.Bytes
+	// Founders is by group.
+	Founders []schedule.Rank
 }
 
 func (r *rank) agree() error {
-	all, err := team.Gather(r.team, means{r.team.Host, r.reserved, r.provider.HostMemory(), r.rails[0].MaxDatagram()})
+	all, err := team.Gather(r.team, means{r.team.Host, r.reserved, r.provider.HostMemory(), r.rails[0]})
 	if err != nil {
 		return err
 	}
-	needs, decided := map[string]units.Bytes{}, agreement{rand.Uint32(), units.MaxBytes}
+	needs, decided := map[string]units.Bytes{}, agreement{Mark: rand.Uint32(), DatagramSize: units.MaxBytes}
 	for _, m := range all {
 		// Registered memory cannot be swapped out, so asking for too much would bring the host down.
 		needs[m.Host] += m.Need
 		if needs[m.Host] > m.HostMemory/4*3 {
 			return fmt.Errorf("the ranks on %s need %v or more for their buffers, which is over three quarters of its %v", m.Host, needs[m.Host], m.HostMemory)
 		}
-		decided.DatagramSize = min(decided.DatagramSize, m.DatagramSize)
+		decided.DatagramSize = min(decided.DatagramSize, m.Port.MTU)
+	}
+	if r.self == team.Leader {
+		if decided.Founders, err = foundersOf(r.Job.Schedule.Groups, all); err != nil {
+			return err
+		}
 	}
 	r.agreement, err = team.Broadcast(r.team, decided)
 	return err
@@ -110,6 +120,20 @@ type card struct {
 	Pairs []uint32
 }
 
+func (r *rank) makePairs(ownSlots int) error {
+	for _, p := range r.partners {
+		for rail := range r.rails {
+			route, number, err := r.endpoint.NewPair(rail, ownSlots)
+			if err != nil {
+				return err
+			}
+			p.routes = append(p.routes, route)
+			p.pairs = append(p.pairs, number)
+		}
+	}
+	return nil
+}
+
 func (r *rank) joinPeers() error {
 	var own card
 	for rail := range r.rails {
@@ -120,15 +144,7 @@ func (r *rank) joinPeers() error {
 		cards[round.to], cards[round.from] = own, own
 	}
 	for _, p := range r.partners {
-		c := own
-		for rail := range r.rails {
-			route, number, err := r.endpoint.NewPair(rail)
-			if err != nil {
-				return err
-			}
-			p.routes, c.Pairs = append(p.routes, route), append(c.Pairs, number)
-		}
-		cards[int(p.rank)] = c
+		cards[int(p.rank)] = card{own.Rails, p.pairs}
 	}
 	cards, err := team.Exchange(r.team, cards)
 	if err != nil {

@@ -28,6 +28,15 @@ var onDevices = flag.Bool("devices", false, "test allocation on this host's RDMA
 // small has limits that small messages exceed.
 var small = inmemory.Config{Rails: 2, MTU: 256, MaxMessage: 1000, HostMemory: units.GiB}
 
+const latency = 10 * time.Microsecond
+
+// virtual is small, in time that only the wire takes.
+func virtual() inmemory.Config {
+	config := small
+	config.Latency = latency
+	return config
+}
+
 var algorithms = slices.Concat(collective.Algorithms(), patterns.Algorithms())
 
 // sharedProcess lets ranks that are goroutines take turns on real devices.
@@ -41,15 +50,15 @@ func (p sharedProcess) Open(config device.Config) (device.Endpoint, error) {
 	return sharedEndpoint{e}, err
 }
 
-func (e sharedEndpoint) Yield(idle time.Duration) {
+func (e sharedEndpoint) Yield(idle, limit time.Duration) {
 	runtime.Gosched()
-	e.Endpoint.Yield(idle)
+	e.Endpoint.Yield(idle, limit)
 }
 
 // job is a team whose processes are goroutines.
 type job []*team.Team
 
-func newJob(t *testing.T, size int, patience time.Duration) job {
+func newJob(t testing.TB, size int, patience time.Duration) job {
 	return teamtest.Join(t, size, patience)
 }
 
@@ -60,7 +69,7 @@ func (j job) each(provider device.Provider, do func(*Process) error) error {
 	var group sync.WaitGroup
 	for i := 0; i < len(j) && err == nil; i++ {
 		group.Go(func() {
-			errs[i] = do(&Process{j[i], provider, ports})
+			errs[i] = do(&Process{Team: j[i], Provider: provider, Rails: slices.Clone(ports)})
 			if errs[i] != nil {
 				j[i].Leave(errs[i])
 			}
@@ -70,8 +79,12 @@ func (j job) each(provider device.Provider, do func(*Process) error) error {
 	return cmp.Or(err, errors.Join(errs...))
 }
 
-func (j job) replay(provider device.Provider, c Case) (result Result, err error) {
+// replay first makes the changes to each process.
+func (j job) replay(provider device.Provider, c Case, changes ...func(*Process)) (result Result, err error) {
 	err = j.each(provider, func(p *Process) error {
+		for _, change := range changes {
+			change(p)
+		}
 		own, err := p.Replay(c)
 		if p.Team.Rank == team.Leader {
 			result = own

@@ -1,10 +1,9 @@
 package verbs
 
 import (
-	"encoding/binary"
-
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
+	"github.com/fabricsim/fabricsim/sim/verbs/internal/bytesum"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -63,7 +62,7 @@ func (r *rank) spread(op *schedule.Op, data []byte) {
 	for piece := range op.Pieces() {
 		piece.Size = min(piece.Size, units.Bytes(len(data)))
 		if into := r.target(piece).Of(r.memory); op.Kind == schedule.Reduce {
-			add(into, data)
+			bytesum.Add(into, data)
 		} else {
 			copy(into, data)
 		}
@@ -74,20 +73,4 @@ func (r *rank) spread(op *schedule.Op, data []byte) {
 // Perform implements [progress.Executor].
 func (r *rank) Perform(_ schedule.Rank, op *schedule.Op) {
 	r.spread(op, r.source(op.From()).Of(r.memory))
-}
-
-// add sums byte by byte, modulo 256, which is right wherever a vector is cut.
-func add(into, from []byte) {
-	for ; len(into) >= 8 && len(from) >= 8; into, from = into[8:], from[8:] {
-		binary.LittleEndian.PutUint64(into, addBytes(binary.LittleEndian.Uint64(into), binary.LittleEndian.Uint64(from)))
-	}
-	for i := range into {
-		into[i] += from[i]
-	}
-}
-
-// addBytes adds eight pairs of bytes at once, with no carry from one to the next.
-func addBytes(a, b uint64) uint64 {
-	const high = 0x8080808080808080
-	return (a&^high + b&^high) ^ (a^b)&high
 }

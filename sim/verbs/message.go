@@ -81,7 +81,7 @@ func (r *rank) send(op *schedule.Op, id transferID) {
 	case p.rank != r.self:
 		r.counts.Messages++
 		h.rail = r.pickRail(p, op)
-		r.tell(p, h)
+		r.tell(p, &h)
 	case h.kind == eager:
 		r.arrive(&h, r.transfers.Items[id].data.Of(r.memory))
 		r.finish(id)
@@ -110,28 +110,26 @@ func (r *rank) receive(op *schedule.Op, id transferID) {
 // arrive offers a peer's messages to the receives in the order in which they were sent.
 func (r *rank) arrive(h *header, payload []byte) {
 	p, id := r.peers[h.from], r.arrivals.Take()
-	r.arrivals.Items[id].header = *h
 	if h.serial != p.expected {
+		r.keep(id, h, payload)
 		r.arrivals.Items[id].next, p.early = p.early, id
-		r.keep(id, payload)
 		return
 	}
-	if !r.offer(p, id, payload) {
-		r.keep(id, payload)
+	if !r.offer(p, id, h, payload) {
+		r.keep(id, h, payload)
 	}
 	for link := &p.early; *link != 0; {
 		id = *link
 		if a := &r.arrivals.Items[id]; a.serial == p.expected {
 			*link, link = a.next, &p.early
-			r.offer(p, id, r.stashed(id))
+			r.offer(p, id, &a.header, r.stashed(id))
 		} else {
 			link = &a.next
 		}
 	}
 }
 
-func (r *rank) offer(p *peer, id arrivalID, payload []byte) (matched bool) {
-	h := &r.arrivals.Items[id].header
+func (r *rank) offer(p *peer, id arrivalID, h *header, payload []byte) (matched bool) {
 	p.expected++
 	waiting := transferID(r.matcher.Post(r.envelope(h.from, h.tag, true), arrivalHandle(id)) / 2)
 	if waiting != 0 {
@@ -141,7 +139,8 @@ func (r *rank) offer(p *peer, id arrivalID, payload []byte) (matched bool) {
 	return waiting != 0
 }
 
-func (r *rank) keep(id arrivalID, payload []byte) {
+func (r *rank) keep(id arrivalID, h *header, payload []byte) {
+	r.arrivals.Items[id].header = *h
 	r.stash = pool.Reach(r.stash, int(id+1)*int(r.stashStride)-1)
 	copy(r.stashed(id), payload)
 }
@@ -170,7 +169,7 @@ func (r *rank) match(id transferID, h *header, payload []byte) {
 		r.landed(id, units.Bytes(copy(t.data.Of(r.memory), r.transfers.Items[h.sender].data.Of(r.memory))))
 		r.finish(h.sender)
 	default:
-		r.tell(t.from, header{kind: grant, rail: h.rail, sender: h.sender, receiver: id, size: h.size, target: t.data.Offset})
+		r.tell(t.from, &header{kind: grant, rail: h.rail, sender: h.sender, receiver: id, size: h.size, target: t.data.Offset})
 	}
 }
 

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -47,6 +46,9 @@ type cast struct {
 	// got marks the pieces that a sink has.
 	got              *bitset.BitSet
 	accepted, probed bool
+
+	// hailed marks those of others that a hail has reached or, for a sink, come from.
+	hailed *bitset.BitSet
 }
 
 func (r *rank) pieceSize() units.Bytes { return r.DatagramSize - headerSize }
@@ -66,6 +68,7 @@ func (r *rank) planCasts(v *survey) error {
 			return fmt.Errorf("it has no part in group %d", key.group)
 		}
 		c.pending, c.got = bitset.New(uint(len(c.others))), bitset.New(uint(largest/r.pieceSize()+1))
+		c.hailed = bitset.New(uint(len(c.others)))
 		for _, other := range c.others {
 			v.sends[int(other)] = demand{v.sends[int(other)].Messages + 1, v.sends[int(other)].Largest}
 		}
@@ -74,26 +77,17 @@ func (r *rank) planCasts(v *survey) error {
 	return nil
 }
 
-func (r *rank) joinGroups() error {
-	routes := map[schedule.GroupID]device.Route{}
-	for _, c := range r.casts {
-		if _, joined := routes[c.group]; c.multicast && !joined {
-			// 239.192.0.0/14 is for use within an organisation. The mark spreads jobs over it.
-			n := r.Mark + uint32(c.group)
-			route, err := r.endpoint.Join(netip.AddrFrom4([4]byte{239, 192 | byte(n>>16)&3, byte(n >> 8), byte(n)}), !c.isHub)
-			if err != nil {
-				return err
-			}
-			routes[c.group] = route
-		}
-		c.route = routes[c.group]
-	}
-	return nil
-}
-
 func (r *rank) about(c *cast, k kind) header {
 	return header{kind: k, informed: r.informed, group: c.group, tag: c.tag, serial: c.serial, sender: c.transfer}
 }
+
+// tellOf sends word of a cast to one of its members.
+func (r *rank) tellOf(c *cast, k kind, member schedule.Rank) {
+	h := r.about(c, k)
+	r.tell(r.peers[member], &h)
+}
+
+func (c *cast) way() way { return way{schedule.AnyRank, c.route, noRail} }
 
 func (r *rank) enterCast(op *schedule.Op, id transferID) {
 	c := r.casts[castKey{op.Group(), op.Tag}]
@@ -112,7 +106,7 @@ func (r *rank) enterCast(op *schedule.Op, id transferID) {
 	c.accepted, c.probed = false, false
 	c.got.ClearAll()
 	c.pending.SetAll()
-	r.tell(r.peers[c.others[0]], r.about(c, ready))
+	r.tellOf(c, ready, c.others[0])
 }
 
 // startCast does nothing until the hub and all members have posted their parts.
@@ -129,7 +123,7 @@ func (r *rank) startCast(c *cast) {
 	default:
 		for _, other := range c.others {
 			r.peers[other].traffic.Messages++
-			r.tell(r.peers[other], r.about(c, done))
+			r.tellOf(c, done, other)
 		}
 		r.informed = r.informed || c.informed
 		r.finishCast(c)
@@ -144,7 +138,7 @@ func (r *rank) finishCast(c *cast) {
 
 // leaveCast is for a sink that has all the data.
 func (r *rank) leaveCast(c *cast) {
-	r.tell(r.peers[c.others[0]], r.about(c, done))
+	r.tellOf(c, done, c.others[0])
 	c.transfer, c.serial = 0, c.serial+1
 }
 
@@ -152,9 +146,9 @@ func (r *rank) leaveCast(c *cast) {
 func (r *rank) castNext() {
 	c := *r.casting.Front()
 	data := r.transfers.Items[c.transfer].data
-	o := outgoing{r.about(c, piece), schedule.AnyRank, c.route, device.DatagramQueue}
-	o.size, o.offset = data.Size, c.next
-	r.postWith(&o, data.Part(c.next, min(r.pieceSize(), data.Size-c.next)).Of(r.memory))
+	h := r.about(c, piece)
+	h.size, h.offset = data.Size, c.next
+	r.postWith(&h, c.way(), data.Part(c.next, min(r.pieceSize(), data.Size-c.next)).Of(r.memory))
 	c.next += r.pieceSize()
 	if c.next >= data.Size {
 		c.probeAt, r.probing = r.now()+probeDelay, append(r.probing, r.casting.Pop())
@@ -169,7 +163,7 @@ func (r *rank) probeOverdue(now time.Duration) {
 		h := r.about(c, probe)
 		h.size = r.transfers.Items[c.transfer].data.Size
 		for i, more := c.pending.NextSet(0); more; i, more = c.pending.NextSet(i + 1) {
-			r.tell(r.peers[c.others[i]], h)
+			r.tell(r.peers[c.others[i]], &h)
 		}
 	}
 }
@@ -209,7 +203,7 @@ func (r *rank) grantGaps(c *cast, h *header) {
 			end = c.got.Len()
 		}
 		offset := units.Bytes(first) * step
-		r.tell(t.from, header{
+		r.tell(t.from, &header{
 			kind: grant, sender: h.sender, receiver: c.transfer,
 			offset: offset, size: min(units.Bytes(end)*step, h.size) - offset, target: t.data.Offset + offset,
 		})

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -13,27 +14,33 @@ const (
 	spinLimit = 32
 	// checkPeriod is the time between two looks at the ports.
 	checkPeriod = 200 * time.Millisecond
+	// A rank that has a processor to itself keeps it for ownCoreSpin, since a call to the kernel would delay what arrives meanwhile.
+	ownCoreSpin  = 500 * time.Microsecond
+	longestSleep = 10 * time.Millisecond
+	never        = time.Duration(math.MaxInt64)
 )
 
 // watch is what a rank knows of its own progress.
 type watch struct {
-	born  time.Time
 	spins int
 	// moved is set by any progress since the last check, and waiting if that check found none.
 	moved, waiting                 bool
 	idleSince, lastLook, lastCheck time.Duration
 }
 
-func (w *watch) now() time.Duration { return time.Since(w.born) }
+func (r *rank) now() time.Duration { return r.endpoint.Now() }
 
-func (r *rank) poll() {
+func (r *rank) poll() { r.pollUntil(never) }
+
+// pollUntil is a poll that does not sleep past a time.
+func (r *rank) pollUntil(deadline time.Duration) {
 	if len(r.computing) > 0 {
 		r.endComputations()
 	}
 	if r.collect() {
 		r.spins = 0
 	} else if r.spins++; r.spins > spinLimit {
-		r.idle()
+		r.idle(deadline)
 	}
 	if r.waiting && r.moved {
 		r.waiting = false
@@ -69,31 +76,42 @@ func (r *rank) received(c *device.Completion) {
 	}
 	s := &r.slots[c.ID]
 	message := s.buffer.Part(0, c.Size).Of(r.memory)
-	if s.queue == device.DatagramQueue {
+	if s.rail == noRail {
 		message = message[device.DatagramPrefix:]
 		if len(message) < int(headerSize) || headerOf(message).mark != r.Mark {
 			return
 		}
 	}
 	h, payload := headerOf(message), message[headerSize:]
-	switch r.moved = r.moved || h.kind != ask; h.kind {
+	r.moved = r.moved || h.kind < ask
+	switch h.kind {
 	case eager, request:
 		r.arrive(h, payload)
 	case grant:
 		r.granted(h)
 	case signal, ask:
 		r.hearOfBarrier(h)
+	case ping, pong, prepared, begin:
+		r.hearOfStart(h)
+	case hail, hailed:
+		r.hearOfGroup(h)
 	default:
 		r.hearOfCast(h, payload)
 	}
 }
 
-func (r *rank) idle() {
+func (r *rank) idle(deadline time.Duration) {
 	r.lastLook = r.now()
-	if r.spins == spinLimit+1 || len(r.probing)+len(r.computing) > 0 {
-		r.idleSince = r.lastLook // It must not sleep through a time that it waits for.
+	if r.spins == spinLimit+1 {
+		r.idleSince = r.lastLook
 	}
 	r.probeOverdue(r.lastLook)
+	if len(r.probing) > 0 {
+		deadline = min(deadline, r.probing[0].probeAt)
+	}
+	for _, c := range r.computing {
+		deadline = min(deadline, c.end)
+	}
 	r.fail(r.team.Err())
 	if r.lastLook > r.lastCheck+checkPeriod {
 		r.fail(r.endpoint.Check())
@@ -101,7 +119,7 @@ func (r *rank) idle() {
 		r.team.Waiting(r.waiting)
 		r.checkStandstill()
 	}
-	r.endpoint.Yield(r.lastLook - r.idleSince)
+	r.endpoint.Yield(r.lastLook-r.idleSince, min(deadline-r.lastLook, longestSleep))
 }
 
 // checkStandstill gives up once no rank has made progress for long. One with a send in flight knows
@@ -128,6 +146,9 @@ func (r *rank) checkStandstill() {
 			stuck("hears nothing from rank %d on %v", b.from, r.rails[0])
 		}
 	}
+	if r.start.known != r.start.serial && overdue > patience {
+		stuck("hears nothing of the next start on %v", r.rails[0])
+	}
 	if overdue > patience {
 		stuck("is still in the schedule")
 	}
@@ -139,7 +160,7 @@ func (r *rank) sendInFlight() *slot {
 		idle[id] = true
 	}
 	for id := range idle {
-		if !idle[id] && r.slots[id].queue != device.DatagramQueue {
+		if !idle[id] && r.slots[id].rail != noRail {
 			return &r.slots[id]
 		}
 	}
@@ -147,7 +168,7 @@ func (r *rank) sendInFlight() *slot {
 }
 
 func (r *rank) describe(s *slot) string {
-	rail, peer := max(s.queue, 0), fmt.Sprint("rank ", s.to)
+	rail, peer := max(s.rail, 0), fmt.Sprint("rank ", s.to)
 	if s.to == schedule.AnyRank {
 		peer = "a multicast group"
 	}
@@ -162,5 +183,5 @@ func (r *rank) explain(c *device.Completion) error {
 	if c.ID < r.sendSlots {
 		return fmt.Errorf("a send to %s failed: %w", r.describe(s), c.Err)
 	}
-	return fmt.Errorf("a receive on %v failed: %w", r.rails[max(s.queue, 0)], c.Err)
+	return fmt.Errorf("a receive on %v failed: %w", r.rails[max(s.rail, 0)], c.Err)
 }

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"cmp"
+	"time"
 	"unsafe"
 
 	"github.com/fabricsim/fabricsim/algos/progress"
@@ -16,6 +17,8 @@ const (
 	minSlots, maxSlots = 32, 256
 	queueBytes         = 2 * units.MiB
 	maxDatagramSlots   = 1024
+	// minOwnSlots is the least for a connection that has a queue of its own.
+	minOwnSlots = 8
 	// Beyond these, room for what may be pending is made when it is first needed.
 	maxReserved      = 1 << 16
 	maxReservedBytes = 64 * units.MiB
@@ -32,7 +35,14 @@ const (
 	probe               // the source has sent all pieces, and asks which are missing
 	done                // a sink has all that it waited for
 	signal              // a round of the barrier was reached
-	ask                 // a signal is overdue
+	pong                // the answer to a ping, with the time
+	begin               // the time at which a run starts
+	hailed              // a hail has arrived
+	// These are repeated until they are answered, so they are no sign of progress.
+	ask      // a signal is overdue
+	ping     // a child asks for its parent's time
+	prepared // a child and all below it await the start
+	hail     // a source tries whether its group has been routed
 )
 
 // header starts every send. It is read and written in place: all hosts that have verbs here are
@@ -55,20 +65,36 @@ type header struct {
 
 const headerSize = units.Bytes(unsafe.Sizeof(header{}))
 
+// stamps are the times that a header about a start has in place of its sizes.
+type stamps struct {
+	// before is when a ping left, or how long the last run took. span is a starter's reach on the way up, and its doubt on the way down.
+	at, before, span time.Duration
+}
+
+func (h *header) stamps() *stamps { return (*stamps)(unsafe.Pointer(&h.size)) }
+
 func headerOf(message []byte) *header { return (*header)(unsafe.Pointer(&message[:headerSize][0])) }
+
+// noRail stands for the datagram queue.
+const noRail = -1
+
+// way is where a send goes. For a receive it is the queue that it is posted to.
+type way struct {
+	to    schedule.Rank
+	route device.Route
+	rail  int
+}
 
 // slot is a buffer for one send or receive. Its index is the work's ID.
 type slot struct {
 	buffer device.Span
-	// queue is the rail or datagram queue that it is posted to.
-	queue int
-	// The rest is for a send. A write takes a slot too, though not its buffer, and counts towards a transfer.
-	to       schedule.Rank
+	way
+	// A write takes a slot too, though not its buffer, and counts towards a transfer.
 	written  units.Bytes
 	transfer transferID
 }
 
-// open sizes all queues and pools for the most that a run can need, and posts the receives.
+// open sizes all queues and pools for the most that a run can need, makes the pairs, and posts the receives.
 func (r *rank) open(v *survey, incoming map[int]demand) (err error) {
 	messages, largestIn := r.sum(incoming)
 	_, largestOut := r.sum(v.sends)
@@ -82,29 +108,56 @@ func (r *rank) open(v *survey, incoming map[int]demand) (err error) {
 		useful := (v.operations+messages+pieces)*iterations + stripeDepth*len(r.rails)
 		return max(minSlots, min(useful, int(queueBytes/size), maxSlots))
 	}
-	config := device.Config{Rails: r.rails, Sends: slots(sendSize), Receives: slots(receiveSize), Datagrams: min(minSlots+pieces, maxDatagramSlots)}
-	r.addSlots(config.Sends, sendSize, 0)
-	r.sendSlots = device.WorkID(config.Sends)
-	for rail := range r.rails {
-		r.addSlots(config.Receives, receiveSize, rail)
+	// The barrier and the start take up to four datagrams from each round.
+	config := device.Config{Rails: r.rails, Sends: slots(sendSize), Datagrams: min(minSlots+4*len(r.barrier)+pieces, maxDatagramSlots)}
+	if r.ownCore {
+		config.Spin = ownCoreSpin
 	}
-	r.addSlots(config.Datagrams, device.DatagramPrefix+datagram, device.DatagramQueue)
+	r.addSlots(config.Sends, sendSize, way{})
+	r.sendSlots = device.WorkID(config.Sends)
+	shared := slots(receiveSize)
+	own := max(shared/max(len(r.partners), 1), minOwnSlots)
+	config.Receives = r.addReceives(shared, own, receiveSize)
+	r.addSlots(config.Datagrams, device.DatagramPrefix+datagram, way{route: device.Datagrams, rail: noRail})
 	config.Memory = r.reserved
 	if r.endpoint, err = r.provider.Open(config); err != nil {
 		return err
 	}
 	r.memory = r.endpoint.Memory()
+	if err := r.makePairs(own); err != nil {
+		return err
+	}
 	for id := range device.WorkID(len(r.slots)) {
 		if id < r.sendSlots {
 			r.free = append(r.free, id)
-		} else {
-			r.spent = append(r.spent, id)
+			continue
 		}
+		if s := &r.slots[id]; s.rail != noRail {
+			s.route = r.peers[s.to].routes[s.rail]
+		}
+		r.spent = append(r.spent, id)
 	}
 	r.repost()
 	// A sender may be whole iterations ahead, but no rank is ahead of its own operations.
 	r.makeRoom(v.operations, messages*iterations, pieces, largestIn)
 	return r.err
+}
+
+// addReceives gives each rail the slots of a shared queue or, if it has none, those of each partner's own.
+// It returns the most that a rail has.
+func (r *rank) addReceives(shared, own int, size units.Bytes) (most int) {
+	for rail, port := range r.rails {
+		before := len(r.slots)
+		for _, p := range r.partners {
+			if port.SharedQueue { // Any pair leads to it.
+				r.addSlots(shared, size, way{to: p.rank, rail: rail})
+				break
+			}
+			r.addSlots(own, size, way{to: p.rank, rail: rail})
+		}
+		most = max(most, len(r.slots)-before)
+	}
+	return max(most, 1)
 }
 
 // sum gives the number of messages, and a bound on the size of those that are eager.
@@ -115,9 +168,9 @@ func (r *rank) sum(demands map[int]demand) (messages int, largest units.Bytes) {
 	return messages, min(largest, r.eagerLimit-1)
 }
 
-func (r *rank) addSlots(count int, size units.Bytes, queue int) {
+func (r *rank) addSlots(count int, size units.Bytes, w way) {
 	for range count {
-		r.slots = append(r.slots, slot{buffer: r.reserve(size), queue: queue})
+		r.slots = append(r.slots, slot{buffer: r.reserve(size), way: w})
 	}
 }
 
@@ -138,7 +191,7 @@ func (r *rank) makeRoom(operations, messages, pieces int, largestIn units.Bytes)
 // what they held has gone out first.
 func (r *rank) repost() {
 	for _, id := range r.spent {
-		r.fail(r.endpoint.Receive(id, r.slots[id].queue, r.slots[id].buffer))
+		r.fail(r.endpoint.Receive(id, r.slots[id].route, r.slots[id].buffer))
 	}
 	r.spent = r.spent[:0]
 }
@@ -146,29 +199,28 @@ func (r *rank) repost() {
 // outgoing is a send that waits for a slot.
 type outgoing struct {
 	header
-	to    schedule.Rank
-	route device.Route
-	queue int
+	way
 }
 
 // tell sends a header over a connection.
-func (r *rank) tell(p *peer, h header) {
-	r.enqueue(outgoing{h, p.rank, p.routes[h.rail], int(h.rail)})
+func (r *rank) tell(p *peer, h *header) {
+	r.enqueue(h, way{p.rank, p.routes[h.rail], int(h.rail)})
 }
 
-func (r *rank) enqueue(o outgoing) {
+func (r *rank) enqueue(h *header, w way) {
 	if r.outbox.Len() == 0 && len(r.free) > 0 {
-		r.post(&o)
+		r.post(h, w)
 	} else {
-		r.outbox.Push(o)
+		r.outbox.Push(outgoing{*h, w})
 	}
 }
 
 // flush starts all that there are slots for. Headers go first, since others wait for them.
 func (r *rank) flush() {
 	for r.outbox.Len() > 0 && len(r.free) > 0 {
-		r.post(r.outbox.Front())
-		r.outbox.Pop()
+		o := r.outbox.Front()
+		r.post(&o.header, o.way)
+		r.outbox.Drop()
 	}
 	for r.casting.Len() > 0 && len(r.free) > 0 {
 		r.castNext()
@@ -178,31 +230,35 @@ func (r *rank) flush() {
 	}
 }
 
-func (r *rank) takeSlot(to schedule.Rank, queue int) (device.WorkID, *slot) {
+func (r *rank) takeSlot(w way) (device.WorkID, *slot) {
 	id := r.free[len(r.free)-1]
 	r.free = r.free[:len(r.free)-1]
 	s := &r.slots[id]
-	s.to, s.queue, s.written = to, queue, 0
-	if queue != device.DatagramQueue {
-		r.load[queue]++
+	s.way = w
+	s.written = 0
+	if w.rail != noRail {
+		r.load[w.rail]++
 	}
 	return id, s
 }
 
-func (r *rank) post(o *outgoing) {
-	if o.kind != eager {
-		r.postWith(o, nil)
+func (r *rank) post(h *header, w way) {
+	if h.kind != eager {
+		r.postWith(h, w, nil)
 		return
 	}
-	r.postWith(o, r.transfers.Items[o.sender].data.Of(r.memory))
-	r.finish(o.sender)
+	r.postWith(h, w, r.transfers.Items[h.sender].data.Of(r.memory))
+	r.finish(h.sender)
 }
 
-func (r *rank) postWith(o *outgoing, payload []byte) {
-	id, s := r.takeSlot(o.to, o.queue)
-	message := s.buffer.Part(0, headerSize+units.Bytes(len(payload)))
-	o.from, o.mark = r.self, r.Mark
-	*headerOf(message.Of(r.memory)) = o.header
-	copy(message.Of(r.memory)[headerSize:], payload)
-	r.fail(r.endpoint.Send(id, o.route, message))
+func (r *rank) postWith(h *header, w way, payload []byte) {
+	id, s := r.takeSlot(w)
+	span := s.buffer.Part(0, headerSize+units.Bytes(len(payload)))
+	message := span.Of(r.memory)
+	sent := headerOf(message)
+	*sent = *h
+	sent.from = r.self
+	sent.mark = r.Mark
+	copy(message[headerSize:], payload)
+	r.fail(r.endpoint.Send(id, w.route, span))
 }

@@ -23,7 +23,7 @@ func SupportsPolicy(policy hardware.RailPolicy) bool {
 	return !rails.Reserves(policy)
 }
 
-func (r *rank) chooseRail(to schedule.Rank, op *schedule.Op) (way rails.Way, pick int) {
+func (r *rank) chooseRail(to schedule.Rank, op *schedule.Op) (_ rails.Way, pick int) {
 	m := rails.Message{From: r.Call.Host(r.self), To: r.Call.Host(to), Seat: algos.Seat(r.seat), Asked: op.Rail, Size: op.Size()}
 	return rails.Choose(&r.Hardware, m)
 }
@@ -39,8 +39,11 @@ func seatOf(c *Case, self schedule.Rank) (seat int) {
 }
 
 func (r *rank) pickRail(p *peer, op *schedule.Op) uint8 {
-	way, pick := r.chooseRail(p.rank, op)
-	switch way {
+	if len(r.rails) == 1 {
+		return 0
+	}
+	manner, pick := r.chooseRail(p.rank, op)
+	switch manner {
 	case rails.InTurn:
 		r.turn = (r.turn + 1) % len(r.rails)
 		return uint8(r.turn)
@@ -69,8 +72,8 @@ func (r *rank) granted(h *header) {
 	s := stream{to: r.peers[h.from], data: t.data.Part(h.offset, h.size), target: h.target, receiver: h.receiver, rail: int(h.rail)}
 	if t.cast == nil {
 		s.sender, t.left = h.sender, h.size
-		way, _ := r.chooseRail(h.from, &t.op)
-		s.striped = way == rails.Striped && len(r.rails) > 1
+		manner, _ := r.chooseRail(h.from, &t.op)
+		s.striped = manner == rails.Striped && len(r.rails) > 1
 	}
 	r.streams.Push(s)
 }
@@ -85,9 +88,9 @@ func (r *rank) writeNext() bool {
 			return false
 		}
 	}
-	id, slot := r.takeSlot(s.to.rank, s.rail)
+	id, slot := r.takeSlot(way{s.to.rank, s.to.routes[s.rail], s.rail})
 	slot.written, slot.transfer = size, s.sender
-	r.fail(r.endpoint.Write(id, s.to.routes[s.rail], s.data.Part(0, size), s.target, uint32(s.receiver)))
+	r.fail(r.endpoint.Write(id, slot.route, s.data.Part(0, size), s.target, uint32(s.receiver)))
 	s.data, s.target = s.data.Part(size, s.data.Size-size), s.target+size
 	if rest := r.streams.Pop(); rest.data.Size > 0 {
 		r.streams.Push(rest) // Messages take turns, as they do in a NIC.
@@ -99,8 +102,8 @@ func (r *rank) writeNext() bool {
 func (r *rank) sent(id device.WorkID) {
 	s := &r.slots[id]
 	r.free = append(r.free, id)
-	if s.queue != device.DatagramQueue {
-		r.load[s.queue]--
+	if s.rail != noRail {
+		r.load[s.rail]--
 		r.moved = true
 	}
 	if s.written > 0 && s.transfer != 0 {

@@ -37,6 +37,10 @@ type rank struct {
 	partners []*peer // the other ranks among peers
 	casts    map[castKey]*cast
 	barrier  []round
+	start    starter
+	opening  opening
+	// ownCore is set if this rank has a processor to itself, and crowded if any rank has none.
+	ownCore, crowded bool
 
 	transfers   pool.Pool[transferID, transfer]
 	arrivals    pool.Pool[arrivalID, arrival]
@@ -80,7 +84,7 @@ func newRank(p *Process, c Case) *rank {
 		Case: c, terms: c.Call.TermsOf(self), self: self, ranks: ranks, seat: seatOf(&c, self),
 		team: p.Team.First(ranks), provider: p.Provider, rails: p.Rails[:max(c.Call.Rails, 1)],
 		eagerLimit: min(cmp.Or(c.Hardware.Host.EagerLimit, defaultEagerLimit), MaxEagerLimit), maxEager: MaxEagerLimit,
-		casts: map[castKey]*cast{}, barrier: barrierRounds(int(self), ranks), watch: watch{born: time.Now()},
+		casts: map[castKey]*cast{}, barrier: barrierRounds(int(self), ranks), start: newStarter(int(self), ranks), ownCore: p.ownCore, crowded: p.crowded,
 	}
 	for _, port := range r.rails {
 		r.maxEager, r.load = min(r.maxEager, port.MaxMessage-headerSize), append(r.load, 0)
@@ -101,31 +105,53 @@ func (r *rank) close() {
 
 // fail ends the run, if err is not nil.
 func (r *rank) fail(err error) {
-	if r.err == nil {
+	if err != nil && r.err == nil {
 		r.err = err
 	}
 }
 
-// timedRun is one run, from the moment at which this rank leaves a barrier.
-func (r *rank) timedRun() time.Duration {
+// prepare waits until all ranks have ended the run before.
+func (r *rank) prepare() {
+	r.fail(r.team.Err())
+	r.synchronise()
 	r.informed = r.informant(r.runs) == r.self
 	r.runs++
-	r.fail(r.team.Err())
 	r.machine.RunAlone(r.self)
-	r.synchronise()
-	start := r.now()
-	for r.err == nil {
-		r.fail(r.machine.Advance())
-		if r.machine.Running() == 0 {
-			break
-		}
+}
+
+// run takes the schedule to its end.
+func (r *rank) run() {
+	for r.advance() {
 		r.poll()
 	}
-	elapsed := r.now() - start
 	if r.terms.Synchronises && !r.informed {
 		r.unheard = r.runs
 	}
-	return elapsed
+}
+
+// timedRun is one run, from a start that all ranks agree on.
+func (r *rank) timedRun() lap {
+	r.start.serial++
+	r.prepare()
+	repaired := r.counts.Repaired
+	if r.opening == listens {
+		r.advance()
+	}
+	r.agreeOnStart()
+	skew := r.awaitStart()
+	r.run()
+	elapsed := r.now() - r.start.at
+	if r.opening == casts { // The run ends with its sinks, and not when it hears that they have.
+		elapsed = 0
+	}
+	r.hush(elapsed)
+	return lap{elapsed, skew, r.counts.Repaired > repaired}
+}
+
+// advance takes the schedule as far as it can go, and reports whether there is more to do.
+func (r *rank) advance() bool {
+	r.fail(r.machine.Advance())
+	return r.err == nil && r.machine.Running() > 0
 }
 
 // Start implements [progress.Executor].
@@ -160,8 +186,8 @@ func (r *rank) compute(op *schedule.Op, ticket progress.Ticket) {
 		return
 	}
 	for r.err == nil && r.now() < end {
-		r.moved, r.idleSince = true, end
-		r.poll()
+		r.moved = true
+		r.pollUntil(end)
 	}
 	r.machine.Complete(ticket)
 }

@@ -4,15 +4,14 @@
 // Ranks that talk are joined by a reliable connection on each rail. A small message travels with
 // its header (eager). For any other the sender asks, the receiver grants a place, and the sender
 // writes there (rendezvous). A multicast goes as datagrams, and those that are lost are written.
+// As in a simulation, all ranks start a run at one time.
 package verbs
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-	"time"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -35,6 +34,9 @@ type Process struct {
 	Provider device.Provider
 	// Rails holds the port of each rail.
 	Rails []device.Port
+	// Pins lets Settle pick a processor, on which the rank then runs its cases.
+	Pins bool
+	berth
 }
 
 // Case is what to replay. It must be the same in every process.
@@ -51,9 +53,15 @@ type Case struct {
 
 // Result is what a replay found.
 type Result struct {
-	// Times has, for each timed run, the time of the slowest rank.
-	Times []time.Duration
-	// Fault is empty if every rank ended with the right data, in the first run and in the last.
+	Timing
+	// Handshakes is set if the times include the words by which the members of a multicast group wait for each
+	// other, which take no time in a simulation.
+	Handshakes bool
+	// Unreached is empty, or names a rank that no datagram of a multicast group reached before the runs.
+	Unreached string
+	// EagerLimit is the size below which messages were eager.
+	EagerLimit units.Bytes
+	// Fault is empty if every rank ended with the right data, in a run before the timed ones and in one after.
 	Fault string
 	// Messages and Traffic are those of one run, as in [sim.Result]. Receivers count the traffic.
 	Messages int64
@@ -95,6 +103,11 @@ func (p *Process) Replay(c Case) (Result, error) {
 	if err := Supports(c.Job.Schedule); err != nil || p.Team.Rank >= c.Job.Schedule.Ranks {
 		return Result{}, err
 	}
+	unpin, err := p.pin()
+	if err != nil {
+		return Result{}, p.Team.Blame(err)
+	}
+	defer unpin()
 	r := newRank(p, c)
 	defer r.close()
 	if err := r.connect(); err != nil {
@@ -104,21 +117,25 @@ func (p *Process) Replay(c Case) (Result, error) {
 	if r.err != nil {
 		return Result{}, p.Team.Blame(r.err)
 	}
-	all, err := r.gather(own)
-	return combine(all), err
+	var all []Result
+	err = r.lingering(func(t *team.Team) (err error) {
+		all, err = team.Gather(t, own)
+		return err
+	})
+	if err != nil || r.self != team.Leader {
+		return Result{}, err
+	}
+	return combine(all), nil
 }
 
 func (r *rank) measure() Result {
-	times := make([]time.Duration, max(r.Timed, 1))
-	_, fault := r.checkedRun()
-	runtime.GC() // Nothing is allocated from here on, so no collection can fall into a run.
-	for i := -r.Warmup; i < len(times)-1 && r.err == nil; i++ {
-		times[max(i, 0)] = r.timedRun()
-	}
-	last, lastFault := r.checkedRun()
-	times[len(times)-1] = last
+	fault := r.checkedRun()
+	timing := r.timeRuns()
+	fault = cmp.Or(fault, r.checkedRun())
 	result := r.counts
-	result.Times, result.Fault = times, cmp.Or(fault, lastFault)
+	result.Timing = timing
+	result.Fault = fault
+	result.EagerLimit = r.eagerLimit
 	for _, p := range r.partners {
 		if p.traffic.Messages > 0 {
 			result.Traffic = append(result.Traffic, p.traffic)
@@ -129,40 +146,28 @@ func (r *rank) measure() Result {
 
 // checkedRun starts from fresh buffers, and counts afresh. Its barriers keep the work on them out
 // of other ranks' runs.
-func (r *rank) checkedRun() (_ time.Duration, fault string) {
+func (r *rank) checkedRun() (fault string) {
 	r.synchronise()
 	r.fillBuffers()
 	r.counts.Messages = 0
 	for _, p := range r.partners {
 		p.traffic = sim.Traffic{From: p.rank, To: r.self}
 	}
-	elapsed := r.timedRun()
+	r.prepare()
+	r.run()
 	r.synchronise()
 	if err := r.verify(); err != nil {
 		fault = fmt.Sprintf("rank %d ends wrong: %v", r.self, err)
 	}
-	return elapsed, fault
+	return fault
 }
 
-// gather goes on polling while it waits, since another rank may have missed the last barrier's signal.
-func (r *rank) gather(own Result) (all []Result, err error) {
-	gathered := make(chan struct{})
-	go func() {
-		defer close(gathered)
-		all, err = team.Gather(r.team, own)
-	}()
-	r.linger(gathered)
-	return all, err
-}
-
-func combine(ranks []Result) (all Result) {
-	for _, r := range ranks {
-		if all.Times == nil {
-			all.Times = r.Times
-		}
-		for i, elapsed := range r.Times {
-			all.Times[i] = max(all.Times[i], elapsed)
-		}
+// combine adds the other ranks' results to the leader's.
+func combine(ranks []Result) Result {
+	all := ranks[0]
+	for _, r := range ranks[1:] {
+		all.Handshakes = all.Handshakes || r.Handshakes
+		all.Unreached = cmp.Or(all.Unreached, r.Unreached)
 		all.Fault, all.Traffic = cmp.Or(all.Fault, r.Fault), append(all.Traffic, r.Traffic...)
 		all.Messages, all.QueuePairs = all.Messages+r.Messages, all.QueuePairs+r.QueuePairs
 		all.Multicast, all.Repaired = all.Multicast+r.Multicast, all.Repaired+r.Repaired

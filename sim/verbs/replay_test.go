@@ -48,7 +48,8 @@ func TestAnyAlgorithmLeavesTheRightData(t *testing.T) {
 		c.Hardware.Host.EagerLimit = units.Bytes(rapid.SampledFrom([]int{1, 100, 4000}).Draw(t, "eager"))
 		config := small
 		config.Seed = rapid.Uint64().Draw(t, "seed")
-		if result, err := j.replay(inmemory.New(config), c); err != nil || result.Fault != "" || len(result.Times) != 2 {
+		config.OwnQueues = rapid.Bool().Draw(t, "own queues")
+		if result, err := j.replay(inmemory.New(config), c); err != nil || result.Fault != "" || len(result.Times) == 0 {
 			t.Fatalf("%s %s: error %v, result %+v", a.Operation.Name, a.Name, err, result)
 		}
 	})
@@ -70,19 +71,19 @@ func TestOnlyRanksThatTalkAreConnected(t *testing.T) {
 
 func TestRailsAndProtocols(t *testing.T) {
 	j := newJob(t, 2, 0)
-	// Two runs of a ping-pong are four messages. Only those at or above the eager limit are written.
+	// Three runs of a ping-pong are six messages. Only those at or above the eager limit are written.
 	for _, test := range []struct {
 		size         units.Bytes
 		policy       hardware.RailPolicy
 		first, total units.Bytes
 	}{
 		{499, hardware.Stripe, 0, 0},
-		{500, hardware.PerRank, 2000, 2000},
-		{600, hardware.Stripe, 1200, 2400},     // A window for each rail.
-		{9000, hardware.Static, 0, 36000},      // Hosts 0 and 1 share rail 1, in writes of at most 1,000 bytes.
-		{800, hardware.RoundRobin, 1600, 3200}, // Each rank takes each rail once.
+		{500, hardware.PerRank, 3000, 3000},
+		{600, hardware.Stripe, 1800, 3600},     // A window for each rail.
+		{9000, hardware.Static, 0, 54000},      // Hosts 0 and 1 share rail 1, in writes of at most 1,000 bytes.
+		{800, hardware.RoundRobin, 1600, 4800}, // Each rank takes the second rail, the first, and the second.
 	} {
-		network, c := inmemory.New(small), caseOf(t, "pingpong", "direct", 2, test.size)
+		network, c := inmemory.New(virtual()), caseOf(t, "pingpong", "direct", 2, test.size)
 		c.Call.Rails, c.Hardware.RailPolicy, c.Hardware.RailWindow, c.Hardware.Host.EagerLimit = 2, test.policy, 300, 500
 		mustReplay(t, j, network, c)
 		if got := network.Usage().Written; got[0]+got[1] != test.total || got[0] != test.first {
@@ -95,12 +96,13 @@ func TestMulticastRepairsLoss(t *testing.T) {
 	j := newJob(t, 4, 0)
 	for _, size := range []units.Bytes{0, 1, 200, 201, 40_000} { // A piece holds 200 bytes.
 		for _, loss := range []float64{0, 0.1} {
-			config, c := small, multicastCase(4, size)
+			config, c := virtual(), multicastCase(4, size)
 			config.Loss, c.Timed = loss, 2
 			result := mustReplay(t, j, inmemory.New(config), c)
+			runs := units.Bytes(2 + len(result.Times) + result.Discarded)
 			want := []sim.Traffic{{To: 1, Messages: 1, Bytes: size}, {To: 2, Messages: 1, Bytes: size}, {To: 3, Messages: 1, Bytes: size}}
-			if result.Multicast+result.Repaired != 3*3*size || result.Messages != 1 || !slices.Equal(result.Traffic, want) {
-				t.Errorf("three runs of %v to three sinks gave %+v", size, result)
+			if result.Multicast+result.Repaired != 3*runs*size || result.Messages != 1 || !slices.Equal(result.Traffic, want) {
+				t.Errorf("%d runs of %v to three sinks gave %+v", runs, size, result)
 			}
 			if size > 1000 && (result.Multicast == 0 || loss > 0 && result.Repaired == 0) {
 				t.Errorf("with a loss of %v, %v came as datagrams and %v as repairs", loss, result.Multicast, result.Repaired)

@@ -16,11 +16,13 @@ type survey struct {
 	// extents holds the size of each buffer. Untracked data all lies at the start of its own.
 	extents [256]units.Bytes
 	// staging is the room in which to pack strided messages.
-	staging    units.Bytes
-	operations int
-	sends      map[int]demand // by peer
-	casts      map[castKey]units.Bytes
-	err        error
+	staging units.Bytes
+	// operations counts sends, receives and computations, inGroups those of them that are of groups,
+	// and localWork the copies and reductions.
+	operations, inGroups, localWork int
+	sends                           map[int]demand // by peer
+	casts                           map[castKey]units.Bytes
+	err                             error
 }
 
 // demand is what one rank sends to another.
@@ -53,6 +55,7 @@ func (v *survey) Start(_ schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 		if len(v.groups[op.Group()].Sources) > 1 && op.Size() > 0 {
 			v.err = ErrInSwitchReduction
 		}
+		v.inGroups++
 		key := castKey{op.Group(), op.Tag}
 		v.casts[key] = max(v.casts[key], op.Size())
 	default:
@@ -62,6 +65,7 @@ func (v *survey) Start(_ schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 
 // Perform implements [progress.Executor].
 func (v *survey) Perform(_ schedule.Rank, op *schedule.Op) {
+	v.localWork++
 	v.coverData(op)
 	v.cover(op.From())
 }
@@ -91,9 +95,4 @@ func (v *survey) cover(span schedule.Span) {
 }
 
 // strided reports whether an operation's data lies in several pieces.
-func strided(op *schedule.Op) bool {
-	for first := range op.Pieces() {
-		return first.Size < op.Size() && first.Buffer != schedule.Untracked
-	}
-	return false
-}
+func strided(op *schedule.Op) bool { return op.IsStrided() && op.Data().Buffer != schedule.Untracked }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/sim/verbs/internal/bytesum"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -26,7 +27,7 @@ func patternOf(rank schedule.Rank, team schedule.Communicator) (p pattern) {
 	if rank == algos.Everyone {
 		for _, each := range team {
 			part := patternOf(each, team)
-			p = pattern{p.weight + part.weight, addBytes(p.salt, part.salt)}
+			p = pattern{p.weight + part.weight, bytesum.Words(p.salt, part.salt)}
 		}
 		return p
 	}
@@ -46,7 +47,7 @@ func scramble(x uint64) uint64 {
 func (p pattern) word(index units.Bytes) uint64 {
 	const evenBytes = 0x00ff00ff00ff00ff
 	noise, weight := scramble(uint64(index)), uint64(p.weight)
-	return addBytes(noise&evenBytes*weight&evenBytes|noise>>8&evenBytes*weight&evenBytes<<8, p.salt)
+	return bytesum.Words(noise&evenBytes*weight&evenBytes|noise>>8&evenBytes*weight&evenBytes<<8, p.salt)
 }
 
 // fill writes the pattern from a position on.

@@ -1,6 +1,7 @@
 package units
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"regexp"
@@ -109,6 +110,9 @@ func (r Rate) String() string {
 	}
 	return rounded(float64(r)) + "b/s"
 }
+
+// UnmarshalJSON reads the bits per second that it is written as.
+func (r *Rate) UnmarshalJSON(number []byte) error { return json.Unmarshal(number, (*float64)(r)) }
 
 // UnmarshalText implements [encoding.TextUnmarshaler] with [ParseRate].
 func (r *Rate) UnmarshalText(text []byte) (err error) {

@@ -24,48 +24,54 @@ type Config struct {
 	Memory units.Bytes
 	// Sends is the most sends and writes that are in flight at once, on all routes together.
 	Sends int
-	// Receives is the number of buffers in each rail's queue, and Datagrams in the datagram queue.
+	// Receives is the number of buffers for the connections of each rail, and Datagrams of those for datagrams.
 	Receives, Datagrams int
+	// Spin is for how long an idle caller keeps its processor. It is zero if other ranks need that.
+	Spin time.Duration
 }
 
 // Endpoint is registered memory, and the queues that move it. Send, Write and Receive each yield one
-// Completion. They, Poll and Yield allocate nothing. An Endpoint serves one goroutine.
+// Completion. They, Poll, Now, Await and Yield allocate nothing. An Endpoint serves one goroutine.
 type Endpoint interface {
 	Memory() []byte
 	// Address is what a peer needs to reach a rail.
 	Address(rail int) Address
 	// NewPair makes this end of a reliable connection, and gives its number for the other end.
-	NewPair(rail int) (route Route, number uint32, err error)
+	// If the rail's port has no shared queue, the pair has a queue of its own for so many buffers.
+	NewPair(rail, buffers int) (route Route, number uint32, err error)
 	// Connect joins a pair to that of a peer.
 	Connect(route Route, peer Address, number uint32) error
 	// Reach makes a route for datagrams to a peer.
 	Reach(peer Address) (Route, error)
-	// Join makes a route for datagrams to a multicast group, and may listen to it too.
+	// Join makes a route for datagrams to a multicast group, and may listen to it too. On InfiniBand the first
+	// to join gives the group its rate and MTU, and a port that has less cannot join. Datagrams may not arrive at first.
 	Join(group netip.Addr, listen bool) (Route, error)
 
 	// Send fills the peer's next buffer. If it has none, a datagram is lost and any other send waits.
 	Send(id WorkID, route Route, data Span) error
 	// Write puts data at an offset of the peer's memory. It uses up a buffer there to give notice.
 	Write(id WorkID, route Route, data Span, offset units.Bytes, notice uint32) error
-	// Receive adds a buffer to the queue of a rail, or to DatagramQueue.
-	Receive(id WorkID, queue int, buffer Span) error
+	// Receive adds a buffer to the queue of a pair, which may be that of its whole rail, or to that of Datagrams.
+	Receive(id WorkID, route Route, buffer Span) error
 	// Poll returns what has completed. The result is valid until the next call.
 	Poll() ([]Completion, error)
+	// Now reads the host's clock. Those of two hosts differ, and drift apart.
+	Now() time.Duration
+	// Await returns as soon as the clock has reached a time that is near.
+	Await(until time.Duration)
 	// Yield lets others use the processor. If the caller has long been idle, it may sleep until
-	// something completes, for at most LongestSleep.
-	Yield(idle time.Duration)
+	// something completes, for at most the limit.
+	Yield(idle, limit time.Duration)
 	// Check fails if a port has gone down.
 	Check() error
 	Close() error
 }
 
 const (
-	// DatagramQueue stands in Receive for the queue that datagrams arrive in.
-	DatagramQueue = -1
+	// Datagrams stands in Receive for the queue that datagrams arrive in.
+	Datagrams Route = -1
 	// DatagramPrefix is the room for a routing header, which comes before each datagram received.
 	DatagramPrefix units.Bytes = 40
-	// LongestSleep limits Yield.
-	LongestSleep = 10 * time.Millisecond
 )
 
 // Route is a way out of an Endpoint.

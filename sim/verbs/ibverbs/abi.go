@@ -9,8 +9,14 @@ package ibverbs
 // handle points to something of the library's that we never look into.
 type handle uintptr
 
+type ibvDevice struct {
+	_         [20]byte
+	transport int32 `c:"transport_type"`
+}
+
 type ibvContext struct {
-	_ [12]uintptr
+	device *ibvDevice `c:"device"`
+	_      [11]uintptr
 	// The functions that verbs.h calls inline, and the library therefore does not export.
 	pollCQ      uintptr `c:"ops.poll_cq"`
 	notifyCQ    uintptr `c:"ops.req_notify_cq"`
@@ -24,7 +30,9 @@ type ibvContext struct {
 type ibvDeviceAttr struct {
 	_      [96]byte
 	vendor uint32 `c:"vendor_id"`
-	_      [127]byte
+	_      [112]byte
+	maxSRQ int32 `c:"max_srq"`
+	_      [11]byte
 	ports  uint8 `c:"phys_port_cnt"`
 	_      [4]byte
 }
@@ -36,9 +44,11 @@ type ibvPortAttr struct {
 	gids       int32  `c:"gid_tbl_len"`
 	_          uint32
 	maxMessage uint32 `c:"max_msg_sz"`
-	_          [10]byte
+	_          [8]byte
+	pkeys      uint16 `c:"pkey_tbl_len"`
 	lid        uint16 `c:"lid"`
-	_          [10]byte
+	managerLID uint16 `c:"sm_lid"`
+	_          [8]byte
 	linkLayer  uint8    `c:"link_layer"`
 	flags      uint8    `c:"flags"`
 	_          [16]byte // Later releases add fields.
@@ -81,17 +91,23 @@ type ibvQPInitAttr struct {
 	signalAll  int32  `c:"sq_sig_all"`
 }
 
+// ibvAHAttr names the fields that only the library reads too, since a copy may leave blank ones out.
+//
+//nolint:unused
 type ibvAHAttr struct {
 	_        [0]uint64
 	gid      [16]byte `c:"grh.dgid"`
-	_        uint32
-	gidIndex uint8 `c:"grh.sgid_index"`
-	hopLimit uint8 `c:"grh.hop_limit"`
-	_        [2]byte
+	flow     uint32   `c:"grh.flow_label"`
+	gidIndex uint8    `c:"grh.sgid_index"`
+	hopLimit uint8    `c:"grh.hop_limit"`
+	class    uint8    `c:"grh.traffic_class"`
+	_        byte
 	lid      uint16 `c:"dlid"`
-	_        [3]byte
-	global   uint8 `c:"is_global"`
-	port     uint8 `c:"port_num"`
+	level    uint8  `c:"sl"`
+	pathBits uint8  `c:"src_path_bits"`
+	rate     uint8  `c:"static_rate"`
+	global   uint8  `c:"is_global"`
+	port     uint8  `c:"port_num"`
 }
 
 type ibvQPAttr struct {
@@ -105,7 +121,9 @@ type ibvQPAttr struct {
 	access      uint32 `c:"qp_access_flags"`
 	_           [5]uint32
 	path        ibvAHAttr `c:"ah_attr"`
-	_           [40]byte
+	_           [32]byte
+	pkeyIndex   uint16 `c:"pkey_index"`
+	_           [6]byte
 	minRNRTimer uint8 `c:"min_rnr_timer"`
 	port        uint8 `c:"port_num"`
 	timeout     uint8 `c:"timeout"`
@@ -169,6 +187,10 @@ const (
 
 	accessLocalWrite  = 1
 	accessRemoteWrite = 2
+	accessRelaxed     = 1 << 20
+
+	transportIB    = 0
+	transportIWARP = 1
 
 	reliable   = 2
 	unreliable = 4

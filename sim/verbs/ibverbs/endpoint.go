@@ -3,11 +3,12 @@
 package ibverbs
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
 )
@@ -15,11 +16,12 @@ import (
 // endpoint implements [device.Endpoint].
 type endpoint struct {
 	*verbsLibrary
-	config device.Config
-	memory []byte
-	base   uint64
-	rails  []*rail
-	routes []route
+	provider Provider
+	config   device.Config
+	memory   []byte
+	base     uint64
+	rails    []*rail
+	routes   []route
 	// datagrams is the way out through the first rail's datagram queue pair, yet to be addressed.
 	datagrams route
 	manager   *manager
@@ -35,15 +37,17 @@ type rail struct {
 	pd, cq, srq handle
 	region      *ibvMR
 	channel     *ibvCompChannel
+	// inlines has, by kind of queue pair, the sizes that the device has not yet refused.
+	inlines map[uint32][]uint32
 }
 
 // Open implements [device.Provider].
-func (Provider) Open(config device.Config) (device.Endpoint, error) {
+func (p Provider) Open(config device.Config) (device.Endpoint, error) {
 	v, err := loadVerbs()
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{verbsLibrary: v, config: config}
+	e := &endpoint{verbsLibrary: v, provider: p, config: config}
 	if err := e.open(); err != nil {
 		e.Close()
 		return nil, err
@@ -57,9 +61,10 @@ func (e *endpoint) open() (err error) {
 		return fmt.Errorf("allocating %v: %w", e.config.Memory, err)
 	}
 	e.undo = append(e.undo, func() { _ = syscall.Munmap(e.memory) })
+	_ = unix.Madvise(e.memory, unix.MADV_HUGEPAGE) // Small pages do too, with more misses in the NIC's cache of them.
 	e.base = uint64(uintptr(unsafe.Pointer(&e.memory[0])))
 	for _, port := range e.config.Rails {
-		r := &rail{port: port}
+		r := &rail{port: port, inlines: map[uint32][]uint32{reliable: inlineSizes, unreliable: inlineSizes}}
 		if err := e.openRail(r); err != nil {
 			return fmt.Errorf("%v: %w", port, err)
 		}
@@ -90,14 +95,24 @@ func (e *endpoint) openRail(r *rail) (err error) {
 		return err
 	}
 	c := &e.config
-	register := func() *ibvMR { return e.RegMR(r.pd, &e.memory[0], len(e.memory), accessLocalWrite|accessRemoteWrite) }
+	if err := create(e, fmt.Sprintf("registering %v, which 'ulimit -l' must allow", c.Memory), &r.region, func() *ibvMR { return e.register(r) }, e.DeregMR); err != nil {
+		return err
+	}
 	completions := func() handle { return e.CreateCQ(r.context, int32(c.Sends+c.Receives+c.Datagrams), 0, r.channel, 0) }
+	if err := create(e, "making a completion queue", &r.cq, completions, e.DestroyCQ); err != nil || !r.port.SharedQueue {
+		return err
+	}
 	receives := func() handle { return e.CreateSRQ(r.pd, &ibvSRQInitAttr{maxWR: uint32(c.Receives), maxSGE: 1}) }
-	return cmp.Or(
-		create(e, fmt.Sprintf("registering %v, which 'ulimit -l' must allow", c.Memory), &r.region, register, e.DeregMR),
-		create(e, "making a completion queue", &r.cq, completions, e.DestroyCQ),
-		create(e, "making a shared receive queue", &r.srq, receives, e.DestroySRQ),
-	)
+	return create(e, "making a shared receive queue", &r.srq, receives, e.DestroySRQ)
+}
+
+// register may relax the order of writes, since no data is read before its completion.
+func (e *endpoint) register(r *rail) *ibvMR {
+	const access = accessLocalWrite | accessRemoteWrite
+	if r.port.RelaxedOrdering {
+		return e.RegMRWithOptions(r.pd, &e.memory[0], len(e.memory), e.base, access|accessRelaxed)
+	}
+	return e.RegMR(r.pd, &e.memory[0], len(e.memory), access)
 }
 
 func (e *endpoint) Memory() []byte { return e.memory }

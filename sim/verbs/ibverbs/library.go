@@ -13,35 +13,38 @@ import (
 )
 
 // verbsLibrary holds the functions of libibverbs that set things up. Each tag is a symbol.
+// One that is optional stays nil if the library lacks it.
 type verbsLibrary struct {
-	Errno          func() *int32                                                   `c:"__errno_location"`
-	GetDeviceList  func(count *int32) *handle                                      `c:"ibv_get_device_list"`
-	FreeDeviceList func(*handle)                                                   `c:"ibv_free_device_list"`
-	DeviceName     func(handle) string                                             `c:"ibv_get_device_name"`
-	OpenDevice     func(handle) *ibvContext                                        `c:"ibv_open_device"`
-	CloseDevice    func(*ibvContext) int32                                         `c:"ibv_close_device"`
-	QueryDevice    func(*ibvContext, *ibvDeviceAttr) int32                         `c:"ibv_query_device"`
-	QueryPort      func(*ibvContext, uint8, *ibvPortAttr) int32                    `c:"ibv_query_port"`
-	QueryGID       func(*ibvContext, uint8, int32, *[16]byte) int32                `c:"ibv_query_gid"`
-	PortStateName  func(uint32) string                                             `c:"ibv_port_state_str"`
-	StatusName     func(uint32) string                                             `c:"ibv_wc_status_str"`
-	AllocPD        func(*ibvContext) handle                                        `c:"ibv_alloc_pd"`
-	DeallocPD      func(handle) int32                                              `c:"ibv_dealloc_pd"`
-	RegMR          func(handle, *byte, int, int32) *ibvMR                          `c:"ibv_reg_mr"`
-	DeregMR        func(*ibvMR) int32                                              `c:"ibv_dereg_mr"`
-	CreateChannel  func(*ibvContext) *ibvCompChannel                               `c:"ibv_create_comp_channel"`
-	DestroyChannel func(*ibvCompChannel) int32                                     `c:"ibv_destroy_comp_channel"`
-	CreateCQ       func(*ibvContext, int32, handle, *ibvCompChannel, int32) handle `c:"ibv_create_cq"`
-	DestroyCQ      func(handle) int32                                              `c:"ibv_destroy_cq"`
-	CreateSRQ      func(handle, *ibvSRQInitAttr) handle                            `c:"ibv_create_srq"`
-	DestroySRQ     func(handle) int32                                              `c:"ibv_destroy_srq"`
-	CreateQP       func(handle, *ibvQPInitAttr) *ibvQP                             `c:"ibv_create_qp"`
-	ModifyQP       func(*ibvQP, *ibvQPAttr, int32) int32                           `c:"ibv_modify_qp"`
-	DestroyQP      func(*ibvQP) int32                                              `c:"ibv_destroy_qp"`
-	CreateAH       func(handle, *ibvAHAttr) handle                                 `c:"ibv_create_ah"`
-	DestroyAH      func(handle) int32                                              `c:"ibv_destroy_ah"`
-	AttachMcast    func(*ibvQP, *[16]byte, uint16) int32                           `c:"ibv_attach_mcast"`
-	DetachMcast    func(*ibvQP, *[16]byte, uint16) int32                           `c:"ibv_detach_mcast"`
+	Errno            func() *int32                                                   `c:"__errno_location"`
+	GetDeviceList    func(count *int32) *handle                                      `c:"ibv_get_device_list"`
+	FreeDeviceList   func(*handle)                                                   `c:"ibv_free_device_list"`
+	DeviceName       func(handle) string                                             `c:"ibv_get_device_name"`
+	OpenDevice       func(handle) *ibvContext                                        `c:"ibv_open_device"`
+	CloseDevice      func(*ibvContext) int32                                         `c:"ibv_close_device"`
+	QueryDevice      func(*ibvContext, *ibvDeviceAttr) int32                         `c:"ibv_query_device"`
+	QueryPort        func(*ibvContext, uint8, *ibvPortAttr) int32                    `c:"ibv_query_port"`
+	QueryGID         func(*ibvContext, uint8, int32, *[16]byte) int32                `c:"ibv_query_gid"`
+	QueryPKey        func(*ibvContext, uint8, int32, *[2]byte) int32                 `c:"ibv_query_pkey"`
+	PortStateName    func(uint32) string                                             `c:"ibv_port_state_str"`
+	StatusName       func(uint32) string                                             `c:"ibv_wc_status_str"`
+	AllocPD          func(*ibvContext) handle                                        `c:"ibv_alloc_pd"`
+	DeallocPD        func(handle) int32                                              `c:"ibv_dealloc_pd"`
+	RegMR            func(handle, *byte, int, int32) *ibvMR                          `c:"ibv_reg_mr"`
+	RegMRWithOptions func(handle, *byte, int, uint64, uint32) *ibvMR                 `c:"ibv_reg_mr_iova2" optional:"before rdma-core 28"`
+	DeregMR          func(*ibvMR) int32                                              `c:"ibv_dereg_mr"`
+	CreateChannel    func(*ibvContext) *ibvCompChannel                               `c:"ibv_create_comp_channel"`
+	DestroyChannel   func(*ibvCompChannel) int32                                     `c:"ibv_destroy_comp_channel"`
+	CreateCQ         func(*ibvContext, int32, handle, *ibvCompChannel, int32) handle `c:"ibv_create_cq"`
+	DestroyCQ        func(handle) int32                                              `c:"ibv_destroy_cq"`
+	CreateSRQ        func(handle, *ibvSRQInitAttr) handle                            `c:"ibv_create_srq"`
+	DestroySRQ       func(handle) int32                                              `c:"ibv_destroy_srq"`
+	CreateQP         func(handle, *ibvQPInitAttr) *ibvQP                             `c:"ibv_create_qp"`
+	ModifyQP         func(*ibvQP, *ibvQPAttr, int32) int32                           `c:"ibv_modify_qp"`
+	DestroyQP        func(*ibvQP) int32                                              `c:"ibv_destroy_qp"`
+	CreateAH         func(handle, *ibvAHAttr) handle                                 `c:"ibv_create_ah"`
+	DestroyAH        func(handle) int32                                              `c:"ibv_destroy_ah"`
+	AttachMcast      func(*ibvQP, *[16]byte, uint16) int32                           `c:"ibv_attach_mcast"`
+	DetachMcast      func(*ibvQP, *[16]byte, uint16) int32                           `c:"ibv_detach_mcast"`
 	// These addresses are for the timed path, since a call through a func allocates.
 	QueryPortAddress uintptr `c:"ibv_query_port"`
 	GetEventAddress  uintptr `c:"ibv_get_cq_event"`
@@ -73,6 +76,9 @@ func load[L verbsLibrary | managerLibrary](file string) (*L, error) {
 	library := new(L)
 	for field, function := range reflect.ValueOf(library).Elem().Fields() {
 		symbol, err := purego.Dlsym(opened, field.Tag.Get("c"))
+		if err != nil && field.Tag.Get("optional") != "" {
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s is too old: %w", file, err)
 		}

@@ -41,6 +41,10 @@ func (e *endpoint) Join(group netip.Addr, listen bool) (device.Route, error) {
 		}
 		e.undo = append(e.undo, func() { e.DetachMcast(qp, &gid, joined.path.lid) })
 	}
+	if e.datagrams.port.Link == device.Ethernet { // On InfiniBand they are the group's.
+		joined.path.level = e.provider.ServiceLevel
+		joined.path.class = e.provider.TrafficClass
+	}
 	return e.datagramsTo(joined.path, joined.qp, joined.qkey)
 }
 
@@ -71,6 +75,7 @@ func socketAddress(address netip.Addr) *syscall.RawSockaddrInet4 {
 
 // ipv4Of finds the address by which the connection manager knows a port. On Ethernet the GID holds
 // it. On InfiniBand it is that of the IPoIB interface, whose hardware address ends in the port's GUID.
+// A port has one such interface for each partition.
 func ipv4Of(port device.Port) (netip.Addr, error) {
 	if port.GID.Is4In6() {
 		return port.GID.Unmap(), nil
@@ -81,7 +86,7 @@ func ipv4Of(port device.Port) (netip.Addr, error) {
 	}
 	gid := port.GID.As16()
 	for _, candidate := range interfaces {
-		if !bytes.HasSuffix(candidate.HardwareAddr, gid[8:]) {
+		if !bytes.HasSuffix(candidate.HardwareAddr, gid[8:]) || attribute("net/%s/pkey", candidate.Name) != fmt.Sprintf("%#04x", port.PKey|fullMember) {
 			continue
 		}
 		addresses, _ := candidate.Addrs() // An interface that cannot be read has no address for us.
@@ -91,5 +96,5 @@ func ipv4Of(port device.Port) (netip.Addr, error) {
 			}
 		}
 	}
-	return netip.Addr{}, fmt.Errorf("the port needs an IPv4 address, through IPoIB or in its GID (%v)", port.GID)
+	return netip.Addr{}, fmt.Errorf("the port needs an IPv4 address, through IPoIB in its partition or in its GID (%v)", port.GID)
 }

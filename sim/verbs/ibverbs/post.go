@@ -62,13 +62,16 @@ func (e *endpoint) post(id device.WorkID, r *route, data device.Span, opcode uin
 	return failure("posting a send", e.call(r.context.postSend, addressOf(r.qp), addressOf(w), addressOf(&e.refused)))
 }
 
-func (e *endpoint) Receive(id device.WorkID, queue int, buffer device.Span) error {
-	r := e.rails[max(queue, 0)]
-	function, target := r.context.postSRQRecv, uintptr(r.srq)
-	if queue == device.DatagramQueue {
-		function, target = r.context.postRecv, addressOf(e.datagrams.qp)
+func (e *endpoint) Receive(id device.WorkID, from device.Route, buffer device.Span) error {
+	r := &e.datagrams
+	if from != device.Datagrams {
+		r = &e.routes[from]
 	}
-	e.receive.id, e.receive.data, e.receive.pieces = uint64(id), e.pieceOf(r, buffer), 1
+	function, target := r.context.postRecv, addressOf(r.qp)
+	if from != device.Datagrams && r.srq != 0 {
+		function, target = r.context.postSRQRecv, uintptr(r.srq)
+	}
+	e.receive.id, e.receive.data, e.receive.pieces = uint64(id), e.pieceOf(r.rail, buffer), 1
 	return failure("posting a receive", e.call(function, target, addressOf(&e.receive), addressOf(&e.refused)))
 }
 

@@ -4,23 +4,31 @@ package ibverbs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/bits"
+	"syscall"
 
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 const (
-	// A packet is sent again after 4.096 us x 2^ackTimeout, which is 4.3 s. Seven retries would mean
-	// for ever on Soft-RoCE.
-	ackTimeout, ackRetries = 20, 6
+	// Seven retries would mean for ever on Soft-RoCE.
+	ackRetries = 6
 	// A receiver that has no buffer is tried again after 0.06 ms, for ever.
 	rnrPause, rnrRetries = 5, 7
 	hopLimit             = 64
-	// wantedInline is how much of a send we ask the NIC to take with the request, sparing it a read.
-	wantedInline = 128
 )
+
+// inlineSizes are how much of a send we ask the NIC to take with the request, sparing it a read. No call
+// tells a device's limit, so they are tried in turn. Most are those that perftest has for one device or another.
+var inlineSizes = []uint32{236, 188, 128, 101, 96, 64, 48, 32, 0}
+
+func (p Provider) retryCode() uint8 {
+	multiple := (cmp.Or(p.RetryTimeout, DefaultRetryTimeout) + retryUnit - 1) / retryUnit
+	return uint8(max(bits.Len64(uint64(multiple-1)), 1)) // Zero would mean never.
+}
 
 // route is a queue pair, and where its sends go.
 type route struct {
@@ -39,9 +47,13 @@ func (e *endpoint) add(r route) device.Route {
 
 func (e *endpoint) newQueuePair(on *rail, attr ibvQPInitAttr) (r route, err error) {
 	attr.sendCQ, attr.recvCQ, attr.maxSendWR, attr.maxSendSGE, attr.signalAll = on.cq, on.cq, uint32(e.config.Sends), 1, 1
-	for _, inline := range []uint32{wantedInline, 0} { // No call tells a device's limit.
-		r, attr.maxInline = route{rail: on, inline: units.Bytes(inline)}, inline
-		if err = create(e, "making a queue pair", &r.qp, func() *ibvQP { return e.CreateQP(on.pd, &attr) }, e.DestroyQP); err == nil {
+	for sizes := on.inlines[attr.kind]; len(sizes) > 0; sizes = sizes[1:] {
+		asked := attr // The library writes to it.
+		asked.maxInline = sizes[0]
+		r = route{rail: on, inline: units.Bytes(sizes[0])}
+		err = create(e, fmt.Sprintf("making a queue pair on %v", on.port), &r.qp, func() *ibvQP { return e.CreateQP(on.pd, &asked) }, e.DestroyQP)
+		if err == nil {
+			on.inlines[attr.kind] = sizes
 			break
 		}
 	}
@@ -58,25 +70,33 @@ func (e *endpoint) openDatagrams() (err error) {
 		return err
 	}
 	return cmp.Or(
-		e.advance(r, ibvQPAttr{state: stateInit, port: uint8(r.port.Number), qkey: datagramKey}, setPKeyIndex|setPort|setQKey),
+		e.advance(r, ibvQPAttr{state: stateInit, port: uint8(r.port.Number), pkeyIndex: r.port.PKeyIndex, qkey: datagramKey}, setPKeyIndex|setPort|setQKey),
 		e.advance(r, ibvQPAttr{state: stateReadyToReceive}, 0),
 		e.advance(r, ibvQPAttr{state: stateReadyToSend}, setSendPSN),
 	)
 }
 
-func (e *endpoint) NewPair(rail int) (device.Route, uint32, error) {
-	r, err := e.newQueuePair(e.rails[rail], ibvQPInitAttr{kind: reliable, srq: e.rails[rail].srq})
+func (e *endpoint) NewPair(rail, buffers int) (device.Route, uint32, error) {
+	attr := ibvQPInitAttr{kind: reliable, srq: e.rails[rail].srq}
+	if attr.srq == 0 {
+		attr.maxRecvWR = uint32(buffers)
+		attr.maxRecvSGE = 1
+	}
+	r, err := e.newQueuePair(e.rails[rail], attr)
+	if errors.Is(err, syscall.EOPNOTSUPP) {
+		return 0, 0, fmt.Errorf("%v has no reliable connections (RC): %w", e.rails[rail].port, err)
+	}
 	if err != nil {
 		return 0, 0, err
 	}
-	err = e.advance(&r, ibvQPAttr{state: stateInit, port: uint8(r.port.Number), access: accessRemoteWrite}, setPKeyIndex|setPort|setAccess)
+	err = e.advance(&r, ibvQPAttr{state: stateInit, port: uint8(r.port.Number), pkeyIndex: r.port.PKeyIndex, access: accessRemoteWrite}, setPKeyIndex|setPort|setAccess)
 	return e.add(r), r.qp.number, err
 }
 
 func (e *endpoint) Connect(id device.Route, peer device.Address, number uint32) error {
 	r := &e.routes[id]
 	r.target, r.keyOrQP = peer.Base, peer.Key
-	path, err := pathTo(r.port, peer.Port)
+	path, err := e.provider.pathTo(r.port, peer.Port)
 	if err != nil {
 		return err
 	}
@@ -84,24 +104,25 @@ func (e *endpoint) Connect(id device.Route, peer device.Address, number uint32) 
 	return cmp.Or(
 		e.advance(r, ibvQPAttr{state: stateReadyToReceive, path: path, pathMTU: mtu, peer: number, minRNRTimer: rnrPause},
 			setPath|setPathMTU|setPeer|setReceivePSN|setReadsIn|setMinRNRTimer),
-		e.advance(r, ibvQPAttr{state: stateReadyToSend, timeout: ackTimeout, retries: ackRetries, rnrRetries: rnrRetries},
+		e.advance(r, ibvQPAttr{state: stateReadyToSend, timeout: e.provider.retryCode(), retries: ackRetries, rnrRetries: rnrRetries},
 			setTimeout|setRetries|setRNRRetries|setSendPSN|setReadsOut),
 	)
 }
 
-func pathTo(own, peer device.Port) (ibvAHAttr, error) {
-	path := ibvAHAttr{port: uint8(own.Number), lid: peer.LID}
+func (p Provider) pathTo(own, peer device.Port) (ibvAHAttr, error) {
+	path := ibvAHAttr{port: uint8(own.Number), lid: peer.LID, level: p.ServiceLevel}
 	if own.Link != peer.Link {
 		return path, fmt.Errorf("%v is %s, and the peer's %v is %s", own, own.Link, peer, peer.Link)
 	}
 	if own.ByGID || peer.ByGID {
 		path.global, path.gid, path.gidIndex, path.hopLimit = 1, peer.GID.As16(), uint8(own.GIDIndex), hopLimit
+		path.class = p.TrafficClass
 	}
 	return path, nil
 }
 
 func (e *endpoint) Reach(peer device.Address) (device.Route, error) {
-	path, err := pathTo(e.datagrams.port, peer.Port)
+	path, err := e.provider.pathTo(e.datagrams.port, peer.Port)
 	if err != nil {
 		return 0, err
 	}

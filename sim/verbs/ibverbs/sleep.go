@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/fabricsim/fabricsim/sim/verbs/device"
 )
 
 // Waking takes time, so a rank sleeps only in a wait that is long beside it. Soft-RoCE needs the
@@ -15,7 +13,9 @@ import (
 const (
 	sleepAfter         = 20 * time.Millisecond
 	sleepAfterSoftRoCE = time.Millisecond
-	softRoCEVendor     = 0xffffff
+	// shortestSleep allows for waking late.
+	shortestSleep  = 2 * time.Millisecond
+	softRoCEVendor = 0xffffff
 )
 
 // sleeper waits for the events of all rails' completion queues.
@@ -40,10 +40,20 @@ func (e *endpoint) prepareSleep(r *rail) error {
 	return err
 }
 
+var born = time.Now()
+
+func (*endpoint) Now() time.Duration { return time.Since(born) }
+
+func (e *endpoint) Await(until time.Duration) {
+	for e.Now() < until { //nolint:revive // Any call to the kernel would make it late.
+	}
+}
+
 // Yield drops errors: the worst that one does is to end a sleep early, or at its limit.
-func (e *endpoint) Yield(idle time.Duration) {
+func (e *endpoint) Yield(idle, limit time.Duration) {
 	switch {
-	case idle < e.after:
+	case idle < e.config.Spin:
+	case idle < e.after || limit < shortestSleep:
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
 	case !e.armed: // What completed before this raises no event, so the caller must poll once more.
 		for _, r := range e.rails {
@@ -51,7 +61,7 @@ func (e *endpoint) Yield(idle time.Duration) {
 		}
 		e.armed = true
 	default:
-		e.limit = unix.NsecToTimespec(int64(device.LongestSleep))
+		e.limit = unix.NsecToTimespec(int64(limit - shortestSleep/2))
 		woken, _ := unix.Ppoll(e.channels, &e.limit, nil)
 		for i, r := range e.rails {
 			if woken > 0 && e.channels[i].Revents&unix.POLLIN != 0 && e.call(e.GetEventAddress, addressOf(r.channel), addressOf(&e.event.cq), addressOf(&e.event.context)) == 0 {

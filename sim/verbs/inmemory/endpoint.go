@@ -3,8 +3,9 @@ package inmemory
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/netip"
-	"runtime"
+	"slices"
 	"time"
 
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
@@ -12,45 +13,83 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// endpoint implements [device.Endpoint]. Its sends move when it polls.
+// endpoint implements [device.Endpoint]. Its sends move when it polls, or as virtual time passes.
 type endpoint struct {
 	*Network
+	hostClock
 	limits device.Config
 	number uint32
 	memory []byte
-	routes []route
-	// queues has the datagram queue first, and then one for each rail.
-	queues      []queue
+	routes []*route
+	ports  []port
+	// outboxes has one for each rail, and then that of datagrams.
+	outboxes    []fifo.Queue[request]
+	datagrams   buffers
 	inFlight    int
 	completions fifo.Queue[device.Completion]
 	batch       [4]device.Completion
 }
 
-type queue struct{ sends, buffers fifo.Queue[request] }
+type port struct {
+	shared                 buffers
+	sendsUntil, receivedAt time.Duration
+}
+
+// buffers is a receive queue.
+type buffers struct {
+	fifo.Queue[buffer]
+	room  int
+	owner *endpoint
+}
+
+type buffer struct {
+	id   device.WorkID
+	span device.Span
+}
 
 type route struct {
-	queue int
-	to    *[]*endpoint
+	outbox int
+	// own is where a pair receives, and to where the other end does. A route to a group has neither.
+	own, to *buffers
+	group   *group
+}
+
+type group struct {
+	founder   device.Port
+	listeners []listener
+}
+
+type listener struct {
+	*buffers
+	routed time.Duration
 }
 
 type request struct {
+	*route
 	id     device.WorkID
-	to     []*endpoint
+	notice uint32
 	data   device.Span
 	offset units.Bytes
-	notice uint32
+	// These are zero unless time is virtual.
+	length, due time.Duration
 }
 
 func newEndpoint(n *Network, limits device.Config, number uint32) *endpoint {
 	e := &endpoint{Network: n, limits: limits, number: number, memory: make([]byte, limits.Memory)}
-	for range 1 + len(limits.Rails) {
-		e.queues = append(e.queues, queue{fifo.WithRoom[request](limits.Sends), fifo.WithRoom[request](max(limits.Receives, limits.Datagrams))})
+	e.offset = time.Duration(n.random.Int64N(int64(time.Hour)))
+	e.pace = 1 + maxDrift*(2*n.random.Float64()-1)
+	for range limits.Rails {
+		e.ports = append(e.ports, port{shared: e.newBuffers(limits.Receives)})
 	}
+	for range len(limits.Rails) + 1 {
+		e.outboxes = append(e.outboxes, fifo.WithRoom[request](limits.Sends))
+	}
+	e.datagrams = e.newBuffers(limits.Datagrams)
 	e.completions = fifo.WithRoom[device.Completion](limits.Sends + limits.Receives*len(limits.Rails) + limits.Datagrams)
 	return e
 }
 
-func (e *endpoint) queue(index int) *queue { return &e.queues[index-device.DatagramQueue] }
+func (e *endpoint) newBuffers(room int) buffers { return buffers{fifo.WithRoom[buffer](room), room, e} }
 
 func (e *endpoint) Memory() []byte { return e.memory }
 
@@ -59,18 +98,25 @@ func (e *endpoint) Address(rail int) device.Address {
 }
 
 func (e *endpoint) add(r route) device.Route {
-	e.routes = append(e.routes, r)
+	e.routes = append(e.routes, &r)
 	return device.Route(len(e.routes) - 1)
 }
 
-func (e *endpoint) NewPair(rail int) (device.Route, uint32, error) {
-	return e.add(route{queue: rail}), e.number, nil
-}
-
-func (e *endpoint) Connect(id device.Route, _ device.Address, number uint32) error {
+func (e *endpoint) NewPair(rail, room int) (device.Route, uint32, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.routes[id].to = &[]*endpoint{e.endpoints[number]}
+	own := &e.ports[rail].shared
+	if !e.limits.Rails[rail].SharedQueue {
+		own = new(e.newBuffers(room))
+	}
+	id := e.add(route{outbox: rail, own: own})
+	return id, uint32(id), nil
+}
+
+func (e *endpoint) Connect(id device.Route, peer device.Address, number uint32) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.routes[id].to = e.endpoints[peer.Datagrams].routes[number].own
 	e.usage.Pairs++
 	return nil
 }
@@ -78,57 +124,71 @@ func (e *endpoint) Connect(id device.Route, _ device.Address, number uint32) err
 func (e *endpoint) Reach(peer device.Address) (device.Route, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	return e.add(route{device.DatagramQueue, &[]*endpoint{e.endpoints[peer.Datagrams]}}), nil
+	return e.add(route{outbox: len(e.ports), to: &e.endpoints[peer.Datagrams].datagrams}), nil
 }
 
-func (e *endpoint) Join(group netip.Addr, listen bool) (device.Route, error) {
+func (e *endpoint) Join(address netip.Addr, listen bool) (device.Route, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	if e.listeners[group] == nil {
-		e.listeners[group] = new([]*endpoint)
+	own := e.limits.Rails[0]
+	if e.groups[address] == nil {
+		e.groups[address] = &group{founder: own}
+	}
+	g := e.groups[address]
+	if own.Rate < g.founder.Rate || own.MTU < g.founder.MTU {
+		return 0, fmt.Errorf("the group %v has a rate or an MTU that %v lacks", address, own)
 	}
 	if listen {
-		*e.listeners[group] = append(*e.listeners[group], e)
+		g.listeners = append(g.listeners, listener{&e.datagrams, e.now() + e.config.RoutingDelay})
 	}
-	return e.add(route{device.DatagramQueue, e.listeners[group]}), nil
+	return e.add(route{outbox: len(e.ports), group: g}), nil
 }
 
 func (e *endpoint) Send(id device.WorkID, route device.Route, data device.Span) error {
 	return e.Write(id, route, data, 0, 0)
 }
 
+// Write needs no lock, since others look at an outbox only while its endpoint waits.
 func (e *endpoint) Write(id device.WorkID, route device.Route, data device.Span, offset units.Bytes, notice uint32) error {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	r, limit := e.routes[route], e.config.MaxMessage
-	if r.queue == device.DatagramQueue {
-		limit = e.config.MTU
+	r := e.routes[route]
+	limit := e.config.MaxMessage
+	if r.own == nil {
+		limit = e.limits.Rails[0].MTU
 	}
 	e.inFlight++
 	if e.inFlight > e.limits.Sends || data.Size > limit {
 		return fmt.Errorf("send %d of %d has %d bytes of at most %d", e.inFlight, e.limits.Sends, data.Size, limit)
 	}
-	e.queue(r.queue).sends.Push(request{id, *r.to, data, offset, notice})
+	sent := e.outboxes[r.outbox].Add()
+	*sent = request{route: r, id: id, notice: notice, data: data, offset: offset, due: e.virtual + e.config.Latency}
+	if e.isVirtual() && r.own != nil {
+		sent.length, sent.due = e.depart(r.outbox, r.to.owner, data.Size)
+	}
 	return nil
 }
 
-func (e *endpoint) Receive(id device.WorkID, queue int, buffer device.Span) error {
+func (e *endpoint) Receive(id device.WorkID, route device.Route, span device.Span) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.queue(queue).buffers.Push(request{id: id, data: buffer})
+	queue := &e.datagrams
+	if route != device.Datagrams {
+		queue = e.routes[route].own
+	}
+	if queue.Len() == queue.room {
+		return fmt.Errorf("the receive queue is full with %d buffers", queue.room)
+	}
+	queue.Push(buffer{id, span})
 	return nil
 }
 
 func (e *endpoint) Poll() ([]device.Completion, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	index := device.DatagramQueue + e.random.IntN(len(e.queues))
-	for sends := &e.queue(index).sends; sends.Len() > 0; e.inFlight-- {
-		gone, err := e.carry(index, sends.Front())
-		if !gone {
-			break
+	for i := range e.outboxes {
+		// Rails overtake each other.
+		if e.outboxes[i].Len() > 0 && (len(e.ports) == 1 || e.random.IntN(2) == 0) {
+			e.deliver(i)
 		}
-		e.completions.Push(device.Completion{ID: sends.Pop().id, Err: err})
 	}
 	batch := e.batch[:min(len(e.batch), e.completions.Len())]
 	for i := range batch {
@@ -137,49 +197,76 @@ func (e *endpoint) Poll() ([]device.Completion, error) {
 	return batch, nil
 }
 
-func (e *endpoint) carry(index int, r *request) (gone bool, err error) {
+const never = time.Duration(math.MaxInt64)
+
+// deliver carries all that it can of an outbox, and says when the next is due.
+func (e *endpoint) deliver(outbox int) (next time.Duration) {
+	for sends := &e.outboxes[outbox]; sends.Len() > 0; e.inFlight-- {
+		r := sends.Front()
+		if r.length > 0 {
+			r.due = max(r.due, r.to.owner.ports[outbox].receivedAt+r.length)
+		}
+		if r.due > e.virtual {
+			return r.due
+		}
+		gone, err := e.carry(r)
+		if !gone {
+			break
+		}
+		if r.length > 0 {
+			r.to.owner.ports[outbox].receivedAt = e.virtual
+		}
+		*e.completions.Add() = device.Completion{ID: r.id, Err: err}
+		sends.Drop()
+	}
+	return never
+}
+
+func (e *endpoint) carry(r *request) (gone bool, err error) {
 	switch {
 	case e.faults.Down:
 		return false, nil
-	case index == device.DatagramQueue:
-		for _, to := range r.to {
-			if e.random.Float64() >= e.config.Loss && to.queue(index).buffers.Len() > 0 {
-				to.land(index, device.DatagramPrefix, r.data.Of(e.memory))
+	case r.group != nil:
+		for _, to := range r.group.listeners {
+			if to.routed <= e.now() && r.data.Size <= r.group.founder.MTU {
+				e.offer(to.buffers, r)
 			}
 		}
 		return true, nil
+	case r.own == nil:
+		e.offer(r.to, r)
+		return true, nil
 	case e.faults.Broken:
 		return true, errors.New("transport retry counter exceeded")
-	case e.faults.Stalled || r.to[0].queue(index).buffers.Len() == 0:
+	case e.faults.Stalled || r.to.Len() == 0:
 		return false, nil
 	case r.notice == 0:
-		r.to[0].land(index, 0, r.data.Of(e.memory))
+		r.to.land(0, r.data.Of(e.memory))
 		return true, nil
 	}
-	to := r.to[0]
-	written := to.memory[r.offset:][:r.data.Size]
+	written := r.to.owner.memory[r.offset:][:r.data.Size]
 	copy(written, r.data.Of(e.memory))
 	if e.faults.Corrupt {
 		written[len(written)-1]++
 	}
-	e.usage.Written[index] += r.data.Size
-	to.completions.Push(device.Completion{ID: to.queue(index).buffers.Pop().id, Size: r.data.Size, Notice: r.notice})
+	e.usage.Written[r.outbox] += r.data.Size
+	r.to.owner.completions.Push(device.Completion{ID: r.to.Pop().id, Size: r.data.Size, Notice: r.notice})
 	return true, nil
 }
 
-func (e *endpoint) land(index int, prefix units.Bytes, message []byte) {
-	buffer := e.queue(index).buffers.Pop()
-	c := device.Completion{ID: buffer.id, Size: prefix + units.Bytes(len(message))}
-	if copy(buffer.data.Of(e.memory)[prefix:], message) < len(message) {
-		c.Err = errors.New("local length error")
+// offer lands a datagram, or loses it.
+func (e *endpoint) offer(to *buffers, r *request) {
+	if e.random.Float64() >= e.config.Loss && to.Len() > 0 {
+		to.land(device.DatagramPrefix, r.data.Of(e.memory))
 	}
-	e.completions.Push(c)
 }
 
-func (e *endpoint) Yield(idle time.Duration) {
-	runtime.Gosched()
-	if idle > 50*time.Microsecond {
-		time.Sleep(time.Microsecond)
+func (q *buffers) land(prefix units.Bytes, message []byte) {
+	b := q.Pop()
+	c := q.owner.completions.Add()
+	*c = device.Completion{ID: b.id, Size: prefix + units.Bytes(len(message))}
+	if copy(b.span.Of(q.owner.memory)[prefix:], message) < len(message) {
+		c.Err = errors.New("local length error")
 	}
 }
 
@@ -194,4 +281,12 @@ func (e *endpoint) Check() error {
 	return nil
 }
 
-func (e *endpoint) Close() error { return nil }
+func (e *endpoint) Close() error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.open = slices.DeleteFunc(e.open, func(other *endpoint) bool { return other == e })
+	if e.isVirtual() {
+		e.advance()
+	}
+	return nil
+}

@@ -1,5 +1,5 @@
 // Package inmemory is an RDMA network inside one process, for tests. It holds its users to the
-// limits of real devices, lets rails overtake each other, and loses datagrams.
+// limits of real devices, lets rails overtake each other, and loses datagrams. Its hosts' clocks disagree.
 package inmemory
 
 import (
@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"sync"
+	"time"
 
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -19,6 +20,17 @@ type Config struct {
 	// Loss is the chance that a datagram misses a receiver.
 	Loss float64
 	Seed uint64
+	// OwnQueues leaves the ports without shared receive queues.
+	OwnQueues bool
+	// Latency, if not zero, makes time virtual: it passes only while all endpoints wait, so that processors take none.
+	// A message then takes that long, after its bytes have passed both ends at the lower of their ports' rates.
+	Latency time.Duration
+	// Rate is that of the ports. Zero means no limit.
+	Rate units.Rate
+	// Between, if not nil, gives the rate of the path between two ports.
+	Between func(a, b device.Port) units.Rate
+	// RoutingDelay is the time from a join until the group's datagrams reach the new member.
+	RoutingDelay time.Duration
 }
 
 // Network joins all the endpoints that it opens. It implements [device.Provider].
@@ -27,9 +39,10 @@ type Network struct {
 	mutex     sync.Mutex
 	random    *rand.Rand
 	endpoints []*endpoint
-	listeners map[netip.Addr]*[]*endpoint
-	faults    Faults
-	usage     Usage
+	groups    map[netip.Addr]*group
+	clock
+	faults Faults
+	usage  Usage
 }
 
 // Faults are ways for a Network to misbehave.
@@ -40,6 +53,8 @@ type Faults struct {
 	Stalled, Broken bool
 	// Corrupt changes the last byte of every write.
 	Corrupt bool
+	// Absences are the times for which an endpoint loses its processor, in turn, as it awaits a time that is virtual.
+	Absences []time.Duration
 }
 
 // Usage is what a Network has been asked for.
@@ -52,7 +67,10 @@ type Usage struct {
 
 // New makes a Network.
 func New(config Config) *Network {
-	return &Network{config: config, random: rand.New(rand.NewPCG(config.Seed, 0)), listeners: map[netip.Addr]*[]*endpoint{}}
+	n := &Network{config: config, random: rand.New(rand.NewPCG(config.Seed, 0)), groups: map[netip.Addr]*group{}}
+	n.born = time.Now()
+	n.moved = sync.NewCond(&n.mutex)
+	return n
 }
 
 // Inject sets the faults from now on.
@@ -74,6 +92,7 @@ func (n *Network) Ports() (ports []device.Port, _ error) {
 	for rail := range n.config.Rails {
 		ports = append(ports, device.Port{
 			Device: fmt.Sprint("memory", rail), Number: 1, State: device.Active, Link: device.InfiniBand, MTU: n.config.MTU, MaxMessage: n.config.MaxMessage,
+			Rate: n.config.Rate, SharedQueue: !n.config.OwnQueues,
 		})
 	}
 	return ports, nil
@@ -88,5 +107,6 @@ func (n *Network) Open(config device.Config) (device.Endpoint, error) {
 	defer n.mutex.Unlock()
 	e := newEndpoint(n, config, uint32(len(n.endpoints)))
 	n.endpoints = append(n.endpoints, e)
+	n.open = append(n.open, e)
 	return e, nil
 }

@@ -67,7 +67,7 @@ func (t *Team) lead(listener net.Listener, config *tls.Config) error {
 		select {
 		case a := <-arrivals:
 			a.link.start()
-			if err := t.seat(a); err != nil {
+			if err := t.place(a); err != nil {
 				a.link.leave(err)
 				return err
 			}
@@ -79,7 +79,7 @@ func (t *Team) lead(listener net.Listener, config *tls.Config) error {
 	return nil
 }
 
-func (t *Team) seat(a arrival) error {
+func (t *Team) place(a arrival) error {
 	switch {
 	case a.Size != t.Size:
 		return fmt.Errorf("%s belongs to a job of %d processes, and rank 0 to one of %d", a.link.peer, a.Size, t.Size)

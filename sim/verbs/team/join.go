@@ -3,10 +3,12 @@ package team
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"time"
 )
@@ -23,19 +25,30 @@ type Rendezvous struct {
 	Secret  string
 	// Patience is how long a process may be silent. All must have joined within twice as long.
 	Patience time.Duration
+	// Notice, if not nil, stands in for an Address or a Secret that is empty.
+	Notice *Notice
 }
 
 // Validate finds faults in what a user gave.
 func (r Rendezvous) Validate() error {
+	if r.Address != "" || r.Notice == nil {
+		if err := r.checkAddress(); err != nil {
+			return err
+		}
+	}
+	if len(r.Secret) < MinSecretLength && (r.Secret != "" || r.Notice == nil) {
+		return fmt.Errorf("the job's secret has %d characters, and needs %d or more; make one with 'openssl rand -hex 16'", len(r.Secret), MinSecretLength)
+	}
+	return nil
+}
+
+func (r Rendezvous) checkAddress() error {
 	host, port, err := net.SplitHostPort(r.Address)
 	if number, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil || number == 0 {
 		return fmt.Errorf("the rendezvous %q is not HOST:PORT, such as node01:7471", r.Address)
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		return fmt.Errorf("the rendezvous %q would listen on every address; name one of rank 0's", r.Address)
-	}
-	if len(r.Secret) < MinSecretLength {
-		return fmt.Errorf("the job's secret has %d characters, and needs %d or more; make one with 'openssl rand -hex 16'", len(r.Secret), MinSecretLength)
 	}
 	return nil
 }
@@ -46,18 +59,55 @@ func Join(ctx context.Context, seat Seat, r Rendezvous) (*Team, error) {
 		return nil, err
 	}
 	t := newTeam(ctx, seat, cmp.Or(r.Patience, DefaultPatience))
-	config, err := credentials(r.Secret)
-	if err != nil {
-		return nil, err
+	if r.Address != "" && r.Secret != "" {
+		r.Notice = nil
 	}
-	if seat.Rank != Leader {
-		return t.joined(t.follow(r.Address, config))
+	if seat.Rank == Leader {
+		return t.joined(t.host(r))
+	}
+	return t.joined(t.visit(r))
+}
+
+func (t *Team) host(r Rendezvous) (err error) {
+	fresh := rand.Text() // The user's own secret is never written down.
+	r.Secret = cmp.Or(r.Secret, fresh)
+	config, err := credentials(r.Secret)
+	if err == nil && r.Address == "" {
+		r.Address, err = r.Notice.ownAddress(t.ctx)
+	}
+	if err != nil {
+		return err
 	}
 	listener, err := net.Listen("tcp", r.Address)
 	if err != nil {
-		return t.joined(fmt.Errorf("rank 0 must run on the host of the rendezvous: %w", err))
+		return fmt.Errorf("rank 0 must run on the host of the rendezvous: %w", err)
 	}
-	return t.joined(t.lead(listener, config))
+	if r.Notice != nil {
+		if err := r.Notice.post(listener.Addr().String(), fresh); err != nil {
+			listener.Close()
+			return err
+		}
+		defer os.Remove(r.Notice.Path)
+	}
+	return t.lead(listener, config)
+}
+
+func (t *Team) visit(r Rendezvous) error {
+	if r.Notice != nil {
+		ctx, cancel := context.WithTimeout(t.ctx, t.joinLimit())
+		defer cancel()
+		address, secret, err := r.Notice.await(ctx)
+		if err != nil {
+			return cmp.Or(t.Err(), fmt.Errorf("rank %d: %w", t.Rank, err))
+		}
+		r.Address = cmp.Or(r.Address, address)
+		r.Secret = cmp.Or(r.Secret, secret)
+	}
+	config, err := credentials(r.Secret)
+	if err != nil {
+		return err
+	}
+	return t.follow(r.Address, config)
 }
 
 func (t *Team) joined(err error) (*Team, error) {

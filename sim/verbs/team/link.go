@@ -107,7 +107,7 @@ func (l *link) beat() {
 		if busy {
 			m.busyAt.Store(m.age())
 		}
-		if busy || m.Rank == Leader && m.Standstill() < 2*period { // The leader speaks for all.
+		if busy || m.seat == Leader && m.Standstill() < 2*period { // The leader speaks for all.
 			frame = busyBeat
 		}
 		l.send(frame, nil)

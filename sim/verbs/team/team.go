@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,13 +23,15 @@ const Leader = 0
 // Team is one process's view of its job.
 type Team struct {
 	*membership
-	// Size is the number of processes that take part in an exchange.
-	Size int
+	// Size is the number of processes that take part in an exchange, and Rank this one's place among them.
+	Size, Rank int
+	// members has each one's rank in the job. If it is nil, they are the first.
+	members []int
 }
 
 type membership struct {
-	// Rank and Host are those of this process.
-	Rank int
+	// seat and Host are those of this process, in the whole job.
+	seat int
 	Host string
 	// Patience is how long a process may be silent.
 	Patience time.Duration
@@ -44,14 +47,31 @@ type membership struct {
 }
 
 func newTeam(ctx context.Context, seat Seat, patience time.Duration) *Team {
-	m := &membership{Rank: seat.Rank, Patience: patience, born: time.Now(), reap: func() {}}
-	m.Host, _ = os.Hostname() // It only adorns messages.
+	m := &membership{seat: seat.Rank, Patience: patience, born: time.Now(), reap: func() {}}
+	m.Host, _ = os.Hostname() // Without one, all ranks seem to share a host.
 	m.ctx, m.fail = context.WithCancelCause(ctx)
-	return &Team{m, seat.Size}
+	return &Team{membership: m, Size: seat.Size, Rank: seat.Rank}
 }
 
 // First is the team of the lowest ranks. The others take no part in its exchanges.
-func (t *Team) First(size int) *Team { return &Team{t.membership, size} }
+func (t *Team) First(size int) *Team { return &Team{t.membership, size, t.Rank, t.members} }
+
+// Among is the team of some of the job's ranks, numbered in the given order, which starts with the leader.
+// It is nil for the others.
+func (m *membership) Among(ranks []int) *Team {
+	own := slices.Index(ranks, m.seat)
+	if own < 0 {
+		return nil
+	}
+	return &Team{m, len(ranks), own, ranks}
+}
+
+func (t *Team) linkTo(rank int) *link {
+	if t.members != nil {
+		rank = t.members[rank]
+	}
+	return t.links[rank]
+}
 
 // Context ends when any process has failed.
 func (m *membership) Context() context.Context { return m.ctx }
@@ -67,7 +87,7 @@ func (m *membership) Err() error {
 // Blame marks an error as this process's own, unless the team has failed already. It returns the
 // first failure.
 func (m *membership) Blame(err error) error {
-	m.fail(fmt.Errorf("%s: %w", name(m.Rank, m.Host), err))
+	m.fail(fmt.Errorf("%s: %w", name(m.seat, m.Host), err))
 	return m.Err()
 }
 
@@ -92,7 +112,7 @@ func (m *membership) Standstill() time.Duration { return time.Duration(m.age() -
 // that this one started is left.
 func (m *membership) Leave(err error) {
 	if errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("%s was interrupted", name(m.Rank, m.Host))
+		err = fmt.Errorf("%s was interrupted", name(m.seat, m.Host))
 	}
 	var group sync.WaitGroup
 	for _, l := range m.links {
@@ -173,7 +193,7 @@ func (t *Team) relay(sent mail) (_ mail, err error) {
 	}
 	for from := range t.Size {
 		if from != Leader {
-			if sent, err = t.links[from].receive(); err != nil {
+			if sent, err = t.linkTo(from).receive(); err != nil {
 				return nil, err
 			}
 		}
@@ -185,7 +205,7 @@ func (t *Team) relay(sent mail) (_ mail, err error) {
 		}
 	}
 	for to := 1; to < t.Size; to++ {
-		t.links[to].send(mailFrame, boxes[to])
+		t.linkTo(to).send(mailFrame, boxes[to])
 	}
 	return boxes[Leader], nil
 }
