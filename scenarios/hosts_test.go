@@ -13,6 +13,7 @@ func TestHostCosts(t *testing.T) {
 		bothWays = "job.flows=[{from: 0, to: 1, size: 1000}, {from: 1, to: 0, size: 1000}]"
 		fanOut   = "job.flows=[{from: 0, to: 1, size: 1000}, {from: 0, to: 2, size: 1000}, {from: 0, to: 3, size: 1000}]"
 		twoRanks = "job.ranks_per_host=2"
+		sumOfTwo = "job={operation: reduce_scatter, algorithm: mpich_pairwise, ranks: 2, size: 1000}"
 		onGPU    = "job.buffers=gpu"
 		staging  = "staging: {latency: 50ns, rate: 500MB/s, chunk: 100}"
 	)
@@ -26,6 +27,12 @@ func TestHostCosts(t *testing.T) {
 		{"overheads", 40 + 1000 + 60, []string{"fabric.host={send_overhead: 40ns, recv_overhead: 60ns}"}},
 		{"rendezvous", 3*200 + 1000, []string{latency, "fabric.host={eager_limit: 1000, handshakes: 2, copy_rate: 2GB/s}"}},
 		{"eager", 500 + 200 + 1000 + 500, []string{latency, "fabric.host={eager_limit: 1001, handshakes: 2, copy_rate: 2GB/s}"}},
+		{"a nonblocking send has its own limit", 3*200 + 1000, []string{latency, "fabric.host={eager_limit: 1001, nonblocking_eager_limit: 1000, handshakes: 2}"}},
+		{"which one that blocks has not", 200 + 1000, []string{latency, "fabric.host={eager_limit: 1001, nonblocking_eager_limit: 1000, handshakes: 2}", "job={operation: pingpong, size: 1000}"}},
+		// Each of two ranks copies its vector, and then adds the other's.
+		{"a shared memory bus", 2 * 2 * 1000 / 4, []string{"fabric.host={copy_rate: 4GB/s, reduce_rate: 4GB/s, memory_rate: 4GB/s}", sumOfTwo, twoRanks}},
+		{"one that is wide enough", 2 * 1000 / 4, []string{"fabric.host={copy_rate: 4GB/s, reduce_rate: 4GB/s, memory_rate: 8GB/s}", sumOfTwo, twoRanks}},
+		{"one that the cache spares", 0, []string{"fabric.host={memory_rate: 4GB/s, cache: 2000}", sumOfTwo, twoRanks}},
 		{"cache", 2*(400/4+600/2) + 1000, []string{"fabric.host={eager_limit: 1MB, copy_rate: 2GB/s, cache: 400, cache_rate: 4GB/s}"}},
 		{"copies in and out, and a reduction", 2*500 + 1000 + 250, []string{"fabric.host={copy_rate: 2GB/s, reduce_rate: 4GB/s}", "job={operation: allreduce, algorithm: recursive_doubling, ranks: 2, size: 1000}"}},
 		{"message rate", 2*5000 + 1000, []string{fanOut, "fabric.nic.message_rate=200e3"}},

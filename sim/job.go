@@ -98,7 +98,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 }
 
 func (j *job) begin() {
-	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.Memory.Free(), Lap: j.lap, Tasks: j.watchTasks()}
+	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.LocalWorkIsFree(), Lap: j.lap, Tasks: j.watchTasks()}
 	options.Between = j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU || j.sending != nil)
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
@@ -172,7 +172,8 @@ func (j *job) Perform(rank schedule.Rank, op *schedule.Op) {
 	if j.footprint.MayFault(op) {
 		j.faultIn(rank, op)
 	}
-	j.work(rank, j.clock(rank, op.CPU), j.costs.OfLocalWork(op))
+	clock := j.clock(rank, op.CPU)
+	j.work(rank, clock, j.costs.OfLocalWork(op, rank, j.Hosts[rank], j.sim.kernel.Now(), clock.at))
 }
 
 // Finish implements [progress.Executor].

@@ -80,7 +80,7 @@ func (j *job) send(rank schedule.Rank, op *schedule.Op, ticket progress.Ticket) 
 	m.tag = op.Tag
 	m.rail = op.Rail
 	m.kind = unicast
-	m.eager = m.size < s.Host.EagerLimit
+	m.eager = j.costs.IsEager(op)
 	m.matched = false
 	m.arrived = false
 	m.streaming = false

@@ -88,7 +88,7 @@ func allgatherSparbit(j *job) schedule.Schedule {
 	return j.schedule(j.placeOwnBlock(), schedule.Rounds("halve", steps, func(s *step, r rank, k int) {
 		distance := 1 << (steps - 1 - k)
 		for behind := 0; behind+distance < j.Ranks; behind += 2 * distance {
-			s.Send(j.Around(r, distance), output.Block(j.Around(r, -behind), j.Size))
+			s.Send(j.Around(r, distance), output.Block(j.Around(r, -behind), j.Size)).Nonblocking()
 			s.Recv(j.Around(r, -distance), output.Block(j.Around(r, -behind-distance), j.Size))
 		}
 	}))

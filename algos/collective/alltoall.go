@@ -28,7 +28,7 @@ func alltoallInBatches(j *job, batch int) schedule.Schedule {
 			j.recvBlock(s, j.Around(r, distance))
 		}
 		for distance := first; distance < end; distance++ {
-			j.sendBlock(s, j.Around(r, -distance))
+			j.startBlock(s, j.Around(r, -distance))
 		}
 	}))
 }
@@ -44,7 +44,7 @@ func alltoallLinearSync(j *job) schedule.Schedule {
 			s.WaitUntil(j.Fanout - 1)
 		})}
 	}
-	return j.schedule(j.keepOwnBlock(), schedule.Together("exchange", window("receive", j.recvBlock, 1), window("send", j.sendBlock, -1)))
+	return j.schedule(j.keepOwnBlock(), schedule.Together("exchange", window("receive", j.recvBlock, 1), window("send", j.startBlock, -1)))
 }
 
 // alltoallBruck takes log2(P) steps, each of which moves half of the blocks.
@@ -99,3 +99,5 @@ func (j *job) sendBlock(s *step, to rank) *schedule.Op { return s.Send(to, input
 func (j *job) recvBlock(s *step, from rank) *schedule.Op {
 	return s.Recv(from, output.Block(from, j.Size))
 }
+
+func (j *job) startBlock(s *step, to rank) *schedule.Op { return j.sendBlock(s, to).Nonblocking() }

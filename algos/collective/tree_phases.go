@@ -45,7 +45,7 @@ func (t *tree) broadcast(data segments) schedule.Phase {
 			awaitSegment(s, parent, data, k, min(len(children), 1))
 		}
 		for _, child := range children {
-			s.Send(child, data.at(k))
+			s.Send(child, data.at(k)).Nonblocking()
 		}
 	})
 }

@@ -48,7 +48,7 @@ func (e *exchange) total(b byRank, rank schedule.Rank) units.Bytes {
 
 func (e *exchange) emit(s *schedule.Step, rank schedule.Rank) {
 	e.each(e.received, rank, func(f algos.Flow, offset units.Bytes) { s.Recv(f.From, schedule.Output.At(offset, f.Size)) })
-	e.each(e.sent, rank, func(f algos.Flow, _ units.Bytes) { s.Send(f.To, schedule.Input.First(f.Size)) })
+	e.each(e.sent, rank, func(f algos.Flow, _ units.Bytes) { s.Send(f.To, schedule.Input.First(f.Size)).Nonblocking() })
 }
 
 func (e *exchange) contract() algos.Contract {

@@ -24,7 +24,7 @@ func alltoallv(j *algos.Job) schedule.Schedule {
 		}
 		for distance := 1; distance < j.Ranks; distance++ {
 			if to := j.Around(r, -distance); j.Block(r, to) > 0 {
-				s.Send(to, layout.Sent(r, to))
+				s.Send(to, layout.Sent(r, to)).Nonblocking()
 			}
 		}
 	}))

@@ -61,7 +61,7 @@ type Op struct {
 	// Pace is zero for a message of MPI.
 	Pace         PaceID
 	offset, size units.Bytes
-	operand      int64 // a source offset, a duration or a count, by Kind
+	operand      int64 // a source offset, a duration, a count or a mark, by Kind
 	run, stride  units.Bytes
 }
 
@@ -97,6 +97,12 @@ func (o *Op) Later(waits Patience) *Op { o.Patience = waits; return o }
 
 // Pool leaves the operation to Step.WaitUntil.
 func (o *Op) Pool() *Op { o.Patience = Pooled; return o }
+
+// Nonblocking marks a send that MPI_Isend would start, for which a library may pick another protocol.
+func (o *Op) Nonblocking() *Op { o.operand = 1; return o }
+
+// IsNonblocking reports whether a send has that mark.
+func (o *Op) IsNonblocking() bool { return o.operand != 0 }
 
 // Paced has a send go over a connection of its own pace.
 func (o *Op) Paced(pace PaceID) *Op { o.Pace = pace; return o }

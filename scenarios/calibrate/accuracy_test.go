@@ -1,9 +1,15 @@
 package calibrate_test
 
 import (
+	"bytes"
+	"encoding/csv"
 	"flag"
+	"fmt"
 	"image/color"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/plot"
@@ -32,7 +38,7 @@ func TestPredictions(t *testing.T) {
 		points            int
 		median, p90       float64
 	}{
-		{"MareNostrum 5", mareNostrum, []string{"marenostrum5/fit.csv"}, []string{"marenostrum5/predict.csv"}, nil, 289, 0.15, 0.5},
+		{"MareNostrum 5", mareNostrum, []string{"marenostrum5/fit.csv"}, []string{"marenostrum5/predict.csv"}, nil, 289, 0.1, 0.45},
 		{"H100 cluster", "fabric: {preset: h100, tree: {down: [10], up: [1]}}",
 			[]string{"h100-cluster01/*N[12]_*"}, []string{"h100-cluster01/*N10_*"}, nil, 200, 0.1, 0.25},
 		{"AlaSKA", "fabric: {preset: edr, tree: {down: [2], up: [1]}}",
@@ -103,4 +109,38 @@ func drawPredictions(t *testing.T, all []series) {
 	if err := p.Save(20*vg.Centimeter, 10*vg.Centimeter, "../../docs/validation.png"); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// BenchmarkPredictionsOnTheRealHosts is TestPredictions on MareNostrum 5, with each rank where it ran. That the
+// racks and islands in the hosts' names are the levels of the tree, and that routing is adaptive, is assumed.
+func BenchmarkPredictionsOnTheRealHosts(b *testing.B) {
+	const islands = "fabric: {preset: ndr, link: {rate: NDR200}, tree: {down: [32, 5, 7], up: [1, 32, 5]}, routing: adaptive}"
+	fitted, unseen := placed(b, "marenostrum5/fit.csv"), placed(b, "marenostrum5/predict.csv")
+	for b.Loop() {
+		v := validate(b, fit(b, scenario(b, islands), fitted).Fitted, unseen)
+		b.ReportMetric(100*v.Median, "median-%")
+		b.ReportMetric(100*v.P90, "p90-%")
+	}
+}
+
+func placed(t testing.TB, file string) measure.Log {
+	log := publishedLog(t, file)
+	rows := func(name string) [][]string {
+		text := must(os.ReadFile(filepath.Join(published, "marenostrum5", name)))(t)
+		return must(csv.NewReader(bytes.NewReader(text)).ReadAll())(t)[1:]
+	}
+	const operation, hosts, ranksPerHost, run = 0, 3, 4, 14
+	runs := rows("mpi_collectives.csv")
+	for i := range log.Points {
+		p := &log.Points[i]
+		own := runs[slices.IndexFunc(runs, func(row []string) bool {
+			return row[operation] == p.Operations[0] && row[hosts] == strconv.Itoa(p.Ranks) && row[ranksPerHost] == "1"
+		})]
+		for _, row := range rows(fmt.Sprintf("placement/%s_%dranks.csv", own[run], p.Ranks)) {
+			var island, rack, blade int
+			must(fmt.Sscanf(row[1], "as%dr%db%d", &island, &rack, &blade))(t)
+			p.Hosts += fmt.Sprint(((island-1)*5+rack-1)*32+blade-1, " ")
+		}
+	}
+	return log
 }

@@ -98,8 +98,15 @@ func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measur
 		return err
 	}
 	f, g := bestFit(fit{ctx: ctx, suite: sample, bed: bed, meter: &meter{progress: options.Progress}})
+	added := f.base
+	if f, g = f.tryBarrier(g); len(f.base) > len(added) {
+		notes = append(notes, "the times fit evidently better if each rank's clock started as it left a barrier, so "+barrierKey+" is set")
+	}
 	f.meter.allowed = max(budget, f.meter.spent+budget/8)
 	g, determined := f.determine(g)
+	if f.wantsFasterLinks(g) {
+		notes = append(notes, "some transfers were faster than "+linkRate+" allows, and a fit never raises it; check that, and fabric.rails")
+	}
 	if f.err != nil {
 		return f.err
 	}
@@ -112,8 +119,8 @@ func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measur
 	if err != nil {
 		return err
 	}
-	if len(f.base) > 0 {
-		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+f.base.String())
+	if len(added) > 0 {
+		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+added.String())
 	}
 	p.before, p.after = all.compare(before[0]), all.compare(after[0])
 	p.early, p.late = all.notes, notes
@@ -177,7 +184,8 @@ func bestFit(blank fit) (winner *fit, won guess) {
 	for i, base := range bases {
 		f := blank
 		f.meter.allowed = budget * 3 / 4
-		if i+1 < len(bases) {
+		f.isRichest = i+1 == len(bases)
+		if !f.isRichest {
 			f.meter.allowed = f.meter.spent + budget/8
 		}
 		f.start(base)
@@ -205,6 +213,22 @@ func (f *fit) start(base scenarios.Swept) {
 	spec := bed.Fabric.Spec
 	spec.Link.Rate = bed.Site.FastestRate()
 	f.costs = slices.DeleteFunc(costsOf(&spec), func(c cost) bool { return !f.reaches(c.scope) })
+	// The links of `ideal` have a rate only because they need one.
+	stated := f.bed.Given.Has(linkRate) || f.bed.Given.Has("fabric.preset") && f.bed.Fabric.Preset != "ideal"
+	if i := f.find(linkRate); i >= 0 && stated {
+		f.costs[i].most = f.costs[i].value
+	}
+}
+
+func (f *fit) find(key string) int {
+	return slices.IndexFunc(f.costs, func(c cost) bool { return c.key == key })
+}
+
+// wantsFasterLinks reports whether the line rate holds a guess back.
+func (f *fit) wantsFasterLinks(g guess) bool {
+	const faster = 1.15
+	i := f.find(linkRate)
+	return i >= 0 && g.values[i] == f.costs[i].most && f.evaluate(with(g.values, i, g.values[i]*faster))[0].misfit < g.misfit-evident/2
 }
 
 func (f *fit) reaches(in scope) bool {

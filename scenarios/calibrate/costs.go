@@ -1,6 +1,7 @@
 package calibrate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -23,7 +24,11 @@ type cost struct {
 	// trials are values to try, for a cost on which times do not depend smoothly: a threshold, or a
 	// ceiling that nothing reaches.
 	trials []float64
+	// most, if not zero, is a value that the hardware cannot exceed.
+	most float64
 }
+
+const linkRate, nonblockingLimit = "fabric.link.rate", "host.nonblocking_eager_limit"
 
 type unit uint8
 
@@ -81,16 +86,16 @@ func (r *testbed) scopeOf(job *spec.Job) scope {
 // and the later stays at its prior.
 func costsOf(s *hardware.Spec) []cost {
 	time := func(key string, t units.Time, spread float64, in scope) cost {
-		return cost{"fabric." + key, float64(t), picoseconds, spread, in, nil}
+		return cost{"fabric." + key, float64(t), picoseconds, spread, in, nil, 0}
 	}
 	rate := func(key string, r units.Rate, spread float64, in scope, trials ...float64) cost {
 		if r == units.Unlimited {
 			r = 0
 		}
-		return cost{"fabric." + key, float64(r), bitsPerSecond, spread, in, trials}
+		return cost{"fabric." + key, float64(r), bitsPerSecond, spread, in, trials, 0}
 	}
 	limit := func(key string, size units.Bytes, in scope, least, most units.Bytes) cost {
-		return cost{"fabric." + key, float64(size), threshold, 1.5, in, doublings(float64(least), float64(most))}
+		return cost{"fabric." + key, float64(size), threshold, 1.5, in, doublings(float64(least), float64(most)), 0}
 	}
 	h := &s.Host
 	g, n := &s.GPU, &s.GPU.NCCL
@@ -109,6 +114,7 @@ func costsOf(s *hardware.Spec) []cost {
 		time("host.recv_overhead", h.RecvOverhead, 0.6, onHost),
 		limit("host.eager_limit", h.EagerLimit, onHost, 256, units.MiB),
 		limit("host.zero_copy_limit", h.ZeroCopyLimit, onHost, units.KiB, units.MiB),
+		limit(nonblockingLimit, cmp.Or(h.NonblockingEagerLimit, h.EagerLimit), mpi, units.KiB, 256*units.KiB),
 		limit("host.inline_limit", h.InlineLimit, mpi, 32, units.KiB),
 		limit("host.fragment", h.Fragment, onHost, 2*units.KiB, 256*units.KiB),
 		rate("host.fetch_rate", h.FetchRate, 0.6, mpi),
@@ -119,16 +125,17 @@ func costsOf(s *hardware.Spec) []cost {
 		rate("host.reduce_rate", h.ReduceRate, 0.6, onHost),
 		rate("host.copy_rate", h.CopyRate, 0.6, onHost),
 		rate("host.cache_rate", h.CacheRate, 0.6, onHost),
-		{"fabric.host.cache", float64(h.Cache), bytes, 1.2, onHost, nil},
+		{"fabric.host.cache", float64(h.Cache), bytes, 1.2, onHost, nil, 0},
 		rate("host.scratch.fault_rate", h.Scratch.FaultRate, 0.7, onHost),
 		rate("host.scratch.small_page_rate", h.Scratch.SmallPageRate, 0.5, onHost),
 		limit("host.scratch.map_limit", h.Scratch.MapLimit, onHost, 4*units.MiB, 256*units.MiB),
 		time("host.shared_memory.latency", h.SharedMemory.Latency, 0.7, insideHost|onHost),
 		rate("host.shared_memory.rate", h.SharedMemory.Rate, 0.7, insideHost|onHost),
 		rate("host.shared_memory.total_rate", h.SharedMemory.TotalRate, 0.8, insideHost|onHost, doublings(float64(16*units.GBps), float64(128*units.GBps))...),
+		rate("host.memory_rate", h.MemoryRate, 0.8, insideHost|onHost, doublings(float64(16*units.GBps), float64(256*units.GBps))...),
 		time("host.ipoib.overhead", h.IPoIB.Overhead, 0.7, overSockets),
 		rate("host.ipoib.rate", h.IPoIB.Rate, 0.7, overSockets),
-		{"fabric.nic.message_rate", s.NIC.MessageRate, perSecond, 0.8, mpi, doublings(4e6, 128e6)},
+		{"fabric.nic.message_rate", s.NIC.MessageRate, perSecond, 0.8, mpi, doublings(4e6, 128e6), 0},
 		rate("nic.pci_rate", s.NIC.PCIRate, 0.4, betweenHosts|byMPI, 0.5*link, 0.9*link, 2*link),
 		rate("nic.pci_duplex_rate", s.NIC.PCIDuplexRate, 0.4, mpi, 1.2*link, 1.5*link, 1.8*link),
 		rate("gpu.nvlink.rate", g.NVLink.Rate, 0.5, insideHost|onGPU),
@@ -170,7 +177,7 @@ func (c *cost) bounded(value float64) float64 {
 	case picoseconds:
 		return min(max(value, float64(units.Nanosecond)), float64(units.Second))
 	case bitsPerSecond:
-		return min(max(value, 1e6), 1e15)
+		return min(max(value, 1e6), cmp.Or(c.most, 1e15))
 	default:
 		return min(max(value, 1e3), 1e12)
 	}
@@ -185,7 +192,7 @@ func (c *cost) text(value float64) string {
 	switch {
 	case c.unit == bitsPerSecond && value == 0:
 		return units.Unlimited.String()
-	case c.unit == bitsPerSecond && c.key == "fabric.link.rate":
+	case c.unit == bitsPerSecond && c.key == linkRate:
 		return digits(value/float64(units.Gbps)) + "Gb/s"
 	case c.unit == bitsPerSecond:
 		return digits(value/float64(units.GBps)) + "GB/s"

@@ -38,10 +38,12 @@ type fit struct {
 	suite *suite
 	bed   *testbed
 	// base is laid over the bed's document, to give the priors.
-	base  scenarios.Swept
-	costs []cost
-	meter *meter
-	err   error
+	base scenarios.Swept
+	// isRichest is set if no base has more costs.
+	isRichest bool
+	costs     []cost
+	meter     *meter
+	err       error
 }
 
 // guess is a value for each cost, and how good they are.
@@ -210,9 +212,10 @@ func (f *fit) felt(g guess, free []int, slopes *mat.Dense) (felt []int) {
 
 // step minimises the objective for residuals that are linear in the free costs, by reweighted least squares.
 func (f *fit) step(g guess, free []int, slopes *mat.Dense, damping float64) []float64 {
-	const reweightings, farthest = 12, 1.5
+	const reweightings, farthest, immovable = 12, 1.5, 1e12
 	move := mat.NewVecDense(len(free), nil)
 	r := mat.NewVecDense(len(g.residuals), nil)
+	held := make([]bool, len(free))
 	for range reweightings {
 		r.MulVec(slopes, move)
 		curvature := mat.NewSymDense(len(free), nil)
@@ -227,6 +230,11 @@ func (f *fit) step(g guess, free []int, slopes *mat.Dense, damping float64) []fl
 			weight := 4 / (3 + math.Pow(z+move.AtVec(k)/spread, 2))
 			curvature.SetSym(k, k, curvature.At(k, k)+weight/(spread*spread)+damping)
 			downhill.SetVec(k, downhill.AtVec(k)-weight*z/spread)
+			// The others must not count on a cost that cannot rise.
+			held[k] = held[k] || g.values[i] == f.costs[i].most && move.AtVec(k) > 0
+			if held[k] {
+				curvature.SetSym(k, k, immovable)
+			}
 		}
 		var factors mat.Cholesky
 		if !factors.Factorize(curvature) || factors.SolveVecTo(move, downhill) != nil {
@@ -236,7 +244,7 @@ func (f *fit) step(g guess, free []int, slopes *mat.Dense, damping float64) []fl
 	values := slices.Clone(g.values)
 	shrink := min(1, farthest/mat.Norm(move, math.Inf(1)))
 	for k, i := range free {
-		if change := shrink * move.AtVec(k); change != 0 {
+		if change := shrink * move.AtVec(k); change != 0 && !held[k] {
 			values[i] = f.costs[i].bounded(values[i] * math.Exp(change))
 		}
 	}

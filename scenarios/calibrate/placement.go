@@ -15,18 +15,20 @@ import (
 // scenario states is an error, since a wrong placement gives a plausible time.
 type placer struct {
 	measure.Layout
-	library measure.Library
-	bed     *testbed
-	job     *spec.Job
-	notes   []string
+	library  measure.Library
+	hosts    string
+	replayed bool
+	bed      *testbed
+	job      *spec.Job
+	notes    []string
 }
 
 func place(bed *testbed, job *spec.Job, point *measure.Point) (notes []string, err error) {
-	p := placer{Layout: point.Layout, library: point.Library, bed: bed, job: job}
+	p := placer{Layout: point.Layout, library: point.Library, hosts: point.Hosts, replayed: point.EagerLimit > 0, bed: bed, job: job}
 	if p.Split == measure.NotSplit {
 		job.Group = nil
 	}
-	for _, step := range []func() error{p.setRanks, p.setGroup, p.setHosts} {
+	for _, step := range []func() error{p.setRanks, p.setGroup, p.setHosts, p.nameHosts} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -105,6 +107,31 @@ func (p *placer) setHosts() error {
 		p.job.RanksPerHost = p.Ranks / 2
 		p.note("job.ranks_per_host would put partners on one host, so senders and receivers get a host each; " +
 			"if they did share one, set job.ranks too")
+	}
+	return nil
+}
+
+// nameHosts puts the ranks on the hosts that the file names, unless the scenario lists others.
+func (p *placer) nameHosts() error {
+	site := p.bed.Site
+	if p.hosts == "" || p.job.Hosts != nil || p.replayed && site.Tree != nil { // A generated fabric has no real names.
+		return nil
+	}
+	var list spec.HostList
+	err := list.UnmarshalText([]byte(p.hosts))
+	if err == nil {
+		_, err = site.ResolveHosts(list)
+	}
+	switch {
+	case err != nil && p.replayed:
+		p.note("its ranks are put on the fabric's first hosts, since %v", err)
+	case err != nil:
+		return fmt.Errorf("host_list: %w", err)
+	default:
+		p.job.Hosts = list
+		if p.job.Placement != spec.Cyclic {
+			p.job.Placement = spec.Block
+		}
 	}
 	return nil
 }

@@ -20,10 +20,15 @@ func (f *fit) search() guess {
 }
 
 // approach comes near the data. A machine far from its preset makes all residuals large, and so seem
-// like noise beside the priors. So these are slackened at first.
+// like noise beside the priors. So these are slackened at first, or for good if the machine is of another kind.
 func (f *fit) approach() guess {
-	const near, slack, iterations = 0.25, 4, 5
+	const near, foreign, slack, iterations = 0.25, 2, 4, 5
 	g := f.evaluate(f.priors())[0]
+	if g.scale > foreign && f.isRichest {
+		for i := range f.costs {
+			f.costs[i].spread *= g.scale
+		}
+	}
 	if g.scale > near {
 		loose := *f
 		loose.costs = slices.Clone(f.costs)

@@ -68,7 +68,7 @@ func blame(p *measure.Point, err error) error {
 }
 
 func (s *suite) runOf(p *measure.Point, job spec.Job) int {
-	key := fmt.Sprint(p.Library, job.Operation, job.Algorithm, job.Ranks, job.RanksPerHost, job.Placement, groupOf(&job), job.Size, job.Fanout, job.Iterations, job.Buffers)
+	key := fmt.Sprint(p.Library, p.IsTable, p.EagerLimit, job.Hosts, job.Operation, job.Algorithm, job.Ranks, job.RanksPerHost, job.Placement, groupOf(&job), job.Size, job.Fanout, job.Iterations, job.Buffers)
 	if _, known := s.known[key]; !known {
 		s.known[key] = len(s.runs)
 		s.runs = append(s.runs, run{job, p})
@@ -85,25 +85,42 @@ func (s *suite) simulate(ctx context.Context, progress func(), beds ...*testbed)
 }
 
 func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
-	config, call, err := bed.Configure(ctx, r.job)
+	config, call, err := bed.Configure(ctx, r.job, bed.takesNotes)
 	if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
 		return outcome{}, blame(r.point, err)
 	} else if err != nil {
 		return outcome{}, err
 	}
-	if host := &config.Hardware.Host; r.point.Library == measure.Verbs {
-		host.EagerLimit, host.Handshakes = 0, 0
-		host.Protocol = hardware.Protocol{InlineLimit: host.InlineLimit, FetchLatency: host.FetchLatency, FetchRate: host.FetchRate, Fragment: host.Fragment}
-	}
+	asMeasured(&config.Hardware.Host, r.point)
 	result, err := sim.Run(ctx, config)
-	if err != nil {
-		return outcome{}, fmt.Errorf("%s: %w", r.point.File, r.point.Locate(err))
-	}
 	o := outcome{slowest: result.Time.Seconds(), mean: result.MeanTime.Seconds(), work: workOf(config, result)}
 	if call.Operation.RoundTrip {
 		o.slowest /= 2
 	}
+	if err == nil && r.followsBarrier(bed, call) {
+		o, err = r.betweenBarriers(ctx, bed, config, o)
+	}
+	if err != nil {
+		return outcome{}, fmt.Errorf("%s: %w", r.point.File, r.point.Locate(err))
+	}
 	return o, nil
+}
+
+// asMeasured takes from a host the costs of MPI that a point's own software does not have.
+func asMeasured(host *hardware.Host, p *measure.Point) {
+	ofNIC := hardware.Protocol{InlineLimit: host.InlineLimit, FetchLatency: host.FetchLatency, FetchRate: host.FetchRate, Fragment: host.Fragment}
+	switch {
+	case p.Library == measure.Verbs:
+		host.EagerLimit, host.Handshakes = 0, 0
+		host.Protocol = ofNIC
+	case p.EagerLimit > 0: // A replay copies every eager message, and has registered all its memory beforehand.
+		ofNIC.EagerRate = host.EagerRate
+		ofNIC.UnexpectedRate = host.UnexpectedRate
+		ofNIC.Acknowledged = host.Acknowledged
+		host.EagerLimit, host.Handshakes = p.EagerLimit, 2
+		host.Protocol = ofNIC
+		host.Scratch = hardware.Scratch{}
+	}
 }
 
 // workOf is roughly the processor time of a run, in lone messages. It stands in for a clock, so that

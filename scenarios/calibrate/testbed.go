@@ -82,9 +82,10 @@ func (r *testbed) Room(job *spec.Job) (int, error) {
 }
 
 // Configure sets up the run of a job that has one case, beside the scenario's background jobs.
-func (r *testbed) Configure(ctx context.Context, job spec.Job) (sim.Config, *algos.Job, error) {
+func (r *testbed) Configure(ctx context.Context, job spec.Job, reviewed bool) (sim.Config, *algos.Job, error) {
 	scenario := *r.Scenario
 	scenario.Job = job
+	scenario.Job.Barrier = nil // It has its effect here, and not in the run.
 	l := &workload.Lineup{Point: r.Point}
 	if err := l.Expand(&scenario); err != nil {
 		return sim.Config{}, nil, err
@@ -93,7 +94,7 @@ func (r *testbed) Configure(ctx context.Context, job spec.Job) (sim.Config, *alg
 	if len(l.Cases) > 1 || w.Optional {
 		return sim.Config{}, nil, settings.Errorf("job", "name one algorithm and one planner")
 	}
-	if r.takesNotes {
+	if reviewed {
 		if err := l.Review(); err != nil {
 			return sim.Config{}, nil, err
 		}

@@ -48,7 +48,7 @@ func (f *fit) typicalSettings() (changes scenarios.Swept) {
 	own := &f.bed.Fabric
 	ownCosts := costsOf(&own.Spec)
 	for i, c := range costsOf(&typical.Spec) {
-		isCeiling := c.trials != nil && c.unit != threshold
+		isCeiling := c.trials != nil && c.unit != threshold || c.key == "fabric."+nonblockingLimit
 		set(ownCosts[i].value == 0 && c.value != 0 && !isCeiling && f.reaches(c.scope), c.key, c.text(c.value))
 	}
 	if len(changes) > 0 && f.reaches(onHost) {

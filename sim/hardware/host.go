@@ -10,9 +10,11 @@ type Host struct {
 	// A message smaller than EagerLimit is sent at once. Any other waits for its receive.
 	EagerLimit units.Bytes `key:"eager_limit"`
 	// Handshakes is the number of one-way trips before such a message moves: 2 for a rendezvous.
-	Handshakes   int `key:"handshakes" range:"0..16"`
-	Protocol     `key:",squash"`
-	Memory       `key:",squash"`
+	Handshakes int `key:"handshakes" range:"0..16"`
+	Protocol   `key:",squash"`
+	Memory     `key:",squash"`
+	// MemoryRate limits what all of a job's ranks on a host together copy and reduce out of cache.
+	MemoryRate   units.Rate   `key:"memory_rate"`
 	Scratch      Scratch      `key:"scratch"`
 	SharedMemory SharedMemory `key:"shared_memory"`
 	// ConnectTime is what it costs to connect two ranks.
@@ -45,11 +47,16 @@ func (m *Memory) ReduceTime(size, workingSet units.Bytes) units.Time {
 }
 
 func (m *Memory) time(size, workingSet units.Bytes, rate units.Rate) units.Time {
+	uncached := m.Uncached(size, workingSet)
+	return Limit(m.CacheRate).TimeFor(size - uncached).Plus(Limit(rate).TimeFor(uncached))
+}
+
+// Uncached is how much of size bytes of a working set lies outside the cache.
+func (m *Memory) Uncached(size, workingSet units.Bytes) units.Bytes {
 	if workingSet <= m.Cache {
-		return Limit(m.CacheRate).TimeFor(size)
+		return 0
 	}
-	cached := units.Bytes(float64(size) * float64(m.Cache) / float64(workingSet))
-	return Limit(m.CacheRate).TimeFor(cached).Plus(Limit(rate).TimeFor(size - cached))
+	return size - units.Bytes(float64(size)*float64(m.Cache)/float64(workingSet))
 }
 
 // SharedMemory carries messages between the ranks of one host.

@@ -23,6 +23,8 @@ type Protocol struct {
 	// From ZeroCopyLimit on, an eager message is sent from where it lies, which holds its sender until it
 	// has arrived. Zero means never.
 	ZeroCopyLimit units.Bytes `key:"zero_copy_limit" range:"0..1TiB"`
+	// NonblockingEagerLimit, if it is lower, stands in for the host's EagerLimit in sends that do not block. Zero means that none does.
+	NonblockingEagerLimit units.Bytes `key:"nonblocking_eager_limit" range:"0..1TiB"`
 	// Registration is the processor time to make a buffer known to the NIC, at each end that does not copy.
 	Registration units.Time `key:"registration"`
 	// Acknowledged holds a sender that did not copy for one more trip, until word of the arrival is back.

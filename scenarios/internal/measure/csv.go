@@ -19,7 +19,7 @@ const sweptPerHost = "job.ranks_per_host"
 var (
 	requiredColumns = []string{"operation", "algorithm", "ranks", "size_bytes", "time_us"}
 	timeTable       = table{
-		known:    append([]string{"ranks_per_host", sweptPerHost, "group_size", "group_stride", "time_s", "status", "verified"}, requiredColumns...),
+		known:    slices.Concat([]string{"ranks_per_host", sweptPerHost, "group_size", "group_stride", "time_s", "status", "verified"}, requiredColumns, replayColumns),
 		required: requiredColumns, repeated: "operation",
 	}
 	unpunctuated   = strings.NewReplacer("_", "", ".", "")
@@ -161,11 +161,14 @@ func (r *reader) readCSV(text string, h header) error {
 	style := h.styleOf(records, column)
 	for _, row := range records {
 		r.line = row.line
-		if !r.succeeded(row.cell("status"), !strings.EqualFold(row.cell("verified"), "false")) {
+		replay := row.replayed()
+		if !r.succeeded(row.cell("status"), !strings.EqualFold(row.cell("verified"), "false")) || !r.isSound(&replay) {
 			continue
 		}
 		p, err := row.point(style, column)
 		p.Seconds, p.Iterations = p.Seconds/unit, iterations
+		p.IsTable = column == "time_us"
+		replay.describe(&p)
 		if err == nil {
 			err = r.add(p)
 		}

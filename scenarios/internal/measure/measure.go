@@ -56,6 +56,12 @@ type Point struct {
 	Mean    bool
 	// Iterations is the number of calls that the time covers. The CSV of a job does not state it.
 	Iterations int
+	// IsTable is set for a row of a CSV that is not our own, which may be from any benchmark.
+	IsTable bool
+	// EagerLimit is set for a point of `replay`, whose protocol is its own.
+	EagerLimit units.Bytes
+	// Hosts lists the names of those that it ran on, as Slurm does.
+	Hosts string
 }
 
 // Locate says where in its file the point is, before an error about it.

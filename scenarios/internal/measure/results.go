@@ -39,6 +39,7 @@ func findResults(text string) (results string, found bool) {
 func (r *reader) readResults(text string) error {
 	var answer struct {
 		Results []struct {
+			replayed
 			Operation    string      `json:"operation"`
 			Algorithm    string      `json:"algorithm"`
 			Ranks        int         `json:"ranks"`
@@ -68,7 +69,7 @@ func (r *reader) readResults(text string) error {
 	}
 	for i, result := range answer.Results {
 		r.line = i + 1
-		if !r.succeeded(result.Status, result.Verified == nil || *result.Verified) {
+		if !r.succeeded(result.Status, result.Verified == nil || *result.Verified) || !r.isSound(&result.replayed) {
 			continue
 		}
 		p := Point{
@@ -76,6 +77,7 @@ func (r *reader) readResults(text string) error {
 			Line: r.line, inJSON: true, Layout: Layout{Ranks: result.Ranks, RanksPerHost: result.RanksPerHost},
 		}
 		p.RanksPerHost = cmp.Or(p.RanksPerHost, count(result.Sweep.RanksPerHost.String()))
+		result.describe(&p)
 		p.Group = Group{Size: result.GroupSize, Stride: result.GroupStride}
 		if p.Group != (Group{}) {
 			p.Split = IsSplit

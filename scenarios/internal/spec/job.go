@@ -39,6 +39,8 @@ type Job struct {
 	// Matrix gives the blocks of an alltoallv, by sender and then receiver. Skew makes them from the size instead.
 	Matrix [][]units.Bytes `key:"matrix" uses:"blocks"`
 	Skew   float64         `key:"skew" range:"0..16" uses:"blocks"`
+	// Barrier says whether the ranks of measured calls started their clocks as they left one. Nil leaves it to the measurements.
+	Barrier *bool `key:"barrier"`
 	// Lane is the virtual lane of its packets.
 	Lane int `key:"lane" range:"0..last lane"`
 	// OpenMPI is the major version of the library that `ompi` stands for.

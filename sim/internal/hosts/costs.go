@@ -1,6 +1,8 @@
 package hosts
 
 import (
+	"cmp"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology"
@@ -15,6 +17,10 @@ type Costs struct {
 	Sockets, Plain bool
 	host           *hardware.Host
 	workingSet     units.Bytes
+	// eagerLimit is that of sends that block, and nonblockingLimit that of the others.
+	eagerLimit, nonblockingLimit units.Bytes
+	// bus is nil unless the memory of a host has a limit.
+	bus *memoryBus
 }
 
 // NewCosts is for a job whose copies and reductions range over a working set.
@@ -25,17 +31,35 @@ func NewCosts(spec *hardware.Spec, onGPU bool, workingSet units.Bytes) Costs {
 	} else if !c.Sockets {
 		c.Protocol = spec.Host.Protocol
 	}
+	c.eagerLimit = spec.Host.EagerLimit
+	c.nonblockingLimit = min(cmp.Or(c.NonblockingEagerLimit, c.eagerLimit), c.eagerLimit)
+	if !onGPU && isFinite(spec.Host.MemoryRate) {
+		c.bus = newMemoryBus(spec.Host.MemoryRate)
+	}
 	c.Plain = spec.Host.EagerLimit == 0 && c.Registration == 0 && !c.Sockets
 	return c
 }
 
-// OfLocalWork is the time of a copy or a reduction.
-func (c *Costs) OfLocalWork(op *schedule.Op) units.Time {
+// IsEager reports whether a send leaves without waiting for its receive.
+func (c *Costs) IsEager(op *schedule.Op) bool {
+	return op.Size() < c.nonblockingLimit || op.Size() < c.eagerLimit && !op.IsNonblocking()
+}
+
+// LocalWorkIsFree reports whether copies and reductions take no time.
+func (c *Costs) LocalWorkIsFree() bool { return c.Memory.Free() && c.bus == nil }
+
+// OfLocalWork is the time of a copy or a reduction that a rank asks for now, and can begin at a later start.
+func (c *Costs) OfLocalWork(op *schedule.Op, rank schedule.Rank, host topology.HostID, now, start units.Time) (own units.Time) {
 	workingSet := max(c.workingSet, op.Size())
 	if op.Kind == schedule.Copy {
-		return c.Memory.CopyTime(op.Size(), workingSet)
+		own = c.Memory.CopyTime(op.Size(), workingSet)
+	} else {
+		own = c.Memory.ReduceTime(op.Size(), workingSet)
 	}
-	return c.Memory.ReduceTime(op.Size(), workingSet)
+	if c.bus == nil {
+		return own
+	}
+	return c.bus.serve(rank, host, c.Memory.Uncached(op.Size(), workingSet), now, start, own)
 }
 
 // OfSending is the time to get a message's data ready, beyond the overhead that all have.
@@ -77,7 +101,10 @@ func (c *Costs) OfEagerCopy(size units.Bytes) units.Time {
 
 // NewCostsOfNCCL is for a job whose copies and sums are part of its sends, and which has none of MPI's costs.
 func NewCostsOfNCCL(spec *hardware.Spec) Costs {
-	return Costs{Memory: new(hardware.Memory), Sockets: spec.Host.Transport == hardware.IPoIB, Plain: true, host: new(hardware.Host)}
+	return Costs{
+		Memory: new(hardware.Memory), Sockets: spec.Host.Transport == hardware.IPoIB, Plain: true, host: new(hardware.Host),
+		eagerLimit: spec.Host.EagerLimit, nonblockingLimit: spec.Host.EagerLimit,
+	}
 }
 
 // OfSend is the overhead of a message at its sender.

@@ -218,7 +218,13 @@
   vary: {job.rules: ring.rules, engine: packet}
 - command: run
   scenario: {fabric: {tree: {down: [4], up: [1]}}, job: {operation: allreduce, size: 64, ranks_per_host: 2}}
-  vary: {job.ompi_version: 5}
+  vary: {job.ompi_version: 5, fabric.host.memory_rate: 1GB/s}
+- command: run
+  scenario: {fabric: {preset: edr, tree: {down: [4], up: [1]}}, job: {operation: alltoall, algorithm: linear, size: 4KiB}}
+  vary: {fabric.host.nonblocking_eager_limit: 1KiB}
+- command: validate allreduce bcast.csv
+  scenario: {job: {ranks_per_host: 1}}
+  vary: {job.barrier: true}
 - command: run
   scenario: {fabric: {tree: {down: [4], up: [1]}}, job: {operation: allreduce, algorithm: ring, size: 12}}
   vary: {job.element: 1}
