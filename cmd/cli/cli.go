@@ -84,6 +84,6 @@ A SCENARIO is a YAML, JSON or TOML file, or the name of a built-in one.`,
 		a.addPlotFlags(a.runCommand()), a.addPlotFlags(a.multicastCommand()), a.addPlotFlags(a.mergeCommand()),
 		a.addPlotFlags(a.fabricCommand()), a.addPlotFlags(a.compareCommand()), a.capacityCommand(), a.bomCommand(),
 		a.tuneCommand(), a.explainCommand(), a.serveCommand(), a.checkCommand(), a.goalCommand(),
-		a.replayCommand(), a.validateCommand(), a.calibrateCommand(), a.listCommand(), a.showCommand(), a.schemaCommand())
+		a.replayCommand(), a.checkupCommand(), a.validateCommand(), a.calibrateCommand(), a.listCommand(), a.showCommand(), a.schemaCommand())
 	return root
 }

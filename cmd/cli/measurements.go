@@ -49,9 +49,7 @@ func (a *application) calibrateCommand() *cobra.Command {
 		Long:    "Fit the costs of the scenario's fabric. The report goes to stdout, and the fitted scenario to the file of -o.\n\n" + measurementsHelp,
 		Example: "  fabricsim calibrate mine.yaml osu_latency.txt osu_bw.txt -o fitted.yaml",
 		RunE: func(command *cobra.Command, args []string) error {
-			if !command.Flags().Changed("format") {
-				a.format = report.Text // The name of -o is the scenario's.
-			}
+			a.reportAsText(command)
 			calibration, err := compare(a, command, args, calibrate.Calibrate)
 			if err != nil {
 				return err
@@ -61,16 +59,28 @@ func (a *application) calibrateCommand() *cobra.Command {
 				a.note("the fitted scenario is not kept; name a file for it with -o")
 				return a.write(report.Calibration(calibration))
 			}
-			if err := writeScenario(a.to.results, calibration.Fitted); err != nil {
-				return err
-			}
-			if a.to.results, err = a.claim(output.Stdout, nil); err != nil {
-				// The scenario took the standard output.
-				return errors.Join(report.Calibration(calibration).Write(a.stderr, a.format), a.illustrate(report.Calibration(calibration)))
-			}
-			return a.write(report.Calibration(calibration))
+			return a.writeFitted(calibration.Fitted, report.Calibration(calibration))
 		},
 	})
+}
+
+// reportAsText is for a command whose -o names a scenario, and so chooses no format.
+func (a *application) reportAsText(command *cobra.Command) {
+	if !command.Flags().Changed("format") {
+		a.format = report.Text
+	}
+}
+
+// writeFitted writes a scenario to the place of the results, and a report to stdout.
+func (a *application) writeFitted(fitted *scenarios.Document, r report.Report) (err error) {
+	if err := writeScenario(a.to.results, fitted); err != nil {
+		return err
+	}
+	if a.to.results, err = a.claim(output.Stdout, nil); err != nil {
+		// The scenario took the standard output.
+		return errors.Join(r.Write(a.stderr, a.format), a.illustrate(r))
+	}
+	return a.write(r)
 }
 
 // notMeasurements keeps a forgotten name after -o from costing the file of measurements that follows.

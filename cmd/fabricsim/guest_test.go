@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fabricsim/fabricsim/sim/verbs"
 	"github.com/fabricsim/fabricsim/sim/verbs/team"
 )
 
@@ -98,6 +99,8 @@ type outcome struct {
 	Simulated            float64 `json:"simulated_s"`
 	Multicast            int64   `json:"multicast_bytes"`
 	Repaired             int64   `json:"repaired_bytes"`
+	RepairedRuns         int     `json:"repaired_runs"`
+	Stations             []verbs.Station
 	Verified             bool
 	Traffic              [][4]int64
 }

@@ -4,8 +4,10 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,6 +15,10 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/calibrate"
+	"github.com/fabricsim/fabricsim/scenarios/checkup"
+	"github.com/fabricsim/fabricsim/scenarios/replay"
+	"github.com/fabricsim/fabricsim/sim/verbs"
 )
 
 const collectives = "[barrier, bcast, reduce, allreduce, reduce_scatter, gather, scatter, allgather, alltoall]"
@@ -89,8 +95,8 @@ func TestSoftRoCEStridedMessages(t *testing.T) {
 func TestSoftRoCEListsDevices(t *testing.T) {
 	inGuest(t, 1)
 	list := string(start(t, nil, "fabricsim", "replay", "--list-devices", "--format=csv").output(t))
-	if want := "rxe1,1,active,Ethernet,4096,8388608,GID 1: ::ffff:10.77.1.2\n"; !strings.HasSuffix(list, want) {
-		t.Errorf("the list is %q; want it to end in %q", list, want)
+	if want := "\nrxe1,1,active,Ethernet,4096,8388608,GID 1: ::ffff:10.77.1.2,"; !strings.Contains(list, want) {
+		t.Errorf("the list is %q; want it to hold %q", list, want)
 	}
 }
 
@@ -99,6 +105,17 @@ func TestSoftRoCEAboveTheLimitAndOnTwoRails(t *testing.T) {
 	replayHere(t, "job={operation: incast, ranks: 2, size: 9MiB}") // The device takes 8 MiB.
 	replayHere(t, "job={operation: allreduce, algorithm: ring, ranks: 3, size: [12, 900000]}", "fabric.rails=2",
 		"sweep=[{key: fabric.rail_policy, values: [stripe, round_robin]}]")
+}
+
+func TestSoftRoCEWithOtherSettings(t *testing.T) {
+	inGuest(t, 1)
+	flags := scenarioFlags("job={operation: alltoall, ranks: 3, size: [12, 20000], iterations: 12}")
+	settings := strings.Fields("replay --local --no-srq --no-relaxed-ordering --service-level=3 --traffic-class=104 --pkey=0xffff --retry-timeout=2s")
+	results := wantAsSimulated(t, start(t, nil, "fabricsim", slices.Concat(settings, []string{patience}, brief, flags)...).output(t), flags)
+	if port := results[0].Stations[2].Ports[0]; port.SharedQueue || port.RelaxedOrdering || port.PKey != 0xffff {
+		t.Errorf("the port is %+v", port)
+	}
+	start(t, nil, "fabricsim", slices.Concat([]string{"replay", "--local", "--pkey=0x8123"}, flags)...).wantFailure(t, "rxe0:1 (Ethernet, not in partition 0x8123)")
 }
 
 func TestSoftRoCEKilledRank(t *testing.T) {
@@ -147,14 +164,49 @@ func TestSoftRoCEAcrossGuests(t *testing.T) {
 	}
 }
 
+func TestSoftRoCECheckupUnderSlurm(t *testing.T) {
+	const folder = "/shared"
+	// The other guest only keeps its node up.
+	script := "cd " + folder + "; until [ -e over ]; do sleep 1; done"
+	if guest(t) == 0 {
+		script = "cd " + folder + "; trap 'touch over' EXIT; srun -N 2 fabricsim checkup --format=json --warmup=0 --iterations=1 " + patience
+	}
+	output := start(t, []string{"SLURM_LOCAL_NODES=guest0 guest1", "SLURM_LOCAL_SHARED=" + folder}, "./slurm-local", "sh", "-c", script).output(t)
+	if guest(t) == 1 {
+		return
+	}
+	var found struct {
+		Findings   []string
+		Stations   []verbs.Station
+		Pairs      []checkup.Pair
+		Prediction calibrate.Errors
+		Results    []outcome
+	}
+	if err := json.Unmarshal(output, &found); err != nil {
+		t.Fatalf("%v in %s", err, output)
+	}
+	t.Logf("it finds %q, and predicts with %+v", found.Findings, found.Prediction)
+	if replay.HostsOf(found.Stations) != "guest[0-1]" || len(found.Pairs) != 2 || len(found.Results) != 26 || found.Prediction.Points == 0 {
+		t.Errorf("the checkup is %s", output)
+	}
+	if s := found.Stations[1]; s.PinnedBy != verbs.ByReplay || len(s.Ports) != 2 || !s.Ports[1].RelaxedOrdering || !s.Ports[1].SharedQueue {
+		t.Errorf("the second station is %+v", s)
+	}
+	outcomes(t, start(t, nil, "fabricsim", "run", folder+"/checkup.yaml", "--format=json").output(t))
+	page, _ := os.ReadFile(folder + "/checkup.html")
+	if left, _ := filepath.Glob(folder + "/.fabricsim*"); !bytes.Contains(page, []byte("<svg")) || left != nil {
+		t.Errorf("the page has %d bytes, and %v is left behind", len(page), left)
+	}
+}
+
 func TestSoftRoCERepairsLostMulticast(t *testing.T) {
 	if guest(t) == 1 { // Its switch drops all multicasts for it.
 		start(t, nil, "bridge", "link", "set", "dev", "port0", "mcast_flood", "off").output(t)
 	}
-	const runs, size = 2, 100000
+	const runs, size = 3, 100000
 	for _, r := range replayAcross(t, 7473, fmt.Sprint("{operation: bcast, algorithm: multicast, size: ", size, "}")) {
-		if r.Repaired < runs*size {
-			t.Errorf("%d bytes were repaired; want at least all of rank 1's", r.Repaired)
+		if r.Repaired < runs*size || r.RepairedRuns != 1 {
+			t.Errorf("%d bytes were repaired, in %d timed runs; want at least all of rank 1's", r.Repaired, r.RepairedRuns)
 		}
 	}
 }

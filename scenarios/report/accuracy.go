@@ -85,39 +85,51 @@ func errorBlocks(v *calibrate.Validation) []Block {
 	}
 	return slices.DeleteFunc([]Block{{Table: operations}, {Table: sizes}, {
 		Title: "Worst points",
-		Table: tabulate(v.Worst(worst), slices.Concat(comparedCase, comparedDetails(v.Results), []column[comparison]{
-			{"size", func(c *comparison) string { return onlyIf(c.Algorithm != "", c.Size.String()) }},
-			{"measured", func(c *comparison) string { return c.Measured.String() }},
-			{"simulated", func(c *comparison) string { return c.Simulated.String() }},
-			{"error", func(c *comparison) string { return signedPercent(c.Error) }},
-			{"from", func(c *comparison) string { return c.File + ":" + whole(c.Line) }},
-		})...).withoutEmptyColumns(),
+		Table: comparisonTable(v.Worst(worst), comparedDetails(v.Results),
+			column[comparison]{"from", func(c *comparison) string { return c.File + ":" + whole(c.Line) }}).withoutEmptyColumns(),
 		Remarks: []string{"error is simulated over measured time, less one; bias is its median with the sign"},
 	}}, func(b Block) bool { return len(b.Rows) == 0 })
 }
 
+func comparisonTable(rows []comparison, details []column[comparison], more ...column[comparison]) Table {
+	return tabulate(rows, slices.Concat(comparedCase, details, []column[comparison]{
+		{"size", func(c *comparison) string { return onlyIf(c.Algorithm != "", c.Size.String()) }},
+		{"measured", func(c *comparison) string { return c.Measured.String() }},
+		{"simulated", func(c *comparison) string { return c.Simulated.String() }},
+		{"error", func(c *comparison) string { return signedPercent(c.Error) }},
+	}, more)...)
+}
+
+var (
+	costKey   = column[cost]{"key", func(c *cost) string { return c.Key }}
+	costPrior = column[cost]{"prior", func(c *cost) string { return c.Prior }}
+)
+
+func costsThatAre(determined bool, costs []cost) []cost {
+	return slices.DeleteFunc(slices.Clone(costs), func(c cost) bool { return c.Determined != determined })
+}
+
+func fittedCosts(costs []cost) Block {
+	return Block{Title: "Fitted costs", Table: tabulate(costsThatAre(true, costs), costKey, costPrior,
+		column[cost]{"fitted", func(c *cost) string { return c.Value }},
+		column[cost]{"+/-", func(c *cost) string { return onlyIf(c.Uncertainty > 0, percent(c.Uncertainty)) }})}
+}
+
 // Calibration presents fitted costs.
 func Calibration(c calibrate.Calibration) Report {
-	key := column[cost]{"key", func(c *cost) string { return c.Key }}
-	prior := column[cost]{"prior", func(c *cost) string { return c.Prior }}
 	return Report{
 		Blocks: func() []Block {
 			errors := errorTable("scenario")
 			errors.addErrors("as given", c.Before)
 			errors.addErrors("fitted", c.Errors)
-			those := func(determined bool) []cost {
-				return slices.DeleteFunc(slices.Clone(c.Costs), func(c cost) bool { return c.Determined != determined })
-			}
 			return slices.DeleteFunc([]Block{
-				{Title: "Fitted costs", Table: tabulate(those(true), key, prior,
-					column[cost]{"fitted", func(c *cost) string { return c.Value }},
-					column[cost]{"+/-", func(c *cost) string { return onlyIf(c.Uncertainty > 0, percent(c.Uncertainty)) }})},
-				{Title: "Not determined by the data, and left at the prior", Table: tabulate(those(false), key, prior)},
+				fittedCosts(c.Costs),
+				{Title: "Not determined by the data, and left at the prior", Table: tabulate(costsThatAre(false, c.Costs), costKey, costPrior)},
 				{Table: errors, Remarks: []string{"these errors are on the points that were fitted; validate on others to test the fit"}},
 			}, func(b Block) bool { return len(b.Rows) == 0 })
 		},
 		Records: func() Table {
-			return tabulate(c.Costs, key, prior,
+			return tabulate(c.Costs, costKey, costPrior,
 				column[cost]{"value", func(c *cost) string { return c.Value }},
 				column[cost]{"determined", func(c *cost) string { return strconv.FormatBool(c.Determined) }},
 				column[cost]{"uncertainty", func(c *cost) string { return onlyIf(c.Uncertainty > 0, exact(c.Uncertainty)) }})
