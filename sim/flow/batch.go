@@ -15,7 +15,7 @@ const (
 	// A run stays exact until it has changed this many rates, beyond a few for each flow that starts or ends.
 	costlyChanges, cheapChanges = 1_000_000, 6
 	// A batch ends when it has this share of the flows in the solver, or has lasted this share of a flow's usual time.
-	batchShare, patienceShare = 1.0 / 8, 1.0 / 16
+	batchShare, patienceShare = 1.0 / 4, 1.0 / 10
 	// With fewer flows in the solver than this, nothing waits.
 	leastCrowd = 128
 )

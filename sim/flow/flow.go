@@ -221,7 +221,7 @@ func (n *fluid) countOwn(id network.ID, size units.Bytes) {
 }
 
 func (n *fluid) finishIfDue(id network.ID) {
-	if f := &n.flows[id]; f.state > latent && f.due == n.Kernel.Now() && !(n.mayWait && f.state == shared && n.isEarly(id, f)) {
+	if f := &n.flows[id]; f.state > latent && f.due == n.Kernel.Now() && (!n.mayWait || f.state != shared || !n.isEarly(id, f)) {
 		n.vacate(id, f)
 		n.Delivered(id)
 	}
