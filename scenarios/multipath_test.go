@@ -61,6 +61,15 @@ func TestSpreadFlowsGetWhatTheWaysCanCarry(t *testing.T) {
 	}
 }
 
+// The leaves are in different pods, and lack links in different columns, which leaves them 14 in common.
+func TestSpreadFlowsBetweenPodsKeepToCommonColumns(t *testing.T) {
+	text := "fabric: {link: {rate: 1GB/s, latency: 0s}, tree: {down: [16, 1, 2], up: [1, 16, 16]}, routing: adaptive}\n" + shiftOf(16) +
+		"\nfailures: [{link: [s1.0, s2.0]}, {link: [s1.1, s2.17]}, {link: [s2.5, s3.5]}]"
+	if got := timeOfText(t, text); math.Abs(got/(16e-3/14)-1) > 1e-4 {
+		t.Errorf("it takes %v s", got)
+	}
+}
+
 func TestOneFlowUsesSeveralSlowerLinks(t *testing.T) {
 	text := "fabric: {level_rates: [1GB/s, 0.25GB/s], link: {latency: 0s}, tree: {down: [1, 2], up: [1, 4]}, routing: adaptive}\n" + shiftOf(1)
 	if got := timeOfText(t, text); math.Abs(got/1e-3-1) > 1e-4 {

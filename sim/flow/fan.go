@@ -141,7 +141,7 @@ func (s *spreader) appendPortions(portions []portion, strands []strand) []portio
 	case len(strands) == len(s.working[bundle]) && load < share*tolerance:
 		return append(portions, s.ofBundle(bundle, share, true))
 	case len(strands) > fewLinks:
-		return append(portions, s.ofBundle(bundle, share, true), s.portionOf(s.setOf(strands, rate), load))
+		return append(portions, s.ofBundle(bundle, share, true), s.portionOf(s.setOf(rate, channelsOf(strands)...), load))
 	}
 	for _, st := range strands {
 		if s.Multipath == network.LeastLoaded {
@@ -154,10 +154,18 @@ func (s *spreader) appendPortions(portions []portion, strands []strand) []portio
 	return append(portions, s.ofBundle(bundle, share, false))
 }
 
-func (s *spreader) setOf(strands []strand, rate units.Rate) topology.Channel {
-	var members []byte
+func channelsOf(strands []strand) (channels []topology.Channel) {
 	for _, st := range strands {
-		members = binary.LittleEndian.AppendUint32(members, uint32(st.channel))
+		channels = append(channels, st.channel)
+	}
+	return channels
+}
+
+// setOf is the channel that stands for some others, and has the given rate.
+func (s *spreader) setOf(rate units.Rate, channels ...topology.Channel) topology.Channel {
+	var members []byte
+	for _, c := range channels {
+		members = binary.LittleEndian.AppendUint32(members, uint32(c))
 	}
 	set, known := s.sets[string(members)]
 	if !known {
@@ -192,5 +200,5 @@ func (s *spreader) appendNarrowestCut(portions []portion, from, to topology.Swit
 		return portions
 	}
 	// No link is in two hops, so no other set has these members.
-	return append(portions, s.portionOf(s.setOf(s.strands, most), 1))
+	return append(portions, s.portionOf(s.setOf(most, channelsOf(s.strands)...), 1))
 }

@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/sim/flow/internal/maxmin"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
@@ -22,13 +24,13 @@ type spreader struct {
 
 	bundles     *topology.Bundles
 	firstBundle topology.Channel
-	// These are by bundle. An impaired one has a link that is down or slowed.
-	working  [][]link
-	impaired []bool
-	loose    []looseBytes
+	// These are by bundle. Lost is the rate that failures have taken.
+	working [][]link
+	lost    []units.Rate
+	loose   []looseBytes
 	// rates is by channel, from the first bundle on.
 	rates []units.Rate
-	// pristine is set while the fabric is a symmetric tree with no impaired bundle.
+	// pristine is set while the fabric is a symmetric tree with nothing lost.
 	pristine, holdsLooseBytes bool
 	// outdated is set if a link has changed since the survey.
 	outdated bool
@@ -72,22 +74,22 @@ func newSpreader(setting *network.Setting, spreading network.Spreading) *spreade
 
 // survey takes the links as they are now.
 func (s *spreader) survey() {
-	health, count := s.Working(), len(s.bundles.Members)
-	s.working, s.impaired, s.rates = make([][]link, count), make([]bool, count), make([]units.Rate, count)
+	count := len(s.bundles.Members)
+	s.working, s.lost, s.rates = make([][]link, count), make([]units.Rate, count), make([]units.Rate, count)
 	s.outdated, s.pristine = false, s.bundles.Symmetric
 	s.ways, s.known, s.stored = nil, map[[2]topology.NodeID][]portion{}, 0
 	s.sets = map[string]topology.Channel{}
 	for bundle, members := range s.bundles.Members {
 		s.working[bundle] = make([]link, 0, len(members))
 		for _, c := range members {
-			if health.LinkUp(c.Link()) {
-				s.working[bundle] = append(s.working[bundle], link{c, s.Capacity(c)})
-				s.rates[bundle] += s.Capacity(c)
+			rate := s.rateOf(c)
+			if rate > 0 {
+				s.working[bundle] = append(s.working[bundle], link{c, rate})
 			}
-			if !health.LinkUp(c.Link()) || s.Slowed[c.Link()] > 0 {
-				s.impaired[bundle], s.pristine = true, false
-			}
+			s.rates[bundle] += rate
+			s.lost[bundle] += max(0, s.Fabric.Spec(c.Link()).Rate-rate)
 		}
+		s.pristine = s.pristine && s.lost[bundle] == 0
 	}
 }
 
@@ -143,33 +145,68 @@ func (s *spreader) layFixed(c topology.Channel) {
 // layBetween is for all but the first and last links of a path.
 func (s *spreader) layBetween(path []topology.Channel) {
 	between := path[1 : len(path)-1]
-	if s.Multipath != network.Hashed && s.isSymmetricAlong(between) {
-		for _, c := range between {
-			s.portions = append(s.portions, s.ofBundle(s.bundles.Of[c], 1, true))
-		}
+	if s.Multipath != network.Hashed && s.isStraight(between) && (s.pristine || !slices.ContainsFunc(between, s.isImpaired)) {
+		s.portions = s.appendBundles(s.portions, between)
 		return
 	}
-	portions := s.lookUp(path[0], path[len(path)-1])
+	portions := s.lookUp(path)
 	s.portions = append(s.portions, portions...)
 	for i := 0; portions == nil && i < len(between); i++ { // There is no way left, so it is about to be stopped.
 		s.layFixed(between[i])
 	}
 }
 
-// isSymmetricAlong reports whether all the links of the bundles on a path, and no others, lie on shortest ways.
-func (s *spreader) isSymmetricAlong(path []topology.Channel) bool {
-	if s.pristine && len(path) == 2 {
-		return true
-	}
+func (s *spreader) isImpaired(c topology.Channel) bool { return s.lost[s.bundles.Of[c]] > 0 }
+
+// isStraight reports whether a path is one that a whole symmetric tree has. A route that goes round a failure may not be.
+func (s *spreader) isStraight(path []topology.Channel) bool {
+	top := len(path) / 2
 	for i, c := range path {
-		climbs := c == c.Link().Up()
-		if s.impaired[s.bundles.Of[c]] || climbs != (i < len(path)/2) {
+		if climbs := c == c.Link().Up(); climbs != (i < top) {
 			return false
 		}
 	}
-	// A route that goes round a failure may climb higher than it needs to now.
-	top := len(path) / 2
 	return s.bundles.Symmetric && s.bundles.Of[path[top-1].Reverse()] != s.bundles.Of[path[top]]
+}
+
+func (s *spreader) appendBundles(portions []portion, path []topology.Channel) []portion {
+	for _, c := range path {
+		portions = append(portions, s.ofBundle(s.bundles.Of[c], 1, true))
+	}
+	return portions
+}
+
+// isBarelyDamaged reports whether the bundles above a path's leaves are so wide and whole that it matters little which links they lack.
+func (s *spreader) isBarelyDamaged(between []topology.Channel) bool {
+	const wide, little = 64, 1.0 / 16
+	return len(between) > 2 && s.isStraight(between) && !slices.ContainsFunc(between[1:len(between)-1], func(c topology.Channel) bool {
+		bundle := s.bundles.Of[c]
+		return len(s.working[bundle]) < wide || s.lost[bundle] > little*s.rates[bundle]
+	})
+}
+
+// appendCommonColumns holds two leaves to the rate of the columns in which both have links.
+func (s *spreader) appendCommonColumns(portions []portion, first, last topology.Channel) []portion {
+	up, down := s.bundles.Of[first], s.bundles.Of[last]
+	if s.lost[up] == 0 && s.lost[down] == 0 {
+		return portions
+	}
+	var common units.Rate
+	for column, c := range s.bundles.Members[up] {
+		common += min(s.rateOf(c), s.rateOf(s.bundles.Members[down][column]))
+	}
+	if common == 0 || common >= min(s.rates[up], s.rates[down]) {
+		return portions
+	}
+	return append(portions, s.portionOf(s.setOf(common, s.firstBundle+topology.Channel(up), s.firstBundle+topology.Channel(down)), 1))
+}
+
+// rateOf is zero for a link that is down.
+func (s *spreader) rateOf(c topology.Channel) units.Rate {
+	if s.Health != nil && !s.Health.LinkUp(c.Link()) {
+		return 0
+	}
+	return s.Capacity(c)
 }
 
 func (s *spreader) ofBundle(bundle topology.BundleID, share float64, counts bool) portion {
@@ -185,9 +222,9 @@ func (s *spreader) portionOf(c topology.Channel, share float64) portion {
 }
 
 // lookUp gives the portions between a unicast's first and last links, or nil if there is no way.
-func (s *spreader) lookUp(first, last topology.Channel) []portion {
+func (s *spreader) lookUp(path []topology.Channel) []portion {
 	const mostStored = 1 << 21
-	f := s.Fabric
+	f, first, last, between := s.Fabric, path[0], path[len(path)-1], path[1:len(path)-1]
 	ends := [2]topology.NodeID{f.Target(first), f.Source(last)}
 	if s.Multipath == network.Hashed {
 		ends = [2]topology.NodeID{f.Source(first), f.Target(last)}
@@ -200,9 +237,12 @@ func (s *spreader) lookUp(first, last topology.Channel) []portion {
 		s.ways = routing.NewWays(s.Working())
 	}
 	from, to := s.ways.SwitchOf(f.Target(first)), s.ways.SwitchOf(f.Source(last))
-	if s.Multipath == network.Hashed {
+	switch {
+	case s.Multipath == network.Hashed:
 		portions = s.hash(from, to, routing.QueuePair{From: ends[0], To: ends[1]})
-	} else {
+	case s.Multipath == network.LeastLoaded && s.isBarelyDamaged(between):
+		portions = s.appendCommonColumns(s.appendBundles(nil, between), between[0], between[len(between)-1])
+	default:
 		portions = s.fanOut(from, to)
 	}
 	s.stored += len(portions)
