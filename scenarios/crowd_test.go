@@ -59,6 +59,13 @@ func TestParkingChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAnAlltoallRunsBesideAJobOfNCCL(t *testing.T) {
+	timeOfText(t, `
+fabric: {preset: h100, fat_tree: {radix: 64, hosts: 18}}
+job: {operation: alltoall, algorithm: linear, size: 4KiB, ranks_per_host: 8, buffers: gpu}
+background: [{operation: allreduce, algorithm: nccl_ring, size: 64KiB, ranks: 16}]`)
+}
+
 func BenchmarkCrowds(b *testing.B) {
 	incast, _ := unevenIncast(10_000)
 	for _, c := range []struct{ name, text string }{

@@ -52,8 +52,12 @@ const manySends = 32
 
 // mayPark reports whether a run can do without its messages' IDs while they wait.
 func mayPark(c *Config, d demand) bool {
-	hasWildcards := func(j Job) bool { return j.Schedule.Wildcards }
-	return d.sends >= manySends*d.ranks && c.Faults == nil && !c.Record && !c.Receipts && !hasWildcards(c.Job) && !slices.ContainsFunc(c.Background, hasWildcards)
+	// Wildcards and NCCL's connections have their own ways to offer a message.
+	keepsIDs := func(j Job) bool { return j.Schedule.Wildcards || j.Schedule.Paces != nil }
+	if c.Faults != nil || c.Record || c.Receipts || keepsIDs(c.Job) || slices.ContainsFunc(c.Background, keepsIDs) {
+		return false
+	}
+	return d.sends >= manySends*d.ranks
 }
 
 // openParking makes room for the messages of a run.
@@ -115,7 +119,7 @@ func (j *job) claim(place network.ID, receiver waiter, posted *moment) {
 // park gives a message's new ID, which is its old one if it is not worth parking.
 func (p *parking) park(id network.ID) network.ID {
 	m := &p.messages.Items[id]
-	if m.kind != unicast || m.pace != 0 {
+	if m.kind != unicast {
 		return id
 	}
 	latest := &p.latest[m.sender.job][m.sender.rank]
