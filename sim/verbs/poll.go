@@ -114,7 +114,9 @@ func (r *rank) idle(deadline time.Duration) {
 	}
 	r.fail(r.team.Err())
 	if r.lastLook > r.lastCheck+checkPeriod {
-		r.fail(r.endpoint.Check())
+		if !r.moved { // Asking a device is slow, and among many ranks one would be at it in every run.
+			r.fail(r.endpoint.Check())
+		}
 		r.waiting, r.moved, r.lastCheck = !r.moved, false, r.lastLook
 		r.team.Waiting(r.waiting)
 		r.checkStandstill()

@@ -2,6 +2,7 @@ package verbs
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"time"
 
@@ -131,6 +132,7 @@ func (r *rank) run() {
 
 // timedRun is one run, from a start that all ranks agree on.
 func (r *rank) timedRun() lap {
+	runtime.Gosched() // Go interrupts a goroutine that has run for 10 ms, so that time starts afresh here.
 	r.start.serial++
 	r.prepare()
 	repaired := r.counts.Repaired
