@@ -20,6 +20,7 @@ func allocationsPerRun(t *testing.T, j job, provider device.Provider, c Case) (c
 		if p.Team.Rank >= c.Call.Ranks {
 			return nil
 		}
+		p.crowded = true
 		r := newRank(p, c)
 		defer r.close()
 		if err := r.connect(); err != nil {
