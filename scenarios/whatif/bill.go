@@ -86,15 +86,18 @@ func (l priceList) itemise(inv *inventory.Inventory, radix int) (items []Item, e
 	}
 	counts := map[Article]int{}
 	rates, cabled := make([]units.Rate, len(inv.Devices)), make([]int, len(inv.Devices))
+	inside := make([]int, len(inv.Devices))
 	for _, cable := range inv.Cables {
+		a, b := cable.Ends[0].Device, cable.Ends[1].Device
+		// The cable to an aggregation node lies inside its switch, and so does its port.
+		if inv.Devices[a].Kind == inventory.Aggregator || inv.Devices[b].Kind == inventory.Aggregator {
+			inside[a]++
+			inside[b]++
+			continue
+		}
 		for _, end := range cable.Ends {
 			rates[end.Device] = max(rates[end.Device], cable.Rate)
 			cabled[end.Device]++
-		}
-		a, b := cable.Ends[0].Device, cable.Ends[1].Device
-		// The cable to an aggregation node lies inside its switch.
-		if inv.Devices[a].Kind == inventory.Aggregator || inv.Devices[b].Kind == inventory.Aggregator {
-			continue
 		}
 		article := Article{Part: Cable, Level: min(levels[a], levels[b]), Upper: max(levels[a], levels[b]), Rate: cable.Rate}
 		article.Medium = cabling[min(article.Level, len(cabling)-1)]
@@ -108,7 +111,7 @@ func (l priceList) itemise(inv *inventory.Inventory, radix int) (items []Item, e
 	for i, device := range inv.Devices {
 		switch device.Kind {
 		case inventory.Switch:
-			counts[Article{Part: Switch, Level: levels[i], Rate: rates[i], Ports: max(device.Ports, radix, cabled[i])}]++
+			counts[Article{Part: Switch, Level: levels[i], Rate: rates[i], Ports: max(device.Ports-inside[i], radix, cabled[i])}]++
 		case inventory.HCA:
 			counts[Article{Part: NIC, Rate: rates[i]}]++
 			if !hosts[device.Name] {

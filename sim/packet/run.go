@@ -9,7 +9,7 @@ import (
 const (
 	// eventsPerTurn is how many events the engine runs before it lets the caller look for an interrupt.
 	eventsPerTurn = 1 << 11
-	// A search for deadlock reads every lane, so it waits for many events per lane.
+	// A search for deadlock reads every lane and packet, so it waits for many events for each.
 	eventsPerLaneSearched, leastEventsPerSearch = 32, 1 << 16
 )
 
@@ -32,7 +32,7 @@ func (e *engine) Settle() {
 	}
 	e.unsearched += e.runAhead()
 	stuck := len(e.heap) == 0 && e.inFlight > 0
-	if stuck || e.unsearched > max(leastEventsPerSearch, eventsPerLaneSearched*len(e.lanes)) {
+	if stuck || e.unsearched > max(leastEventsPerSearch, eventsPerLaneSearched*(len(e.lanes)+4*e.inFlight)) {
 		e.unsearched = 0
 		e.fail(e.findDeadlock())
 	}
