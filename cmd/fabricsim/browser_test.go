@@ -20,7 +20,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 )
 
-// browser is a headless Chromium, which opens only pages that the test has written.
+// browser is a headless Chromium, which opens only pages that the test has written or serves.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
@@ -55,7 +55,7 @@ func (b *browser) hear(event any) {
 	defer b.mutex.Unlock()
 	switch e := event.(type) {
 	case *network.EventRequestWillBeSent:
-		if !slices.Contains(b.opened, e.Request.URL) && e.Request.URL != "data:," {
+		if !slices.ContainsFunc(b.opened, func(own string) bool { return strings.HasPrefix(e.Request.URL, own) }) && e.Request.URL != "data:," {
 			b.complaints = append(b.complaints, "a request for "+e.Request.URL)
 		}
 	case *runtime.EventExceptionThrown:
@@ -80,17 +80,52 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// open shows the page of a command.
-func (b *browser) open(args ...string) {
+// open shows the page of a command, and gives its URL.
+func (b *browser) open(args ...string) string {
 	b.t.Helper()
 	path, stderr := filepath.Join(b.t.TempDir(), "page.html"), new(strings.Builder)
 	if execute(b.ctx, append(args, "--html", path), io.Discard, stderr) != answered {
 		b.t.Fatal(stderr)
 	}
+	b.visit("file://"+path, "")
+	return "file://" + path
+}
+
+// visit loads a page afresh, and lets it request all that starts as its site does.
+func (b *browser) visit(site, rest string) {
+	b.t.Helper()
 	b.mutex.Lock()
-	b.opened = append(b.opened, "file://"+path)
+	b.opened = append(b.opened, site)
 	b.mutex.Unlock()
-	b.do(chromedp.Navigate("file://" + path))
+	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(site+rest))
+}
+
+func (b *browser) evaluate(expression string) string {
+	b.t.Helper()
+	got, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return got
+}
+
+// fill gives a field a value, as picking or pasting it would.
+func (b *browser) fill(selector, value string) {
+	b.t.Helper()
+	b.evaluate(fmt.Sprintf(`["input", "change"].map((type) => Object.assign(document.querySelector(%q), {value: %q}).dispatchEvent(new Event(type)))`, selector, value))
+}
+
+// expectText waits until the first element that a selector finds has a text in it.
+func (b *browser) expectText(selector, want string) {
+	b.t.Helper()
+	b.expect(fmt.Sprintf(`((text) => text.includes(%q) || text)(document.querySelector(%q)?.innerText ?? "")`, want, selector), "true")
+}
+
+func (b *browser) expectSilence() {
+	b.t.Helper()
+	if complaints := b.heard(); complaints != nil {
+		b.t.Errorf("the browser said %q", complaints)
+	}
 }
 
 // expect waits until an expression has a value.
@@ -108,12 +143,14 @@ func (b *browser) expect(expression, want string) {
 	}
 }
 
+const (
+	counter = `document.getElementById("counter")?.textContent`
+	names   = `[...document.querySelectorAll(".lesson h2")].map((e) => e.textContent).join("; ")`
+	// perLesson counts the elements that pass a test in each panel.
+	perLesson = `[...document.querySelectorAll(".lesson")].map((l) => [...l.querySelectorAll("%s")].filter((e) => %s).length)`
+)
+
 func TestPagesInABrowser(t *testing.T) {
-	const (
-		counter = `document.getElementById("counter").textContent`
-		// perLesson counts the elements that pass a test in each panel.
-		perLesson = `[...document.querySelectorAll(".lesson")].map((l) => [...l.querySelectorAll("%s")].filter((e) => %s).length)`
-	)
 	complete, packets := fmt.Sprintf(perLesson, ".buffers text", `e.textContent == "#"`), fmt.Sprintf(perLesson, "circle", `e.getAttribute("visibility") == "visible"`)
 	b := newBrowser(t)
 
@@ -152,9 +189,7 @@ func TestPagesInABrowser(t *testing.T) {
 		b.expect(`document.querySelector("svg.tree, figure:has([aria-label*=fabric], [aria-label*=loads])").textContent.includes("<b>&lt;</script>")`, "true")
 		b.expect(`document.querySelectorAll("b, i").length`, "0")
 	}
-	if complaints := b.heard(); complaints != nil {
-		t.Errorf("the browser said %q", complaints)
-	}
+	b.expectSilence()
 
 	// The silence means something only if an error would have been heard.
 	b.expect(`console.error("heard?")`, "undefined")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/lesson"
 	"github.com/fabricsim/fabricsim/scenarios/report"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -88,6 +89,9 @@ func poseMulticast(f *form) work {
 // strike adds failures at a share of the quickest planner's time, so that they fall within every broadcast.
 func strike(ctx context.Context, d *scenarios.Document, options scenarios.Options, down, later parts, share float64, recovery string) error {
 	calm, err := scenarios.Run(ctx, d, options)
+	if errors.Is(err, sites.ErrNoRoom) {
+		return nil // It never starts, as the answer will say.
+	}
 	if err != nil {
 		return err
 	}

@@ -117,6 +117,8 @@ func TestTheMulticastOpensWhereThePlannersDiffer(t *testing.T) {
 	v := visit(t, lab.Config{})
 	v.ask("view", "multicast").expect(t, "greedy needs 3 steps", "backtracking needs 2 steps")
 	v.ask("view", "multicast", "down", "").expect(t, "Each needs 1 step")
+	// Leaf 3 has lost the one spine that the rule may use.
+	v.ask("view", "multicast", "rule", "broadcast-tree", "later", "h1").expect(t, "for those that it reaches", "no multicast reaches the hosts 12-14")
 }
 
 // Whatever fails, data moves only over parts that still work, and if the job ends, every live host is full.

@@ -42,7 +42,7 @@ func (t *tally) add(winner, where string) {
 // sentence names each winner with its cases, after an opening such as "The fastest".
 func (t *tally) sentence(opening string) string {
 	if len(t.winners) == 1 {
-		return fmt.Sprintf("%s in all %d cases: %s.", opening, len(t.cases[t.winners[0]]), t.winners[0])
+		return fmt.Sprintf("%s in every case: %s.", opening, t.winners[0])
 	}
 	var parts []string
 	for _, winner := range t.winners {

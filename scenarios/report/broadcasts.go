@@ -39,6 +39,8 @@ func planOutcome(b *broadcast) string {
 	switch p := b.Plan; {
 	case p.Status != scenarios.OK:
 		return "no plan"
+	case p.Unserved != "":
+		return counted(p.Steps, "step") + " for those that it reaches"
 	case p.TableCost != nil:
 		return fmt.Sprintf("one tree of %s", counted(p.Links, "link"))
 	default:

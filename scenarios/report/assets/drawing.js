@@ -63,6 +63,7 @@ class Tree {
     for (const box of data.boxes) (this.levels[box.level] ??= []).push(box);
     this.left = lettering.widest(["level 0", data.hostsAre]) + 6;
     this.hostLabel = lettering.widest(this.levels[0].map((box) => box.label)) + 4;
+    this.right = this.hostLabel / 4 + 1;
   }
 
   // leastWidth has room for the hosts' labels in two rows, and for short names of switches.
@@ -70,19 +71,19 @@ class Tree {
     const longest = this.lettering.width("s0.00");
     const slot = (boxes, level) =>
       level ? Math.min(longest, this.lettering.widest(boxes.map((box) => box.label))) + 7 : Math.max(this.hostLabel / 2, this.isClickable ? 14 : 0);
-    return this.left + Math.max(...this.levels.map((boxes, level) => boxes.length * slot(boxes, level)).filter(Boolean));
+    return this.left + this.right + Math.max(...this.levels.map((boxes, level) => boxes.length * slot(boxes, level)).filter(Boolean));
   }
 
   draw(width, height) {
     const { svg, data, lettering } = this;
-    const room = Math.max(width, this.leastWidth) - this.left - 2;
+    const room = Math.max(width, this.leastWidth) - this.left - this.right;
     const hostSlot = room / this.levels[0].length;
     this.labelRows = 0.88 * hostSlot >= this.hostLabel ? 0 : hostSlot >= this.hostLabel ? 1 : 2;
     this.boxHeight = 1.7 * lettering.size;
     const top = this.levels.length - 1;
     const fixed = this.boxHeight + 8 + this.labelRows * 1.15 * lettering.size;
     const pitch = clamp((height - fixed) / Math.max(top, 1), 2.3 * this.boxHeight, 9 * this.boxHeight);
-    lettering.open(svg, room + this.left + 2, top * pitch + fixed);
+    lettering.open(svg, room + this.left + this.right, top * pitch + fixed);
     const heightOf = (level) => (top - level) * pitch + this.boxHeight / 2 + 5;
     this.centres = data.boxes.map((box) => ({ x: this.left + box.x * room, y: heightOf(box.level) }));
     this.wires = data.wires.map((wire) => this.drawWire(wire));

@@ -90,8 +90,17 @@ func (t Tree) pitch() vg.Length {
 	return max(56, min(110, 260/vg.Length(len(t.Levels))))
 }
 
+// labelRoom is for two rows of labels under hosts whose boxes are too narrow to hold them.
+func (t Tree) labelRoom() vg.Length {
+	const mostInside = 40
+	if t.Levels[0].Boxes > mostInside {
+		return 14
+	}
+	return 0
+}
+
 func (t Tree) height(width vg.Length) vg.Length {
-	return t.pitch()*vg.Length(len(t.Levels)-1) + 2*boxHeight + 8 + t.legend().height(width)
+	return t.pitch()*vg.Length(len(t.Levels)-1) + 2*boxHeight + 8 + t.labelRoom() + t.legend().height(width)
 }
 
 // busiest is the first channel with the greatest load, which is zero if there are no loads.

@@ -43,7 +43,7 @@ func (t Tree) draw(c draw.Canvas) {
 }
 
 func (p placedTree) middle(level int) vg.Length {
-	return p.c.Min.Y + boxHeight + p.pitch()*vg.Length(level)
+	return p.c.Min.Y + p.labelRoom() + boxHeight + p.pitch()*vg.Length(level)
 }
 
 func (p placedTree) centre(box int32) vg.Point {
@@ -158,8 +158,12 @@ func (p placedTree) drawBox(index int32) {
 	}
 	stroke(p.c, solid(muted, 0.7), outline)
 	label := fitted(style, b.Name, room-2)
-	if label != b.Name && b.Short != "" {
-		style.Font.Size = min(style.Font.Size, room/1.3)
+	switch {
+	case b.Level == 0 && p.labelRoom() > 0:
+		row := vg.Length(int(b.X*float64(p.Levels[0].Boxes)) % 2)
+		label = fitted(style, b.Short, 2*slot)
+		at.Y = bottom - 7 - 9*row
+	case label != b.Name && b.Short != "":
 		label = fitted(style, b.Short, room)
 	}
 	p.c.FillText(style, at.Add(vg.Point{Y: 1}), label)
