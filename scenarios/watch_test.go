@@ -113,3 +113,12 @@ func TestARankThatLosesATableMulticastKeepsWhatItReceived(t *testing.T) {
 		t.Errorf("rank 3 receives %+v", spans)
 	}
 }
+
+// Its failures lie a day or so apart, and a restart takes minutes.
+func TestALongJobShowsOnlyItsLastFailure(t *testing.T) {
+	document := builtIn(t, "checkpoint-interval", "trials=1", "recovery.interval=9.6h")
+	w := watch(t, document, &results(t, document)[0])
+	if w.Start < 86400 || w.Length.Seconds() > 3600 || len(w.Absences) == 0 {
+		t.Errorf("the recording starts at %v and lasts %v, with the events %v", w.Start, w.Length, w.Events)
+	}
+}

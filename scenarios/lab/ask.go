@@ -111,6 +111,11 @@ func (l *Lab) ask(ctx context.Context, state url.Values, asPage bool, send func(
 		select {
 		case l.working <- struct{}{}:
 			defer func() { <-l.working }()
+			defer func() {
+				if fault := recover(); fault != nil { // As the server would for a handler.
+					last <- message{Error: fmt.Sprint("internal error: ", fault)}
+				}
+			}()
 			a, err := do(ctx, options)
 			last <- l.present(a, err, state, asPage)
 		case <-ctx.Done():

@@ -266,6 +266,8 @@ func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
 // round describes the members, and adds the ghosts to the faults.
 func (c *course) round(faults *sim.Faults, used *bitset.BitSet) Round {
 	r := Round{Members: c.members, Hosts: c.Hosts, Compute: c.Steady.Compute, Logged: c.logs(), Faults: faults, Used: used}
+	r.Afresh = c.position() == 0
+	r.Recoveries = c.Recoveries
 	if c.Policy.Mode == Shrink {
 		r.Compute = units.Picoseconds(float64(r.Compute) * float64(len(c.Fates)) / float64(len(c.members)))
 	}

@@ -93,6 +93,9 @@ type Round struct {
 	Logged bool
 	// Origin is when its clock starts, on the job's. It is nil if it has no place in the job's course.
 	Origin *units.Seconds
+	// Afresh is set if no iteration has been done since the ranks last started together. Recoveries counts those so far.
+	Afresh     bool
+	Recoveries int
 	// IsProbe is set if it only checks on a round that came before, and so is not worth watching.
 	IsProbe bool
 	// Rescue, if not nil, replaces the job's own call.

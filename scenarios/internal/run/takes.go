@@ -35,11 +35,15 @@ type Take struct {
 	faults []sim.Fault
 	// struck is set if a fault began in it, and still if its faults never change.
 	struck, still bool
+	// afresh and recoveries are as in its round.
+	afresh     bool
+	recoveries int
 }
 
 func newTake(config sim.Config, round recovery.Round, outcome sim.Result, detours []schedule.Detour) Take {
 	t := Take{
 		Members: slices.Clone(round.Members), Job: config.Job, Router: config.Router, Detours: detours, Outcome: outcome,
+		afresh: round.Afresh || round.Rescue != nil, recoveries: round.Recoveries,
 		origin: round.Origin, faults: begunBy(config.Faults, outcome.Time), still: config.Faults != nil && config.Faults.Still,
 	}
 	t.Job.Hosts = slices.Clone(t.Job.Hosts)
@@ -53,8 +57,10 @@ func newTake(config sim.Config, round recovery.Round, outcome sim.Result, detour
 	return t
 }
 
-// isCutShort reports whether the job had to start again after it, or mend what it left undone.
-func (t *Take) isCutShort() bool { return t.Outcome.Loss != nil && !t.still }
+// follows reports whether it starts again, or mends what an earlier take left undone, with no work between them.
+func (t *Take) follows(earlier *Take) bool {
+	return earlier.Outcome.Loss != nil && !earlier.still && t.afresh && t.recoveries <= earlier.recoveries+1
+}
 
 // reel keeps the simulations of a job that are worth seeing.
 type reel struct {
@@ -84,7 +90,7 @@ func (r *reel) add(t Take) {
 	// A stretch may be simulated several times, and the last counts.
 	before := slices.DeleteFunc(slices.Clone(r.episode), func(old Take) bool { return *old.origin >= *t.origin })
 	switch {
-	case len(before) > 0 && before[len(before)-1].isCutShort() && *t.origin-*before[0].origin < maxEpisode:
+	case len(before) > 0 && t.follows(&before[len(before)-1]) && *t.origin-*before[0].origin < maxEpisode:
 		r.episode = slices.Concat(before[max(0, len(before)+1-maxTakes):], []Take{t})
 	// A steady state among faults shows no more than the change that led to it.
 	case t.struck && (!t.still || len(before) == 0):

@@ -119,6 +119,13 @@ func (a Axis) Ticks(low, high float64) (ticks []plot.Tick) {
 		}
 		return ticks
 	}
+	if length, name := longUnit(high); a.Unit == Seconds && length > 0 && (!a.Log || low > length/1000) {
+		a.Unit = Number
+		for _, tick := range a.Ticks(low/length, high/length) {
+			ticks = append(ticks, plot.Tick{Value: tick.Value * length, Label: tick.Label + name})
+		}
+		return ticks
+	}
 	values := a.evenValues(low, high, min(8, float64(most)))
 	if a.Log {
 		values = a.logValues(low, high, float64(most))
@@ -133,6 +140,18 @@ func (a Axis) Ticks(low, high float64) (ticks []plot.Tick) {
 		}
 	}
 	return ticks
+}
+
+// longUnit is the one in which an axis of so many seconds has round ticks, or zero if that is the second.
+func longUnit(seconds float64) (length float64, name string) {
+	const hour, day = 3600, 86400
+	switch {
+	case seconds >= 3*day:
+		return day, " d"
+	case seconds >= 2*hour:
+		return hour, " h"
+	}
+	return 0, ""
 }
 
 // roundStep is the least of 1, 2 or 5 times a power of ten that is at least the given step.

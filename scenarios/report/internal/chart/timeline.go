@@ -57,7 +57,7 @@ func (t Timeline) events() (marks []Mark, l legend) {
 	}
 	for i, e := range Spaced(moments, maxEvents) {
 		marks = append(marks, Mark{X: e.At.Seconds(), Label: fmt.Sprintf("(%d)", i+1)})
-		l = append(l, lineKey(fmt.Sprintf("(%d) %v: %s", i+1, e.At, e.What), eventLine()))
+		l = append(l, lineKey(fmt.Sprintf("(%d) %v: %s", i+1, units.SecondsOf(e.At), e.What), eventLine()))
 	}
 	return marks, l
 }
@@ -171,13 +171,21 @@ func (t Timeline) draw(c draw.Canvas) {
 			path = append(path, vg.Point{X: x(hop.Start.Seconds()), Y: y(place(hop.From))}, vg.Point{X: x(hop.End.Seconds()), Y: y(place(hop.To))})
 		}
 		if path != nil {
-			whole := polyline(append(append([]vg.Point{{X: x(0), Y: path[0].Y}}, path...), vg.Point{X: x(length), Y: path[len(path)-1].Y})...)
+			whole := slices.Concat([]vg.Point{{X: x(0), Y: path[0].Y}}, path, []vg.Point{{X: x(length), Y: path[len(path)-1].Y}})
 			thickness := max(0.4, min(1.5, 150/vg.Length(len(path))))
-			stroke(c, solid(paper, 2*thickness), whole)
-			stroke(c, solid(ink, thickness), whole)
+			strokeInPieces(c, solid(paper, 2*thickness), whole)
+			strokeInPieces(c, solid(ink, thickness), whole)
 		}
 	}), marked(marks, eventLine(), c.Max.X))
 	p.Draw(draw.Crop(t.legend().draw(c), 0, -margin, 0, -markRoom*vg.Length(min(len(marks), 1))))
+}
+
+// strokeInPieces is for a long zigzag, which as one path would take a PNG's rasteriser minutes.
+func strokeInPieces(c draw.Canvas, style draw.LineStyle, points []vg.Point) {
+	const legs = 8
+	for first := 0; first < len(points)-1; first += legs {
+		stroke(c, style, polyline(points[first:min(first+legs+1, len(points))]...))
+	}
 }
 
 // busyShares spreads spans over the columns of a row of the given length in seconds.
