@@ -56,9 +56,12 @@ func (f folder) read(name string) (string, error) { return textfile.Read(f.path(
 
 // confine refuses a document that names a file elsewhere.
 func (f folder) confine(d *scenarios.Document) error {
-	for _, path := range d.Files() {
-		if err := f.admit(path); err != nil {
-			return err
+	// Finding the files of a trace lists their folder, so the names come first.
+	for _, list := range []func() []string{d.Names, d.Files} {
+		for _, path := range list() {
+			if err := f.admit(path); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

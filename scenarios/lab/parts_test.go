@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ func FuzzParts(f *testing.F) {
 		}
 		for _, failure := range settings.AsList(failures) {
 			key, _, _ := strings.Cut(settings.Inline(failure), ":")
-			if entry, _ := failure.(map[string]settings.Value); len(entry) != 1 || !strings.Contains("{hosts {switch {link", key) {
+			if entry, _ := failure.(map[string]settings.Value); len(entry) != 1 || !slices.Contains([]string{"{hosts", "{switch", "{link"}, key) {
 				t.Errorf("%q gives %v", text, failure)
 			}
 		}

@@ -47,11 +47,12 @@ func mechanisms(spec hardware.Spec, e *Explained) []mechanism {
 		{Hosts, "temporary buffers start with page faults", func(c *sim.Config) { c.Hardware.Host.Scratch = hardware.Scratch{} }},
 		{Hosts, "buffers are registered with the NIC", func(c *sim.Config) { c.Hardware.Host.Registration = 0 }},
 		{Hosts, "messages that come before their receive are copied aside", func(c *sim.Config) { c.Hardware.Host.UnexpectedRate = 0 }},
-		{Hosts, fmt.Sprintf("messages under %v are copied through the library's buffers", spec.Host.EagerLimit), func(c *sim.Config) {
+		{Hosts, "eager messages are copied through the library's buffers", func(c *sim.Config) {
 			if c.Hardware.Host.EagerLimit > 0 {
 				c.Hardware.Host.EagerRate = units.Unlimited
 			}
 		}},
+		{Hosts, "the ranks of a host share its memory's rate", func(c *sim.Config) { c.Hardware.Host.MemoryRate = 0 }},
 		{Hosts, "data in cache is combined faster than gamma says", func(c *sim.Config) {
 			uncache(&c.Hardware.Host.Memory, c.Job.WorkingSet)
 			uncache(&c.Hardware.GPU.Memory, c.Job.WorkingSet)
@@ -59,7 +60,7 @@ func mechanisms(spec hardware.Spec, e *Explained) []mechanism {
 		{Hosts, "ranks copy data between their own buffers", func(c *sim.Config) { c.Hardware.Host.CopyRate, c.Hardware.GPU.CopyRate = 0, 0 }},
 		{Hosts, "each rank launches a GPU kernel", func(c *sim.Config) { c.Hardware.GPU.Launch = 0 }},
 		{Bytes, "GPU memory is read slowly, or staged through the host", func(c *sim.Config) { c.Hardware.GPU.Direct = hardware.Direct{} }},
-		{Latency, fmt.Sprintf("messages of %v or more wait for a handshake", spec.Host.EagerLimit), func(c *sim.Config) { c.Hardware.Host.Handshakes = 0 }},
+		{Latency, "large messages wait for a handshake", func(c *sim.Config) { c.Hardware.Host.Handshakes = 0 }},
 		{Latency, "senders wait for acknowledgements", func(c *sim.Config) { c.Hardware.Host.Acknowledged = false }},
 		{Latency, "the NIC fetches each message from memory", func(c *sim.Config) { c.Hardware.Host.FetchLatency, c.Hardware.Host.FetchRate = 0, 0 }},
 		{Bytes, "messages wait for the NIC to start them", func(c *sim.Config) { c.Hardware.NIC.MessageRate, c.Hardware.NIC.Concurrency = 0, 0 }},

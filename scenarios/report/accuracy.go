@@ -30,6 +30,7 @@ func Validation(v calibrate.Validation) Report {
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(v) },
 		Figures: always(validationFigures, v),
+		Answer:  func() string { return errorAnswer(measurements(v.Results)) },
 	}
 }
 
@@ -136,5 +137,8 @@ func Calibration(c calibrate.Calibration) Report {
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(c) },
 		Figures: always(calibrationFigures, c),
+		Answer: func() string {
+			return sentences(errorAnswer(measurements(c.Results)), "The costs were fitted to these, so that is no test.")
+		},
 	}
 }

@@ -27,6 +27,9 @@ func Checkup(c *checkup.Checkup) Report {
 				{Title: "Errors", Table: errors},
 			}, func(b Block) bool { return len(b.Rows)+len(b.Remarks) == 0 })
 		},
+		Answer: func() string {
+			return sentences("The checkup has "+counted(len(c.Findings), "finding")+".", errorAnswer(measurements(c.Prediction.Results)), "The fit did not see these.")
+		},
 		Records: Validation(c.Prediction).Records,
 		Encode:  func(e *json.Encoder) error { return e.Encode(c) },
 		Figures: always(func(v calibrate.Validation) []chart.Figure {

@@ -17,13 +17,16 @@ type measurement struct {
 }
 
 func replayFigures(results []replayed) []chart.Figure {
-	var points []measurement
+	return measuredFigures(replayedTimes(results), "Measured times are the medians of the runs.")
+}
+
+func replayedTimes(results []replayed) (points []measurement) {
 	for _, r := range results {
 		if traits := runTraits(&r.Result); r.Runs > 0 {
 			points = append(points, measurement{r.Operation, phrase(traits[3], traits[1], traits[4]), r.Size, r.Time, r.Simulated})
 		}
 	}
-	return measuredFigures(points, "Measured times are the medians of the runs.")
+	return points
 }
 
 func validationFigures(v calibrate.Validation) []chart.Figure {

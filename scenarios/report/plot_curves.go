@@ -121,9 +121,12 @@ func (p *plotter) sortIntoCharts(against int, x chart.Axis, m measure) (drawings
 			own.Style = chart.Dots
 		}
 		d := drawings[place]
+		if x.Log && point.X == 0 {
+			d.offAxis = true
+			continue
+		}
 		d.add(own, point, c)
 		d.leftOut = d.leftOut || !m.ofAllTrials && (c.finishing() < p.leastFinishing || c.finished == nil)
-		d.offAxis = d.offAxis || x.Log && point.X == 0
 	}
 	return drawings, crowded
 }

@@ -24,6 +24,7 @@ func Replays(answer scenarios.Answer[replayed]) Report {
 		Records: func() Table { return replayRecords(answer.Results) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
 		Figures: always(replayFigures, answer.Results),
+		Answer:  func() string { return errorAnswer(replayedTimes(answer.Results)) },
 	}
 }
 

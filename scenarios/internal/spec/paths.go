@@ -24,6 +24,15 @@ func (d *Document) Files() (paths []string) {
 	return paths
 }
 
+// Names is as Files, but touches no folder, and so has a trace's name in place of its files.
+func (d *Document) Names() (paths []string) {
+	d.renameFiles(func(name string) string {
+		paths = append(paths, d.Path(name))
+		return name
+	})
+	return paths
+}
+
 // Standalone is a copy of the document that names its files by their whole paths, and so works from any folder.
 func (d *Document) Standalone() (*Document, error) {
 	folder, err := filepath.Abs(d.Folder)
