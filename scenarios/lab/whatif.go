@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -173,7 +174,10 @@ func (c change) settings(d *scenarios.Document) (set map[string]settings.Value, 
 	if err != nil {
 		return nil, err
 	}
-	return map[string]settings.Value{"fabric": own.Get("fabric")}, nil
+	// Setting one layout leaves the others there, with no value.
+	fabric, _ := own.Get("fabric").(map[string]settings.Value)
+	maps.DeleteFunc(fabric, func(_ string, value settings.Value) bool { return value == nil })
+	return map[string]settings.Value{"fabric": fabric}, nil
 }
 
 // tapered gives the leaves of a generated tree so many links down for each one up.

@@ -66,7 +66,7 @@ func broadcastAnswer(all []broadcast) string {
 		said = append(said, fmt.Sprintf("%s needs %s.", all[i].Planner, outcome(&all[i])))
 	}
 	if len(all) > 1 && !varies(all, outcome) {
-		said = []string{fmt.Sprintf("%s do equally well. Each needs %s.", listed(planners, "and"), outcome(&all[0]))}
+		said = []string{fmt.Sprintf("%s fare alike. Each needs %s.", listed(planners, "and"), outcome(&all[0]))}
 	}
 	first := all[0].Plan
 	if slices.ContainsFunc(all, func(b broadcast) bool { return b.Plan.Optimal }) && first.Timing == nil && first.TableCost == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
@@ -52,7 +53,7 @@ func (c course) rival(index int) string {
 
 // name says what a lesson is about, and how it differs from the others.
 func (c course) name(index int) string {
-	return phrase(c.lessons[index].Operation+" "+c.rival(index), c.differences(index, condition))
+	return phrase(strings.Join(slices.Compact([]string{c.lessons[index].Operation, c.rival(index)}), " "), c.differences(index, condition))
 }
 
 // contests groups the lessons that differ only in algorithm or planner.

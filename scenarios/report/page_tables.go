@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/spec"
 )
 
 // Limits that keep a page small. JSON and CSV have everything.
@@ -51,6 +54,7 @@ func showBlocks(blocks []Block) (shown []shownBlock) {
 var quantityPattern = regexp.MustCompile(`^([-+]?[\d.,]+[\pL%/]*( \*)?)?$`)
 
 func showBlock(b Block) shownBlock {
+	b.Header = readable(b.Header)
 	shown := shownBlock{Block: b, Class: "facts"}
 	for i, heading := range b.Header {
 		hasText := slices.ContainsFunc(b.Rows, func(row []string) bool { return !quantityPattern.MatchString(row[i]) })
@@ -65,6 +69,23 @@ func showBlock(b Block) shownBlock {
 	return shown
 }
 
+var keyPattern = regexp.MustCompile(`^\w+(\.\w+)+$`)
+
+// readable heads the column of a swept key as its axis would be.
+func readable(header []string) []string {
+	var swept scenarios.Swept
+	for _, heading := range header {
+		swept = append(swept, spec.Setting{Key: heading})
+	}
+	header = slices.Clone(header)
+	for i, heading := range header {
+		if keyPattern.MatchString(heading) {
+			header[i] = sweptLabel(swept, heading)
+		}
+	}
+	return header
+}
+
 // columnNumbers are those that the style sheet knows, after the first.
 func columnNumbers() (numbers []int) {
 	const most = 48
@@ -75,7 +96,7 @@ func columnNumbers() (numbers []int) {
 }
 
 // tableWidths are those that the style sheet knows, in ems.
-func tableWidths() []int { return []int{18, 22, 26, 32, 40, 48, 56, 62, 68, 74, 80, 84, 1000} }
+func tableWidths() []int { return []int{18, 22, 26, 32, 40, 48, 56, 62, 68, 74, 80, 84, 90, 96, 1000} }
 
 // widthOf is enough for a table in a wide font, with its cells wrapped at their spaces. Short cells keep their line.
 func widthOf(t Table) int {

@@ -24,6 +24,13 @@ func Plans(answer scenarios.Answer[planned]) Report {
 		Answer: func() string { return planAnswer(answer.Results) }, Basis: Planning,
 		Figures: func(source Source) ([]chart.Figure, error) { return planFigures(source, answer.Results) },
 		Blocks:  func() []Block { return planBlocks(answer.Results) },
+		Summary: func() []Block {
+			blocks := planBlocks(answer.Results)
+			if last := len(blocks) - 1; len(answer.Results) > 1 {
+				return slices.Concat(blocks[last:], blocks[:last]) // The comparison leads.
+			}
+			return blocks
+		},
 		Records: func() Table { return planRecords(answer.Results) },
 		Encode: func(e *json.Encoder) error {
 			return encodeWithSummary(e, answer, scenarios.SummarisePlans(answer.Results))
