@@ -133,3 +133,15 @@ func TestALessonsTransfersHaveTheirSimulatedTimes(t *testing.T) {
 		}
 	}
 }
+
+// Fixed routes would put some of these messages on one link, and adaptive ones do not.
+func TestOnlyThePacketEngineBlamesPackets(t *testing.T) {
+	const text = "{fabric: {tree: {down: [4, 4], up: [1, 4]}}, job: {operation: allreduce, algorithm: recursive_doubling, placement: random}}"
+	for _, routing := range []string{"adaptive", "hash"} {
+		for _, cause := range lessons(t, parse(t, text, "fabric.routing="+routing))[0].Causes {
+			if strings.Contains(cause.What, "packets") {
+				t.Errorf("under %s, a cause is %+v", routing, cause)
+			}
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/flow"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
@@ -41,7 +42,6 @@ type mechanism struct {
 func mechanisms(spec hardware.Spec, e *Explained) []mechanism {
 	return []mechanism{
 		{Bytes, "other jobs share the fabric", func(c *sim.Config) { c.Background = nil }},
-		{Bytes, "packets queue and wait for credits", func(c *sim.Config) { c.Engine = nil }},
 		{Hosts, "ranks connect on first use", func(c *sim.Config) { c.Hardware.Host.ConnectTime = 0 }},
 		{Hosts, "messages go through the kernel's TCP/IP", func(c *sim.Config) { c.Hardware.Host.IPoIB = hardware.Sockets{} }},
 		{Hosts, "temporary buffers start with page faults", func(c *sim.Config) { c.Hardware.Host.Scratch = hardware.Scratch{} }},
@@ -99,10 +99,17 @@ func unblocked(f *topology.Fabric, ranks int) *topology.Fabric {
 func (t *Timing) findCauses(ctx context.Context, config sim.Config, e *Explained, last *account) (err error) {
 	var causes []Cause
 	config.Record = false
-	for _, m := range mechanisms(config.Hardware, e) {
+	list := mechanisms(config.Hardware, e)
+	movesPackets := last.outcome.Packets != nil
+	if movesPackets {
+		list = slices.Insert(list, 0, mechanism{Bytes, "packets queue and wait for credits", func(c *sim.Config) {
+			c.Engine = flow.Engine(flow.Config{Spreading: e.Site.Spreading()})
+		}})
+	}
+	for i, m := range list {
 		without := config
 		m.remove(&without)
-		if isSameRun(&config, &without) {
+		if changesEngine := movesPackets && i == 0; !changesEngine && isSameRun(&config, &without) {
 			continue
 		}
 		next, err := t.account(ctx, without, e)
@@ -123,7 +130,7 @@ func (t *Timing) findCauses(ctx context.Context, config sim.Config, e *Explained
 }
 
 func isSameRun(a, b *sim.Config) bool {
-	return a.Fabric == b.Fabric && len(a.Background) == len(b.Background) && (a.Engine == nil) == (b.Engine == nil) && reflect.DeepEqual(a.Hardware, b.Hardware)
+	return a.Fabric == b.Fabric && len(a.Background) == len(b.Background) && reflect.DeepEqual(a.Hardware, b.Hardware)
 }
 
 // causesInOrder explains a bare run by its critical path: the chain of transfers that ended last.

@@ -42,6 +42,7 @@ func TestAPageOpensWithItsAnswerAndItsAssumptions(t *testing.T) {
 		opening(t, surveyed, Fabrics, "fabric: {tree: {down: [4, 8], up: [1, 4]}}\nfailures: [{link: [s1.0, s2.0]}, {link: [s1.1, s2.0]}, {link: [s1.1, s2.1]}]"): {
 			"It has 5 findings. The worst: uneven uplinks at s1.1, with 200Gb/s on 2 cables",
 		},
+		assumptions("sweep: [{key: fabric, values: [{preset: edr}, {preset: hdr}]}]", Simulation):                           {"Costs are those that the sweep gives"},
 		errorAnswer([]measurement{{measured: 1, simulated: 1.1}, {measured: 2, simulated: 1}, {measured: 1, simulated: 1}}): {"10.0% in the median, and by 50.0% at worst"},
 	} {
 		for _, want := range wants {

@@ -25,6 +25,8 @@ const (
 	// Pricing is a simulation with the scenario's prices, and Counting has only those and the fabric.
 	Pricing
 	Counting
+	// Designing is Pricing, of fabrics that a search makes.
+	Designing
 	// Planning has the fabric, what has failed in it, and the rule of its multicasts.
 	Planning
 	// Logic holds on any fabric.
@@ -38,7 +40,7 @@ func assumptions(scenario string, basis Basis) string {
 	if err != nil || basis == Logic {
 		return ""
 	}
-	a := assumed{d}
+	a := assumed{d, basis}
 	engine := a.value("engine", "flow")
 	prices := onlyIf(a.has("prices"), "Prices are the scenario's own.")
 	switch basis {
@@ -55,13 +57,22 @@ func assumptions(scenario string, basis Basis) string {
 			fmt.Sprintf("Times are simulated, not measured: by the %s engine, on %s.", engine, a.layout()),
 			a.costs(), onlyIf(a.has("fabric.routing"), "Routing is "+a.value("fabric.routing", "")+"."), a.failures(),
 			onlyIf(a.has("background"), "Other jobs share the fabric."), onlyIf(!a.has("background"), "The job has the fabric to itself."),
-			onlyIf(a.has("variants") && basis == Pricing, "That is the baseline, and each variant changes only what it names."), onlyIf(basis == Pricing, prices))
+			onlyIf(a.has("variants") && basis == Pricing, "That is the baseline, and each variant changes only what it names."), onlyIf(basis == Pricing || basis == Designing, prices))
 	}
 }
 
-type assumed struct{ *spec.Document }
+type assumed struct {
+	*spec.Document
+	basis Basis
+}
 
-func (a assumed) has(key string) bool { return a.Get(key) != nil || a.Sweeps(key) }
+func (a assumed) has(key string) bool { return len(settings.AsList(a.Get(key))) > 0 || a.Sweeps(key) }
+
+// isSweptWhole reports whether the sweep sets a section that the key lies in.
+func (a assumed) isSweptWhole(key string) bool {
+	axes, _ := a.Axes()
+	return slices.ContainsFunc(axes, func(axis spec.Axis) bool { return axis.Key != key && settings.Within(key, axis.Key) })
+}
 
 // value is that of a key, or all that the sweep gives it.
 func (a assumed) value(key, otherwise string) string {
@@ -70,6 +81,8 @@ func (a assumed) value(key, otherwise string) string {
 	switch i := slices.IndexFunc(axes, func(axis spec.Axis) bool { return axis.Key == key }); {
 	case i >= 0:
 		values = axes[i].Values
+	case a.isSweptWhole(key):
+		return "as swept"
 	case values == nil:
 		return otherwise
 	default:
@@ -86,8 +99,10 @@ func (a assumed) layout() string {
 	text := "the scenario's fabrics"
 	detail := func(key, format string) string { return onlyIf(a.has(key), fmt.Sprintf(format, a.value(key, ""))) }
 	switch {
-	case a.has("capacity"):
+	case a.basis == Designing:
 		return "each design's fat tree"
+	case a.isSweptWhole("fabric.file"):
+		return text
 	case a.Get("fabric.file") != nil:
 		text = "the cabling in " + a.value("fabric.file", "")
 	case a.Get("fabric.fat_tree") != nil:
@@ -116,6 +131,9 @@ func (a assumed) tree() string {
 }
 
 func (a assumed) costs() string {
+	if a.isSweptWhole("fabric.preset") {
+		return "Costs are those that the sweep gives."
+	}
 	var own []string
 	for _, part := range []string{"link", "switch", "nic", "host", "gpu"} {
 		if a.has("fabric." + part) {

@@ -134,7 +134,7 @@ func Designs(search whatif.Search) Report {
 	routing := column[design]{"routing", func(d *design) string { return d.Routing }}
 	levels := column[design]{"levels", func(d *design) string { return whole(d.Levels) }}
 	r := Report{
-		Answer: func() string { return designAnswer(search) }, Basis: Pricing,
+		Answer: func() string { return designAnswer(search) }, Basis: Designing,
 		Blocks: func() []Block {
 			frontier := slices.DeleteFunc(slices.Clone(search.Results), func(d design) bool { return !d.Frontier })
 			if len(frontier) == 0 {
