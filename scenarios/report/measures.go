@@ -17,8 +17,8 @@ type measure struct {
 	chart.Axis
 	// of gives false for a result that has none.
 	of func(result int) (float64, bool)
-	// spread, if not nil, gives the share by which a result that has no trials may be off either way.
-	spread func(result int) float64
+	// ends, if not nil, gives the interval of a result that has no trials.
+	ends func(result int) (low, high float64)
 	// ofAllTrials counts those that did not finish too.
 	ofAllTrials bool
 	// decides is set if the least wins, so that crossovers are marked.

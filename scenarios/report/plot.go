@@ -228,9 +228,9 @@ func (p *plotter) estimate(c *plottedCase, m measure) stats.Estimate {
 	switch {
 	case samples == nil || len(samples) < len(trials) || !m.ofAllTrials && c.finishing() < p.leastFinishing:
 		return stats.Estimate{Value: math.NaN()}
-	case m.spread != nil:
-		share := m.spread(trials[0])
-		return stats.Estimate{Value: samples[0], Low: samples[0] * (1 - share), High: samples[0] * (1 + share)}
+	case m.ends != nil:
+		low, high := m.ends(trials[0])
+		return stats.Estimate{Value: samples[0], Low: low, High: high}
 	case m.Unit != chart.Share || len(samples) == 1:
 		return stats.Mean(samples)
 	case isYesOrNo && m.file != "coverage":

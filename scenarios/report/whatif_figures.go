@@ -36,16 +36,18 @@ func variantCurves(plot Plot, rows []compared, records func() Table) ([]chart.Fi
 	})
 	time := measure{
 		file: "time", title: "Time of the workload", Axis: timeAxis(), decides: true,
-		of:     func(i int) (float64, bool) { return float64(rows[i].Time), true },
-		spread: func(i int) float64 { return *cmp.Or(rows[i].Spread, new(0.0)) },
+		of: func(i int) (float64, bool) { return float64(rows[i].Time), true },
+		ends: func(i int) (float64, float64) {
+			return float64(cmp.Or(rows[i].Fastest, rows[i].Time)), float64(cmp.Or(rows[i].Slowest, rows[i].Time))
+		},
 	}
-	if slices.ContainsFunc(rows, func(c compared) bool { return c.Spread != nil }) {
+	if slices.ContainsFunc(rows, func(c compared) bool { return c.Fastest > 0 }) {
 		time.caption = spreadRemark
 	}
 	return p.figures(plot, time)
 }
 
-const spreadRemark = "A whisker is the spread of equally good routings and placements."
+const spreadRemark = "A whisker spans the times under equally good routings and placements."
 
 func variantBars(rows []compared) chart.Figure {
 	bars := chart.Bars{X: chart.Axis{Label: "time of the workload", Unit: chart.Seconds}}
@@ -59,9 +61,8 @@ func variantBars(rows []compared) chart.Figure {
 		if drawn {
 			bar.Note = phrase(c.Time.String(), given(c.Change, func(change float64) string { return onlyIf(changed, fmt.Sprintf("%+.1f%%", 100*change)) }),
 				given(c.CostChange, func(extra float64) string { return onlyIf(extra != 0, "cost "+onlyIf(extra > 0, "+")+money(extra)) }))
-			if c.Spread != nil {
-				bar.Low = float64(c.Time) * (1 - *c.Spread)
-				bar.High = float64(c.Time) * (1 + *c.Spread)
+			if c.Fastest > 0 {
+				bar.Low, bar.High = float64(c.Fastest), float64(c.Slowest)
 				caption = sentences(weights, spreadRemark)
 			}
 			for _, call := range c.Calls {

@@ -31,6 +31,9 @@ type Compared struct {
 	// Spread is how far equally good routings and placements move the time of the variant or of the baseline,
 	// as a share of it. It is nil unless it was measured, and found to be more than nothing.
 	Spread *float64 `json:"spread,omitempty"`
+	// Fastest and Slowest are the ends of its own times, if those were measured.
+	Fastest scenarios.Seconds `json:"fastest_s,omitempty"`
+	Slowest scenarios.Seconds `json:"slowest_s,omitempty"`
 	// WithinSpread is set if the change is no larger, and so may be luck.
 	WithinSpread bool `json:"within_spread"`
 	// Winner marks the fastest at its point, of the baseline and the variants that surely beat it.
@@ -256,6 +259,9 @@ func (v *variant) beside(baseline *variant, point int) Compared {
 	if spread := max(v.spreadAt(point), baseline.spreadAt(point)); spread > 0 {
 		c.Spread = &spread
 		c.WithinSpread = c.Change != nil && math.Abs(*c.Change) > negligible && math.Abs(*c.Change) <= spread
+	}
+	if v.spreadAt(point) > 0 {
+		c.Fastest, c.Slowest = v.extents[point].least, v.extents[point].most
 	}
 	if c.Cost != nil {
 		c.CostChange = new(*c.Cost - *base.Cost)

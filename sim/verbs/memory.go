@@ -1,9 +1,11 @@
 package verbs
 
 import (
+	"crypto/subtle"
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/verbs/device"
-	"github.com/fabricsim/fabricsim/sim/verbs/internal/bytesum"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -57,12 +59,15 @@ func (r *rank) pack(op *schedule.Op, into []byte) {
 	}
 }
 
-// spread copies or adds data, which may be short, into the pieces of an operation.
+// spread copies or reduces data, which may be short, into the pieces of an operation.
 func (r *rank) spread(op *schedule.Op, data []byte) {
+	if op.Kind == schedule.Reduce && mayOverlap(op) { // XORBytes refuses that, though a schedule of the user's may ask for it.
+		data = slices.Clone(data)
+	}
 	for piece := range op.Pieces() {
 		piece.Size = min(piece.Size, units.Bytes(len(data)))
 		if into := r.target(piece).Of(r.memory); op.Kind == schedule.Reduce {
-			bytesum.Add(into, data)
+			subtle.XORBytes(into, into, data)
 		} else {
 			copy(into, data)
 		}
@@ -73,4 +78,14 @@ func (r *rank) spread(op *schedule.Op, data []byte) {
 // Perform implements [progress.Executor].
 func (r *rank) Perform(_ schedule.Rank, op *schedule.Op) {
 	r.spread(op, r.source(op.From()).Of(r.memory))
+}
+
+func mayOverlap(op *schedule.Op) bool {
+	from := op.From()
+	for piece := range op.Pieces() {
+		if piece.Buffer == from.Buffer && piece.Offset < from.Offset+from.Size && from.Offset < piece.Offset+piece.Size {
+			return true
+		}
+	}
+	return false
 }

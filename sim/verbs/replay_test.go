@@ -221,7 +221,7 @@ func TestPatternsAddUp(t *testing.T) {
 		for _, rank := range team {
 			patternOf(rank, team).fill(part, position)
 			for i := range sum {
-				sum[i] += part[i]
+				sum[i] ^= part[i]
 			}
 		}
 		if everyone := patternOf(algos.Everyone, team); everyone.firstWrong(sum, position) >= 0 || everyone.firstWrong(sum, position+8) < 0 {

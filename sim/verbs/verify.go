@@ -4,20 +4,17 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"math"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/sim/verbs/internal/bytesum"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// pattern is data that can be worked out anywhere. Each byte is weight times a noise that depends on
-// its position, plus a salt. The sum of patterns is again one, so checking a reduction costs no more
+// pattern is data that can be worked out anywhere. Each word is the masked bits of a noise that depends on
+// its position, flipped by a salt. The reduction of patterns is again one, so checking a reduction costs no more
 // than checking one rank's data.
-type pattern struct {
-	weight uint8
-	salt   uint64
-}
+type pattern struct{ mask, salt uint64 }
 
 // poison fills what a schedule must write before it reads.
 var poison = pattern{salt: 0xa5a5a5a5a5a5a5a5}
@@ -27,13 +24,13 @@ func patternOf(rank schedule.Rank, team schedule.Communicator) (p pattern) {
 	if rank == algos.Everyone {
 		for _, each := range team {
 			part := patternOf(each, team)
-			p = pattern{p.weight + part.weight, bytesum.Words(p.salt, part.salt)}
+			p = pattern{p.mask ^ part.mask, p.salt ^ part.salt}
 		}
 		return p
 	}
-	p = pattern{1, scramble(^uint64(rank))}
+	p = pattern{math.MaxUint64, scramble(^uint64(rank))}
 	if rank == team[0] && len(team)%2 == 0 {
-		p.weight++ // An even sum of weights would shift the noise out.
+		p.mask = 0x5555555555555555 // An even number of equal masks would cancel the noise.
 	}
 	return p
 }
@@ -45,9 +42,7 @@ func scramble(x uint64) uint64 {
 }
 
 func (p pattern) word(index units.Bytes) uint64 {
-	const evenBytes = 0x00ff00ff00ff00ff
-	noise, weight := scramble(uint64(index)), uint64(p.weight)
-	return bytesum.Words(noise&evenBytes*weight&evenBytes|noise>>8&evenBytes*weight&evenBytes<<8, p.salt)
+	return scramble(uint64(index))&p.mask ^ p.salt
 }
 
 // fill writes the pattern from a position on.

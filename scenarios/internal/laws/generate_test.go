@@ -149,6 +149,7 @@ func (g generator) drawFabric(d dice, root table, index int) (isTree bool) {
 	d.sometimes(50, fabric, "rail_policy", string(oneOf(d, hardware.Stripe.Choices()...)))
 	d.sometimes(50, fabric, "rail_window", "8KiB")
 	d.sometimes(30, fabric, "link", table{"latency": "300ns"})
+	d.sometimes(8, fabric, "host", table{"memory_rate": "8GB/s", "nonblocking_eager_limit": "2KiB"})
 	d.sometimes(5, fabric, "host", table{"connect_time": "20us", "connections": "on_first_use"})
 	if d.chance(20) {
 		edit := oneOf(d, table{"add_spines": 1}, table{"add_hosts": 2}, table{"add_leaves": 1})
@@ -252,6 +253,7 @@ func drawJob(d dice, tree shape) table {
 	d.sometimes(20, job, "placement", oneOf(d, "cyclic", "random", "packed"))
 	d.sometimes(25, job, "buffers", "gpu")
 	d.sometimes(30, job, "root", 1)
+	d.sometimes(20, job, "ompi_version", 5)
 	d.sometimes(10, job, "group", oneOf(d, table{"size": 2}, table{"stride": 2}))
 	return job
 }

@@ -1,7 +1,0 @@
-//go:build !amd64 && !arm64
-
-package bytesum
-
-const hasVectors = false
-
-func addBlocks(_, _ *byte, _ int) {}
