@@ -167,6 +167,7 @@ func TestSoftRoCEAcrossGuests(t *testing.T) {
 
 func TestSoftRoCECheckupUnderSlurm(t *testing.T) {
 	const folder = "/shared"
+	isFirst := guest(t) == 0
 	// srun starts one path on all nodes, and each guest has the command in a folder of its own.
 	command, err := exec.LookPath("fabricsim")
 	if err == nil {
@@ -177,11 +178,11 @@ func TestSoftRoCECheckupUnderSlurm(t *testing.T) {
 	}
 	// The other guest only keeps its node up.
 	script := "cd " + folder + "; until [ -e over ]; do sleep 1; done"
-	if guest(t) == 0 {
+	if isFirst {
 		script = "cd " + folder + "; trap 'touch over' EXIT; srun -N 2 --kill-on-bad-exit /tmp/fabricsim checkup --format=json --warmup=0 --iterations=1 " + patience
 	}
 	output := start(t, []string{"SLURM_LOCAL_NODES=guest0 guest1", "SLURM_LOCAL_SHARED=" + folder}, "./slurm-local", "sh", "-c", script).output(t)
-	if guest(t) == 1 {
+	if !isFirst {
 		return
 	}
 	var found struct {

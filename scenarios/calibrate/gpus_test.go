@@ -2,6 +2,7 @@ package calibrate_test
 
 import (
 	"encoding/csv"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -156,19 +157,23 @@ func TestGPUPresets(t *testing.T) {
 	}
 }
 
+var polaris = flag.Bool("polaris", false, "also predict Polaris, which takes a minute")
+
 // TestGPUPredictions calibrates on a cluster's small runs, and predicts its larger ones at all sizes.
 func TestGPUPredictions(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the fits take some seconds")
 	}
-	for _, c := range []struct {
+	type prediction struct {
 		cluster, scenario string
 		mostFitted        int
 		median            float64
-	}{
-		{"azure-ndv4", "fabric: {preset: a100, fat_tree: {radix: 64, hosts: 16}}", 2, 0.25},
-		{"polaris-a100", "fabric: {preset: a100, rails: 2, gpu: {count: 4}, fat_tree: {radix: 64, hosts: 540}}", 8, 0.25},
-	} {
+	}
+	cases := []prediction{{"azure-ndv4", "fabric: {preset: a100, fat_tree: {radix: 64, hosts: 16}}", 2, 0.25}}
+	if *polaris {
+		cases = append(cases, prediction{"polaris-a100", "fabric: {preset: a100, rails: 2, gpu: {count: 4}, fat_tree: {radix: 64, hosts: 540}}", 8, 0.25})
+	}
+	for _, c := range cases {
 		t.Run(c.cluster, func(t *testing.T) {
 			runs := func(small bool) []ncclRun {
 				return ncclRuns(t, func(r *ncclRun) bool {

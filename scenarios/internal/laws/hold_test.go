@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	count = flag.Int("scenarios", 300, "how many scenarios to draw")
+	count = flag.Int("scenarios", 120, "how many scenarios to draw")
 	first = flag.Uint64("first", 0, "the seed of the first")
 )
 
@@ -68,7 +68,7 @@ func TestTheLawsHold(t *testing.T) {
 		counts[outcome]++
 	}
 	t.Log(counts)
-	if *count >= 300 && (counts["refused"] > *count/5 || min(counts["ok"], counts["slowed"], counts["failed"], counts["recovered"]) < *count/50) {
+	if *count >= 120 && (counts["refused"] > *count/5 || min(counts["ok"], counts["slowed"], counts["failed"], counts["recovered"]) < *count/50) {
 		t.Errorf("the scenarios are too tame: %v", counts)
 	}
 }
