@@ -137,8 +137,10 @@ func tryMulticast(b *browser) {
 	b.do(chromedp.Click(`[data-part="h12-s1.3"] .target`))
 	b.expectText(".answer", "cut off 1 running host")
 	b.expect(fmt.Sprintf(perLesson, ".failed", "true"), "2,2")
+	// The address changes before the picture does, and a click must not meet the old picture.
+	b.evaluate(`(window.oldPart = document.querySelector("[data-part]")).tagName`)
 	b.fill("[name=click]", "later")
-	b.expect(`location.hash.includes("click=later") && document.querySelector("[data-part]") != null`, "true")
+	b.expect(`location.hash.includes("click=later") && !oldPart.isConnected && document.querySelector("[data-part]") != null`, "true")
 	b.do(chromedp.Click(`[data-part="s2.0"] rect`))
 	b.expectText(".answer", "the failure costs")
 	b.expect(`document.getElementById("play").textContent`, "Pause")
