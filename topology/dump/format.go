@@ -106,14 +106,9 @@ func open(path string, wanted Content, limit units.Bytes) (string, Format, error
 	return text, format, err
 }
 
-var colourPattern = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-
 // plain undoes what a terminal's log or a web page adds to a tool's output.
 func plain(text string) string {
-	if strings.Contains(text, "\x1b") {
-		text = colourPattern.ReplaceAllString(text, "")
-	}
-	return strings.ReplaceAll(text, "\u00a0", " ")
+	return strings.ReplaceAll(textfile.WithoutColours(text), "\u00a0", " ")
 }
 
 func expect(path, text string, wanted Content) (format Format, err error) {

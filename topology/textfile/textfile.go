@@ -10,6 +10,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -113,4 +114,14 @@ func Lines(text string) iter.Seq2[int, string] {
 			}
 		}
 	}
+}
+
+var colourPattern = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// WithoutColours removes the escape codes that a terminal's log holds.
+func WithoutColours(text string) string {
+	if !strings.Contains(text, "\x1b") { // This spares a large file a copy.
+		return text
+	}
+	return colourPattern.ReplaceAllString(text, "")
 }

@@ -75,7 +75,7 @@ func (p *Point) Locate(err error) error {
 // Block is the point's size as a job of the given operation has it, with so many ranks in a group.
 func (p *Point) Block(operation string, ranks int) units.Bytes {
 	if p.Total && slices.Contains([]string{"allgather", "alltoall", "gather", "scatter", "reduce_scatter"}, operation) {
-		return (p.Size + units.Bytes(ranks) - 1) / units.Bytes(ranks)
+		return p.Size.DivideUp(units.Bytes(ranks))
 	}
 	return p.Size
 }
@@ -106,7 +106,7 @@ func Read(files ...string) (all Log, err error) {
 	return all, nil
 }
 
-// Parse recognises the format of a file's text, and returns at least one point.
+// Parse recognises the format of a file's text, and returns at least one point or step.
 func Parse(file, text string) (Log, error) {
 	r := &reader{file: file}
 	err := r.read(text)
@@ -133,12 +133,13 @@ type reader struct {
 	remarks []string
 }
 
-// decorationPattern is what a terminal or a Markdown page adds to pasted text: colours and fences.
-var decorationPattern = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]|```\\w*")
+// fencePattern is what Markdown puts round pasted text.
+var fencePattern = regexp.MustCompile("```\\w*")
 
 func (r *reader) read(text string) error {
-	if strings.ContainsAny(text, "\x1b`") {
-		text = decorationPattern.ReplaceAllString(text, "")
+	text = textfile.WithoutColours(text)
+	if strings.Contains(text, "`") {
+		text = fencePattern.ReplaceAllString(text, "")
 	}
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
@@ -177,7 +178,7 @@ func (r *reader) add(p Point) error {
 	return err
 }
 
-// check gives a point that follows so many others its place.
+// check refuses a point with no usable time, or one too many. It gives any other the present file and line.
 func (r *reader) check(p *Point, before int) error {
 	switch {
 	case !(p.Seconds >= units.Picosecond.Seconds() && p.Seconds < units.Forever.Seconds()):

@@ -2,6 +2,7 @@ package measure_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -123,6 +124,37 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 
 const published = "../../../../shared/data/measurements/formats"
 
+const replayColumns = "operation,ranks,size_bytes,time_s,verified,late_runs,repaired_runs,multicast_handshakes,eager_limit_bytes\n"
+
+// Spreadsheets and pandas write counts as 3.0 or with thousands, and truth in their own ways.
+func TestAReplayKeepsItsFlawsHoweverItIsSaved(t *testing.T) {
+	const start = "\npingpong,2,8,1e-6,"
+	for _, flawed := range []string{"FALSE,0,0,false", "0,0,0,0", "true,3.0,0,false", "true,0,3.0,false", "1,0,0,1"} {
+		log := parse(t, replayColumns+start+flawed+",16384"+start+`TRUE,0.0,0.0,FALSE,"16,384"`)
+		if len(log.Points) != 1 || log.Points[0].EagerLimit != 16384 || len(log.Notes) != 1 {
+			t.Errorf("beside %s, the points are %+v and the notes %q", flawed, log.Points, log.Notes)
+		}
+	}
+	for cells, want := range map[string]string{
+		"FALSCH,0,0,false,1":  `line 3: verified: "FALSCH" is neither true nor false`,
+		"true,some,0,false,1": `line 3: late_runs: "some" is not a whole number`,
+	} {
+		if _, err := measure.Parse("log", replayColumns+start+cells); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives the error %v; want %s", cells, err, want)
+		}
+	}
+}
+
+func TestAColumnOfStepsGoesByItsKeyOrIsNamedAsUnread(t *testing.T) {
+	log := parse(t, "model.name,model.layers,job.training.tp,seq_len,step_time_s\nllama3-8b,16,2,2048,1.5")
+	if got, want := log.Steps[0].Settings, map[string]string{"model.name": "llama3-8b", "model.layers": "16", "tp": "2"}; !maps.Equal(got, want) {
+		t.Errorf("the settings are %v; want %v", got, want)
+	}
+	if len(log.Notes) != 1 || !strings.HasSuffix(log.Notes[0], "no key of job.training: seq_len") {
+		t.Errorf("the notes are %q", log.Notes)
+	}
+}
+
 func TestPublishedSamples(t *testing.T) {
 	if _, err := os.Stat(published); err != nil {
 		t.Skip("the published samples are not beside the repository")
@@ -157,10 +189,17 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add(prefixed(imbGroups, prefixes["stacked"]))
 	f.Add(prefixed(columns+"bcast,ompi,4,8,1", prefixes["Open MPI 4"]))
+	f.Add(replayColumns + "pingpong,2,8,1e-6,true,0,0,false,16384")
+	f.Add("model.layers;GPUs;gpu;sharding;step_time_s\n4;8;H100;full_shard;1,5")
 	f.Fuzz(func(t *testing.T, text string) {
 		log, err := measure.Parse("log", text)
-		if (err == nil) == (len(log.Points) == 0) {
-			t.Fatalf("got %d points and %v", len(log.Points), err)
+		if (err == nil) == (len(log.Points)+len(log.Steps) == 0) {
+			t.Fatalf("got %d points, %d steps and %v", len(log.Points), len(log.Steps), err)
+		}
+		for _, s := range log.Steps {
+			if !(s.Seconds > 0) || math.IsInf(s.Seconds, 0) || s.Ranks < 0 {
+				t.Fatalf("got %+v", s)
+			}
 		}
 		for _, p := range log.Points {
 			if !(p.Seconds > 0) || math.IsInf(p.Seconds, 0) || p.Size < 0 || p.Ranks < 0 || len(p.Operations) == 0 {

@@ -5,8 +5,10 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -93,4 +95,60 @@ func size(cell string) (units.Bytes, error) {
 		return 0, err
 	}
 	return wholeBytes(number)
+}
+
+// tally reads a count that may be zero.
+func tally(cell string) (int, error) { return wholeWithin(cell, 0, math.MaxInt32) }
+
+func rankCount(cell string) (int, error) { return wholeWithin(cell, 1, schedule.MaxRanks) }
+
+func wholeWithin(cell string, least, most int) (int, error) {
+	number, err := whole(cell)
+	if err != nil {
+		return 0, err
+	}
+	if number < float64(least) || number > float64(most) {
+		return 0, fmt.Errorf("%g is outside the range from %d to %d", number, least, most)
+	}
+	return int(number), nil
+}
+
+func truth(cell string) (bool, error) {
+	switch strings.ToLower(cell) {
+	case "true", "yes", "1":
+		return true, nil
+	case "false", "no", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither true nor false", cell)
+}
+
+var numberPattern = regexp.MustCompile(`^-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?$`)
+
+func isNumber(field string) bool { return numberPattern.MatchString(field) }
+
+// printedNumber reads a field for which isNumber holds. Programs print no thousands, so a comma is a decimal one.
+func printedNumber(field string) float64 {
+	number, _ := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64) // Too large is infinite, which add refuses.
+	return number
+}
+
+func wholeBytes(size float64) (units.Bytes, error) {
+	if size < 0 || size > float64(units.MaxBytes) || size != float64(units.Bytes(size)) {
+		return 0, fmt.Errorf("the size %g is not a whole number of bytes up to %v", size, units.MaxBytes)
+	}
+	return units.Bytes(size), nil
+}
+
+// count reads digits that a pattern has matched. A count beyond all limits stays so.
+func count(digits string) int {
+	number, _ := strconv.Atoi(digits)
+	return min(number, schedule.MaxRanks+1)
+}
+
+func counts(list string) (all []int) {
+	for digits := range strings.FieldsSeq(list) {
+		all = append(all, count(digits))
+	}
+	return all
 }

@@ -1,14 +1,9 @@
 package measure
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 // benchmark follows what one family of programs prints.
@@ -60,16 +55,6 @@ func (r *reader) noteWrongData() {
 	r.note("line %d is left out: its data failed the benchmark's validation", r.line)
 }
 
-var numberPattern = regexp.MustCompile(`^-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?$`)
-
-func isNumber(field string) bool { return numberPattern.MatchString(field) }
-
-// printedNumber reads a field for which isNumber holds. Programs print no thousands, so a comma is a decimal one.
-func printedNumber(field string) float64 {
-	number, _ := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64) // Too large is infinite, which add refuses.
-	return number
-}
-
 // numbers reads the first count fields of a row. Other text that starts with a number gets a note.
 func (r *reader) numbers(fields []string, count int) ([]float64, bool) {
 	if len(fields) < count || slices.ContainsFunc(fields[:count], func(f string) bool { return !isNumber(f) }) {
@@ -94,48 +79,6 @@ func (r *reader) addPrinted(p Point, size float64) (err error) {
 		return nil
 	}
 	return r.add(p)
-}
-
-func wholeBytes(size float64) (units.Bytes, error) {
-	if size < 0 || size > float64(units.MaxBytes) || size != float64(units.Bytes(size)) {
-		return 0, fmt.Errorf("the size %g is not a whole number of bytes up to %v", size, units.MaxBytes)
-	}
-	return units.Bytes(size), nil
-}
-
-// count reads digits that a pattern has matched. A count beyond all limits stays so.
-func count(digits string) int {
-	number, _ := strconv.Atoi(digits)
-	return min(number, schedule.MaxRanks+1)
-}
-
-func counts(list string) (all []int) {
-	for digits := range strings.FieldsSeq(list) {
-		all = append(all, count(digits))
-	}
-	return all
-}
-
-// startup follows the table of ranks that Intel MPI prints under I_MPI_DEBUG.
-type startup struct{ roster }
-
-var startupPattern = regexp.MustCompile(`MPI startup\(\): (\d+) \d+ (\S+) `)
-
-func (s *startup) read(line string) {
-	if parts := startupPattern.FindStringSubmatch(line); parts != nil {
-		rank := count(parts[1])
-		if s.has(rank) {
-			s.roster = roster{}
-		}
-		s.add(rank, parts[2])
-	}
-}
-
-// take hands the table to the program that printed it. It says nothing of the next.
-func (s *startup) take() roster {
-	taken := s.roster
-	s.roster = roster{}
-	return taken
 }
 
 var pongPattern = regexp.MustCompile(`Pong from .*: time (\d+\.\d+) ms`)

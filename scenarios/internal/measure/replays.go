@@ -1,7 +1,7 @@
 package measure
 
 import (
-	"strings"
+	"cmp"
 
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -20,22 +20,25 @@ type replayed struct {
 
 var replayColumns = []string{"runs", "repaired_runs", "late_runs", "repaired_bytes", "multicast_handshakes", "eager_limit_bytes", "host_list"}
 
-func (r record) replayed() replayed {
+// replayed refuses a cell that it cannot read. Taken for zero, that would pass a flawed result as sound.
+func (r record) replayed() (replayed, error) {
+	x := replayed{Hosts: r.cell("host_list")}
 	if r.cell("verified") == "" { // Another table may have columns of the same names.
-		return replayed{Hosts: r.cell("host_list")}
+		return x, nil
 	}
-	size := func(column string) units.Bytes {
-		value, _ := units.ParseBytes(r.cell(column)) // One that is missing is zero.
-		return value
+	var repairedRuns int
+	err := cmp.Or(
+		readCell(r, "runs", tally, &x.Runs),
+		readCell(r, "late_runs", tally, &x.LateRuns),
+		readCell(r, "repaired_runs", tally, &repairedRuns),
+		readCell(r, "repaired_bytes", size, &x.Repaired),
+		readCell(r, "multicast_handshakes", truth, &x.Handshakes),
+		readCell(r, "eager_limit_bytes", size, &x.EagerLimit),
+	)
+	if r.cell("repaired_runs") != "" {
+		x.RepairedRuns = &repairedRuns
 	}
-	x := replayed{
-		Runs: count(r.cell("runs")), LateRuns: count(r.cell("late_runs")), Repaired: size("repaired_bytes"),
-		Handshakes: strings.EqualFold(r.cell("multicast_handshakes"), "true"), EagerLimit: size("eager_limit_bytes"), Hosts: r.cell("host_list"),
-	}
-	if cell := r.cell("repaired_runs"); cell != "" {
-		x.RepairedRuns = new(count(cell))
-	}
-	return x
+	return x, err
 }
 
 // isSound reports whether a replay timed what is simulated, and notes why not.

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,13 +24,33 @@ var (
 		"sequence", "global_batch", "micro_batch", "tp", "pp", "virtual_stages", "cp", "dp", "ep",
 		"sequence_parallel", "sharding", "recomputation", "precision", "attention", "gradients",
 	}
-	stepTable = table{
-		known:    slices.Concat([]string{stepTime, "gpus", "ranks", "gpu", "model"}, shapeColumns, batchColumns),
-		repeated: stepTime,
-	}
+	stepTable = table{names: stepNames(), repeated: stepTime}
 	// synonyms are PyTorch's words for ours.
 	synonyms = strings.NewReplacer("amp_", "", "shard_grad_op", "optimizer", "full_shard", "fsdp", "no_shard", "none")
 )
+
+// stepNames lets a column go by its key too, as in model.layers or job.training.tp.
+func stepNames() map[string]string {
+	settings := slices.Concat([]string{"model"}, shapeColumns, batchColumns)
+	names := byLetters([]string{stepTime, "gpus", "ranks", "gpu"}, settings)
+	for _, column := range settings {
+		for _, name := range []string{keyOf(column), "job.training." + keyOf(column), "job.training." + column} {
+			names[letters(name)] = column
+		}
+	}
+	return names
+}
+
+// keyOf is the key under job.training that a column sets.
+func keyOf(column string) string {
+	switch {
+	case column == "model":
+		return "model.name"
+	case slices.Contains(shapeColumns, column):
+		return "model." + column
+	}
+	return column
+}
 
 // findStepHeader looks for the column of step times. The results of `run` have it too, but beside sizes.
 func findStepHeader(text string) (header, bool) {
@@ -42,6 +63,9 @@ func (r *reader) readSteps(text string, h header) error {
 	records, err := r.records(text, &h)
 	if err != nil {
 		return r.locate(err)
+	}
+	if h.unread != nil { // A setting under another name, such as seq_len, would silently be the scenario's.
+		r.note("these columns are not read, since they name no key of job.training: %.200s", strings.Join(h.unread, ", "))
 	}
 	style := h.styleOf(records, stepTime)
 	for _, row := range records {
@@ -60,29 +84,22 @@ func (r *reader) readSteps(text string, h header) error {
 
 func (r record) step(style numberStyle) (s Step, err error) {
 	s = Step{GPU: r.cell("gpu"), Settings: map[string]string{}}
-	if s.Seconds, err = style.decimal(r.cell(stepTime)); err != nil {
-		return s, fmt.Errorf("%s: %w", stepTime, err)
-	}
-	for _, column := range []string{"ranks", "gpus"} {
-		if r.cell(column) != "" && err == nil {
-			s.Ranks, err = r.count(column)
-		}
+	if s.Seconds, err = requireCell(r, stepTime, style.decimal); err != nil {
+		return s, err
 	}
 	for _, column := range slices.Concat(shapeColumns, batchColumns) {
-		key, cell := column, synonyms.Replace(strings.ToLower(r.cell(column)))
-		if slices.Contains(shapeColumns, column) {
-			key = "model." + column
-		}
-		if number, notWhole := whole(cell); notWhole == nil {
+		cell := synonyms.Replace(strings.ToLower(r.cell(column)))
+		if number, err := whole(cell); err == nil {
 			cell = fmt.Sprintf("%.0f", number)
 		}
 		if cell != "" {
-			s.Settings[key] = cell
+			s.Settings[keyOf(column)] = cell
 		}
 	}
 	// Beside a shape, the name is only a label.
 	if name := r.cell("model"); name != "" && r.cell("hidden") == "" {
-		s.Settings["model.name"] = name
+		s.Settings[keyOf("model")] = name
 	}
+	err = cmp.Or(readCell(r, "ranks", rankCount, &s.Ranks), readCell(r, "gpus", rankCount, &s.Ranks))
 	return s, err
 }
