@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"regexp"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/steps/training"
@@ -27,9 +27,10 @@ type timedStep struct {
 // stepsFor leaves out those that were measured on other GPUs than the preset's.
 func stepsFor(bed *testbed, all []measure.Step) (kept []measure.Step, notes []string, err error) {
 	preset := bed.Fabric.Preset
+	// With a G in front, as in GB200 and GH200, the name is that of another machine.
+	namesPreset := regexp.MustCompile(`(?i)(?:^|[^g])` + regexp.QuoteMeta(preset))
 	for _, step := range all {
-		named := strings.ToLower(step.GPU)
-		if named == "" || bed.Fabric.GPU.NCCL.Generation == "" || strings.Contains(named, preset) {
+		if step.GPU == "" || bed.Fabric.GPU.NCCL.Generation == "" || namesPreset.MatchString(step.GPU) {
 			kept = append(kept, step)
 		}
 	}

@@ -32,6 +32,16 @@ func TestOneStepIsEnoughToFit(t *testing.T) {
 	}
 }
 
+func TestOnlyStepsOnThePresetsGPUCount(t *testing.T) {
+	log := must(measure.Parse("steps.csv", "gpu,step_time_s\nGB200,1\nNVIDIA B200-180GB,2\nH100,3\nGH200,4\nh200,5"))(t)
+	for preset, want := range map[string]scenarios.Seconds{"gb200": 1, "b200": 2, "h200": 5} {
+		d := cluster(t, preset, 1, "job.training={model: {name: llama3-8b, layers: 1}, global_batch: 8}")
+		if v := validate(t, d, log); len(v.Results) != 1 || v.Results[0].Measured != want {
+			t.Errorf("for %s the steps are %+v", preset, v.Results)
+		}
+	}
+}
+
 // publishedSteps has the rows of the table of training that begin so, in order.
 func publishedSteps(t *testing.T, start string) []measure.Step {
 	text, err := os.ReadFile(filepath.Join(published, "training/all.csv"))
