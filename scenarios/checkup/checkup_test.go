@@ -116,6 +116,22 @@ func TestASoundClusterIsPredicted(t *testing.T) {
 	}
 }
 
+// Linux shows four lanes of DDR as 20 Gb/s, of which 8 in 10 bits are data. Ethernet's rates are those of data.
+func TestThePortsDataRateIsTheScenarios(t *testing.T) {
+	for link, want := range map[device.Link]string{device.InfiniBand: "16Gb/s", device.Ethernet: "20Gb/s"} {
+		found, err := cluster{hosts: []int{1, 2}, rails: 1, scenario: "{}", change: func(p *device.Port) {
+			p.Link = link
+			p.Rate = 20 * units.Gbps
+		}}.examine(t)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if rate := found.Calibration.Costs[0]; rate.Key != "fabric.link.rate" || rate.Prior != want {
+			t.Errorf("on %s the fit starts from %+v; want %s", link, rate, want)
+		}
+	}
+}
+
 func TestFaultyPortsAreNamed(t *testing.T) {
 	found := cluster{
 		hosts: []int{1, 2, 3, 4, 5}, rails: 3, scenario: "{}",

@@ -2,7 +2,6 @@ package ibdiag
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,7 +102,7 @@ func (p portFields) interpret() (HostPort, error) {
 	if total != "" {
 		port.Rate = leadingRate(total)
 		if !port.Ethernet && !strings.Contains(total, "FDR10") {
-			port.Rate = dataRate(port.Rate)
+			port.Rate = DataRate(port.Rate)
 		}
 	} else {
 		width, _, _ := strings.Cut(strings.ToUpper(p.values["active_width"]), "X")
@@ -126,15 +125,4 @@ func leadingRate(text string) units.Rate {
 	number, _, _ := strings.Cut(text, " ")
 	gbps, _ := strconv.ParseFloat(number, 64)
 	return units.Rate(gbps) * units.Gbps
-}
-
-// dataRate takes the line coding out of the rate that ibstat shows, the product of a width and a lane's speed.
-func dataRate(shown units.Rate) units.Rate {
-	for _, width := range widths {
-		lane := float64(shown/units.Gbps) / float64(width)
-		if signal := parseSignal(strconv.Itoa(width), fmt.Sprint(lane)); signal.Width > 0 && (lane == math.Trunc(lane) || lane == 2.5) {
-			return rates[signal]
-		}
-	}
-	return shown
 }

@@ -64,3 +64,19 @@ func nearestSignal(rate units.Rate) (nearest inventory.Signal) {
 	}
 	return nearest
 }
+
+// DataRate takes the line coding out of the rate that Linux and ibstat show for an InfiniBand port, which is a
+// width times a lane's speed. If several widths fit, the commonest counts. A rate that none fits stays as it is.
+func DataRate(shown units.Rate) units.Rate {
+	const sdrLane = 2.5
+	for _, width := range widths {
+		lane := float64(shown/units.Gbps) / float64(width)
+		if lane != math.Trunc(lane) && lane != sdrLane {
+			continue
+		}
+		if rate := rates[inventory.Signal{Width: width, Speed: laneSpeeds[int(lane)]}]; rate > 0 {
+			return rate
+		}
+	}
+	return shown
+}
