@@ -1,9 +1,6 @@
 package explain
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -21,21 +18,21 @@ func (c Cost) plus(other Cost) Cost {
 
 // Formula writes the cost in multiples of a size n, such as "6 alpha + 1.5 n beta".
 func (c Cost) Formula(n units.Bytes) string {
-	terms := []string{times(float64(c.Alpha)) + "alpha"}
-	for i, bytes := range []units.Bytes{c.Beta, c.Gamma} {
-		switch name := [...]string{"beta", "gamma"}[i]; {
-		case bytes > 0 && n > 0:
-			terms = append(terms, times(float64(bytes)/float64(n))+"n "+name)
-		case bytes > 0:
-			terms = append(terms, bytes.String()+" "+name)
+	perByte := func(bytes units.Bytes, name string) string {
+		switch {
+		case bytes == 0:
+			return ""
+		case n == 0:
+			return " + " + bytes.String() + " " + name
 		}
+		return " + " + times(float64(bytes)/float64(n)) + "n " + name
 	}
-	return strings.Join(terms, " + ")
+	return times(float64(c.Alpha)) + "alpha" + perByte(c.Beta, "beta") + perByte(c.Gamma, "gamma")
 }
 
 func times(factor float64) string {
 	if factor == 1 {
 		return ""
 	}
-	return strconv.FormatFloat(factor, 'g', 4, 64) + " "
+	return units.Digits(factor, 4) + " "
 }

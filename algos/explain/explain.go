@@ -96,7 +96,8 @@ func Explain(ctx context.Context, job *algos.Job, s schedule.Schedule) (*Lesson,
 	var all []*check.Transfer
 	count := 0
 	for transfers := range rounds(ctx, stepper, s) {
-		all, count = append(all, transfers...), count+1
+		all = append(all, transfers...)
+		count++
 		if count > maxRounds || len(all) > maxTransfers {
 			return nil, fmt.Errorf("%w: it is over the limit of %d rounds or %d messages", ErrTooLong, maxRounds, maxTransfers)
 		}
@@ -108,7 +109,7 @@ func Explain(ctx context.Context, job *algos.Job, s schedule.Schedule) (*Lesson,
 }
 
 func teach(ctx context.Context, stepper *check.Stepper, s schedule.Schedule, ledger *ledger) *Lesson {
-	ranks := len(ledger.held)
+	ranks := len(ledger.cells)
 	lesson := &Lesson{Ranks: ranks, Content: ledger.content, Blocks: ledger.blocks, Start: []Holding{}, Rounds: []Round{}}
 	for rank := range schedule.Rank(ranks) {
 		lesson.Start = ledger.update(lesson.Start, stepper, rank)
@@ -119,15 +120,19 @@ func teach(ctx context.Context, stepper *check.Stepper, s schedule.Schedule, led
 		var involved []schedule.Rank
 		for _, t := range transfers {
 			round.Transfers = append(round.Transfers, Transfer{t.Sources, t.Sinks, t.Group, t.Size, ledger.describe(t) + ledger.post.carry(t)})
-			round.Cost.Beta, involved = max(round.Cost.Beta, t.Size), append(append(involved, t.Sources...), t.Sinks...)
+			round.Cost.Beta = max(round.Cost.Beta, t.Size)
+			involved = append(involved, t.Sources...)
+			involved = append(involved, t.Sinks...)
 		}
 		slices.SortFunc(round.Transfers, func(a, b Transfer) int { return slices.Compare(a.From, b.From) })
 		slices.Sort(involved)
 		for _, rank := range slices.Compact(involved) {
 			round.Changes = ledger.update(round.Changes, stepper, rank)
-			round.Cost.Gamma, reduced[rank] = max(round.Cost.Gamma, stepper.Reduced(rank)-reduced[rank]), stepper.Reduced(rank)
+			round.Cost.Gamma = max(round.Cost.Gamma, stepper.Reduced(rank)-reduced[rank])
+			reduced[rank] = stepper.Reduced(rank)
 		}
-		lesson.Rounds, lesson.Cost = append(lesson.Rounds, round), lesson.Cost.plus(round.Cost)
+		lesson.Rounds = append(lesson.Rounds, round)
+		lesson.Cost = lesson.Cost.plus(round.Cost)
 	}
 	lesson.Copied = stepper.Copied()
 	if err := stepper.Verdict(); err != nil {

@@ -46,15 +46,22 @@ type ledger struct {
 	blocks  []Block
 	// wanted holds, by rank, what it is to end with.
 	wanted [][]algos.Want
-	// held has, by rank and block, the ranks whose data is there.
-	held [][]*bitset.BitSet
-	// passing has, likewise, the parcels in transit that were last reported.
-	passing [][]int
-	post    *post
-	// These are survey's, which would otherwise allocate for every rank in every round.
-	sets   []*bitset.BitSet
+	// cells is by rank and block.
+	cells [][]cell
+	post  *post
+	// These are reused, since they would otherwise be allocated for every rank in every round.
+	pieces  []check.Piece
+	within  [][]check.Piece
+	numbers []uint
+}
+
+// cell is what a rank was last seen to have of a block.
+type cell struct {
+	// held is the ranks whose data is there, as worked out from the pieces.
+	held   *bitset.BitSet
 	pieces []check.Piece
-	within [][]check.Piece
+	// passing counts the parcels in transit.
+	passing int
 }
 
 func newLedger(job *algos.Job, transfers []*check.Transfer) *ledger {
@@ -63,11 +70,9 @@ func newLedger(job *algos.Job, transfers []*check.Transfer) *ledger {
 	if contract.Given != nil && contract.Wanted != nil {
 		l.follow(contract, transfers)
 	}
-	l.sets = make([]*bitset.BitSet, len(l.blocks))
 	l.within = make([][]check.Piece, len(l.blocks))
 	for range job.Ranks {
-		l.held = append(l.held, slices.Repeat([]*bitset.BitSet{nobody}, len(l.blocks)))
-		l.passing = append(l.passing, make([]int, len(l.blocks)))
+		l.cells = append(l.cells, slices.Repeat([]cell{{held: nobody}}, len(l.blocks)))
 	}
 	return l
 }
@@ -80,7 +85,9 @@ func (l *ledger) follow(contract algos.Contract, transfers []*check.Transfer) {
 	givers := 0
 	for rank := range schedule.Rank(len(l.wanted)) {
 		if given := contract.Given(rank); given.Size > 0 {
-			givers, l.blocks[rank], cuts = givers+1, Block{given.Offset, given.Size}, append(cuts, given.Offset, given.End())
+			givers++
+			l.blocks[rank] = Block{given.Offset, given.Size}
+			cuts = append(cuts, given.Offset, given.End())
 		}
 		l.wanted[rank] = contract.Wanted(rank)
 	}
@@ -109,7 +116,8 @@ func (l *ledger) follow(contract algos.Contract, transfers []*check.Transfer) {
 	pieces := len(cuts) - 1
 	l.blocks = make([]Block, min(pieces, max(maxBlocks, len(l.wanted))))
 	for i := range l.blocks {
-		from, to := cuts[i*pieces/len(l.blocks)], cuts[(i+1)*pieces/len(l.blocks)]
+		from := cuts[i*pieces/len(l.blocks)]
+		to := cuts[(i+1)*pieces/len(l.blocks)]
 		l.blocks[i] = Block{from, to - from}
 	}
 }
@@ -129,47 +137,57 @@ func (l *ledger) overlap(p check.Piece) (from, to int) {
 
 // update appends the holdings of a rank that have changed.
 func (l *ledger) update(changes []Holding, stepper *check.Stepper, rank schedule.Rank) []Holding {
-	for block, set := range l.survey(stepper, rank) {
+	blocks := l.blocksFor(rank)
+	for block, pieces := range l.piecesByBlock(stepper, rank) {
+		c := &l.cells[rank][block]
+		held := c.held
+		switch {
+		case l.content == Signals:
+			if held == nobody && stepper.Heard(rank).Test(uint(block)) {
+				held = new(bitset.BitSet).Set(uint(block))
+			}
+		case !slices.Equal(pieces, c.pieces): // A round touches few of a rank's blocks.
+			c.pieces = append(c.pieces[:0], pieces...)
+			held = blocks[block].covered(pieces)
+		}
 		passing := l.post.inTransit(rank, block)
-		if held := l.held[rank][block]; set != held && set.SymmetricDifferenceCardinality(held) > 0 || passing != l.passing[rank][block] {
-			l.held[rank][block] = set
-			l.passing[rank][block] = passing
-			changes = append(changes, Holding{rank, block, int(set.Count()), list(set), passing})
+		differs := held != c.held && held.SymmetricDifferenceCardinality(c.held) > 0
+		if differs || passing != c.passing {
+			c.held = held
+			c.passing = passing
+			changes = append(changes, Holding{rank, block, int(held.Count()), l.list(held), passing})
 		}
 	}
 	return changes
 }
 
-// survey finds, block by block, whose data a rank holds. That is valid until the next call.
-func (l *ledger) survey(stepper *check.Stepper, rank schedule.Rank) []*bitset.BitSet {
-	sets, within := l.sets, l.within
-	for i := range sets {
-		sets[i] = nobody
-		within[i] = within[i][:0]
+// blocksFor has, of each contribution, the part that is meant for a rank.
+func (l *ledger) blocksFor(rank schedule.Rank) []Block {
+	if l.content != Contributions {
+		return l.blocks
 	}
+	blocks := slices.Clone(l.blocks)
+	for _, want := range l.wanted[rank] {
+		blocks[want.From] = Block{want.Offset, want.Span.Size}
+	}
+	return blocks
+}
+
+// piecesByBlock sorts what is in a rank's buffers. That is valid until the next call.
+func (l *ledger) piecesByBlock(stepper *check.Stepper, rank schedule.Rank) [][]check.Piece {
 	if l.content == Signals {
-		for other := range stepper.Heard(rank).EachSet() {
-			sets[other] = new(bitset.BitSet).Set(other)
-		}
-		return sets
+		return l.within
 	}
-	blocks := l.blocks
-	if l.content == Contributions {
-		blocks = slices.Clone(blocks)
-		for _, want := range l.wanted[rank] {
-			blocks[want.From] = Block{want.Offset, want.Span.Size}
-		}
+	for i := range l.within {
+		l.within[i] = l.within[i][:0]
 	}
 	l.pieces = stepper.AppendHoldings(l.pieces[:0], rank)
 	for _, p := range l.pieces {
 		for block, end := l.overlap(p); block < end; block++ {
-			within[block] = append(within[block], p)
+			l.within[block] = append(l.within[block], p)
 		}
 	}
-	for i, block := range blocks {
-		sets[i] = block.covered(within[i])
-	}
-	return sets
+	return l.within
 }
 
 // covered is the ranks whose data the pieces hold in every byte of b. Where they overlap, the fullest counts.
@@ -214,11 +232,14 @@ func (l *ledger) describe(t *check.Transfer) string {
 	case ranks.None() || l.content == Signals:
 		return "data"
 	case l.content == Contributions:
-		return "data of " + list(&ranks)
+		return "data of " + l.list(&ranks)
 	case l.content == Parts:
-		return "b" + list(&blocks)
+		return "b" + l.list(&blocks)
 	}
-	return "b" + list(&blocks) + " of " + list(&ranks)
+	return "b" + l.list(&blocks) + " of " + l.list(&ranks)
 }
 
-func list(set *bitset.BitSet) string { return hostlist.Numbers(slices.Collect(set.EachSet())) }
+func (l *ledger) list(set *bitset.BitSet) string {
+	l.numbers = set.AppendTo(l.numbers[:0])
+	return hostlist.Numbers(l.numbers)
+}

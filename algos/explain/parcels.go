@@ -10,6 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/check"
 	"github.com/fabricsim/fabricsim/algos/schedule"
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
 
 // parcel is a block of one rank's data that is meant for one other.
@@ -68,7 +69,7 @@ func (p *post) carry(t *check.Transfer) string {
 	if addressees.Clone().Clear(uint(to)).None() {
 		return ""
 	}
-	return " for " + list(&addressees)
+	return " for " + hostlist.Numbers(addressees.AppendTo(nil))
 }
 
 func (p *post) count(giver schedule.Rank, moved *parcel, change int) {
