@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fabricsim/fabricsim/algos/multicast"
@@ -96,7 +95,7 @@ func strike(ctx context.Context, d *scenarios.Document, options scenarios.Option
 		return err
 	}
 	quickest := slices.MinFunc(calm.Results, func(a, b scenarios.Result) int { return cmp.Compare(a.Time, b.Time) })
-	at, _ := strconv.ParseFloat(fmt.Sprintf("%.3g", share*float64(quickest.Time)), 64)
+	at := units.Round(share*float64(quickest.Time), 3)
 	failures := distinct(down.failures(""), later.failures(", at: "+scenarios.Seconds(at).String()))
 	return cmp.Or(d.Set("failures", "["+strings.Join(failures, ", ")+"]"), d.Set("recovery", recovery))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios/whatif"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 type (
@@ -191,10 +192,7 @@ func tapers(d *design) string {
 }
 
 // amount is money for a record, without the errors of summing.
-func amount(sum float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(sum, 'g', 12, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
+func amount(sum float64) string { return units.Digits(sum, 12) }
 
 // money has separators, and cents unless it is whole.
 func money(sum float64) string {

@@ -38,8 +38,16 @@ var prefixes = map[string]int64{
 	"ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40,
 }
 
-// rounded writes value with at most five significant digits and no exponent.
-func rounded(value float64) string {
-	short, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 5, 64), 64)
-	return strconv.FormatFloat(short, 'f', -1, 64)
+// Round keeps so many significant digits of a value.
+func Round(value float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	return rounded
 }
+
+// Digits writes a value with at most so many significant digits, and no exponent.
+func Digits(value float64, digits int) string {
+	return strconv.FormatFloat(Round(value, digits), 'f', -1, 64)
+}
+
+// rounded writes a value to the digits that all quantities have.
+func rounded(value float64) string { return Digits(value, 5) }

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"fmt"
 	"image/color"
 	"math"
 	"strconv"
@@ -37,7 +36,7 @@ func (u Unit) format(value float64, digits int) string {
 	case value == 0:
 		return "0"
 	case u == Seconds:
-		return units.Seconds(rounded(value, digits)).String()
+		return units.Seconds(units.Round(value, digits)).String()
 	case u == Bytes:
 		return withPrefix(value, digits, 1024, "B", "KiB", "MiB", "GiB", "TiB")
 	case u == BytesPerSecond:
@@ -52,16 +51,11 @@ func (u Unit) format(value float64, digits int) string {
 	return withPrefix(value, digits, 1000, "", "k", "M", "G", "T")
 }
 
-func rounded(value float64, digits int) float64 {
-	value, _ = strconv.ParseFloat(fmt.Sprintf("%.*g", digits, value), 64)
-	return value
-}
-
 func withPrefix(value float64, digits int, base float64, names ...string) string {
 	for ; len(names) > 1 && math.Abs(value) >= base; names = names[1:] {
 		value /= base
 	}
-	return strconv.FormatFloat(rounded(value, digits), 'f', -1, 64) + names[0]
+	return units.Digits(value, digits) + names[0]
 }
 
 // Axis is one scale of a chart.
