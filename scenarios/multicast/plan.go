@@ -113,7 +113,7 @@ func (p *planning) plan(ctx context.Context, site *sites.Site, ranks int, result
 	}
 	problem, plan, err := network.PlanRanges(result.Source, members)
 	if err != nil {
-		return fmt.Errorf("planner %s: %w", result.Planner, err)
+		return err
 	}
 	result.Runs = len(problem.Runs())
 	result.Steps = len(plan.Steps)

@@ -23,7 +23,7 @@ func (p *planning) planTables(site *sites.Site, network *multicast.Network, memb
 	}
 	plan, err := network.PlanTables(groups...)
 	if err != nil {
-		return fmt.Errorf("planner %s: %w", result.Planner, err)
+		return err
 	}
 	p.recordTrees(site, groups, plan, result)
 	return nil
