@@ -145,3 +145,21 @@ func TestOnlyThePacketEngineBlamesPackets(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDefaultFabricHoldsEveryLesson(t *testing.T) {
+	const ring = "job: {operation: allreduce, algorithm: ring}\n"
+	for text, hosts := range map[string]int{
+		ring: 8,
+		// Eight ranks and their servers, on leaves of four.
+		"job: {operation: io}":                                                 12,
+		"job: {operation: io, io: {hosts: 5}}":                                 16,
+		"job: {operation: io, io: {shared: true}}":                             8,
+		ring + "sweep: [{key: job.ranks, values: [4, 18]}]":                    20,
+		ring + "sweep: [{key: job.operation, values: [allreduce, allgather]}]": 8,
+		ring + "taken: {random: 3}":                                            16,
+	} {
+		if got := lessons(t, parse(t, text))[0].Site.Hosts(); got != hosts {
+			t.Errorf("%s: the fabric has %d hosts; want %d", text, got, hosts)
+		}
+	}
+}

@@ -45,7 +45,7 @@ A GOAL file can stand for an algorithm, and then needs no OPERATION.`,
 
 // explain completes the document first, so that a page shows the scenario that was run.
 func (a *application) explain(ctx context.Context, d *scenarios.Document, options scenarios.Options) (answer scenarios.Answer[scenarios.Explained], err error) {
-	if a.document, err = lesson.ForTeaching(d); err != nil {
+	if a.document, err = lesson.ForTeaching(d, options.Catalog); err != nil {
 		return answer, err
 	}
 	return scenarios.Explain(ctx, a.document, options)

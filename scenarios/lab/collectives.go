@@ -19,8 +19,8 @@ var (
 )
 
 func poseCollectives(f *form) work {
-	// No control lists flows, or adds hosts for I/O.
-	operations := slices.DeleteFunc(f.catalog.Operations(), func(o *algos.Operation) bool { return o.Uses&(algos.UsesFlows|algos.UsesServers) != 0 })
+	// No control lists flows.
+	operations := slices.DeleteFunc(f.catalog.Operations(), func(o *algos.Operation) bool { return o.Uses&algos.UsesFlows != 0 })
 	var names []string
 	for _, o := range operations {
 		names = append(names, o.Name)
@@ -42,7 +42,7 @@ func poseCollectives(f *form) work {
 		if err != nil {
 			return nil, err
 		}
-		if d, err = lesson.ForTeaching(d); err != nil {
+		if d, err = lesson.ForTeaching(d, options.Catalog); err != nil {
 			return nil, err
 		}
 		lessons, err := scenarios.Explain(ctx, d, options)

@@ -41,7 +41,7 @@ func poseSchedule(f *form) work {
 		if err != nil {
 			return nil, err
 		}
-		if d, err = lesson.ForTeaching(d); err != nil {
+		if d, err = lesson.ForTeaching(d, options.Catalog); err != nil {
 			return nil, err
 		}
 		lessons, err := lesson.ExplainGoal(ctx, d, options, file)

@@ -56,7 +56,7 @@ type Explained struct {
 // Explain answers how each case works, round by round. See [explain.Explain]. A document that does
 // not say otherwise gets 8 ranks on a small tree of EDR switches.
 func Explain(ctx context.Context, d *spec.Document, options study.Options) (study.Answer[Explained], error) {
-	d, err := ForTeaching(d)
+	d, err := ForTeaching(d, options.Catalog)
 	if err != nil {
 		return study.Answer[Explained]{}, err
 	}

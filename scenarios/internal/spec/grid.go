@@ -131,3 +131,11 @@ func (d *Document) TreeAt(swept Swept) (tree settings.Tree, err error) {
 	}
 	return tree, nil
 }
+
+// At is a copy that has one point of the sweep, and no sweep.
+func (d *Document) At(swept Swept) (*Document, error) {
+	tree, err := d.TreeAt(swept)
+	copied := *d
+	copied.tree = tree
+	return &copied, d.Blame(err)
+}
