@@ -52,13 +52,15 @@ func (j *Job) Layout() *Layout {
 	if j.Blocks == nil {
 		return l
 	}
-	l.sent, l.received = make([]units.Bytes, j.Ranks*j.Ranks), make([]units.Bytes, j.Ranks*j.Ranks)
+	l.sent = make([]units.Bytes, j.Ranks*j.Ranks)
+	l.received = make([]units.Bytes, j.Ranks*j.Ranks)
 	into := make([]units.Bytes, j.Ranks)
 	for from := range j.Ranks {
 		var offset units.Bytes
 		for to := range j.Ranks {
 			size := j.Blocks(schedule.Rank(from), schedule.Rank(to))
-			l.sent[from*j.Ranks+to], l.received[from*j.Ranks+to] = offset, into[to]
+			l.sent[from*j.Ranks+to] = offset
+			l.received[from*j.Ranks+to] = into[to]
 			offset += size
 			into[to] += size
 		}

@@ -22,6 +22,9 @@ type GPUs struct {
 	Protocol schedule.Protocol
 }
 
+// DomainOf numbers the hosts that NVLink joins to that of a rank. Without such a domain, it is the host.
+func (j *Job) DomainOf(rank schedule.Rank) int { return int(j.Host(rank)) / max(j.GPUs.Domain, 1) }
+
 // Generation picks the figures by which NCCL chooses.
 type Generation string
 

@@ -63,7 +63,8 @@ func (p *Processor) TimeFor(k Kernels) units.Time {
 		}
 		return amount / peak / efficiency
 	}
-	e, memory := &p.Efficiency, p.MemoryRate.BytesPerSecond()
+	e := &p.Efficiency
+	memory := p.MemoryRate.BytesPerSecond()
 	arithmetic := seconds(k.Matmul, tera*p.TFLOPS, e.Matmul) + seconds(k.FP8, tera*p.FP8TFLOPS, e.FP8) + seconds(k.Attention, tera*p.TFLOPS, e.Attention)
 	traffic := seconds(k.Memory, memory, e.Memory) + seconds(k.Scores, memory, e.Scores)
 	return units.Seconds(arithmetic + traffic + k.Layers*p.LayerTime.Seconds()).Time()

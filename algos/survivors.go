@@ -60,7 +60,9 @@ func (j *Job) Among(survivors []schedule.Rank, hosts []topology.HostID) (*Job, e
 	}
 	if j.Teams == nil {
 		only := call.Teams[0]
-		call.Root, call.Flows, call.Blocks = only.Root, only.Flows, only.Blocks
+		call.Root = only.Root
+		call.Flows = only.Flows
+		call.Blocks = only.Blocks
 		call.Teams = nil
 	}
 	return &call, nil

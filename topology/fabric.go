@@ -94,7 +94,8 @@ func New(w Wiring) *Fabric {
 // WithRates is the same fabric with another rate for each link.
 func (f *Fabric) WithRates(rateOf func(LinkID) units.Rate) *Fabric {
 	w := f.wiring
-	w.Links, w.Specs = slices.Clone(w.Links), nil
+	w.Links = slices.Clone(w.Links)
+	w.Specs = nil
 	w.Symmetric = false
 	for link := range LinkID(len(w.Links)) {
 		spec := LinkSpec{Rate: rateOf(link), Latency: f.Spec(link).Latency}

@@ -44,7 +44,8 @@ func (n *FlowNetwork) MaxFlow(sources ...NodeID) (total units.Rate) {
 // layer numbers the nodes from 1 by their distance from a source, and reports whether it reached a sink.
 func (n *FlowNetwork) layer(sources []NodeID) (reached bool) {
 	for _, node := range n.reached {
-		n.depth[node], n.tried[node] = 0, 0
+		n.depth[node] = 0
+		n.tried[node] = 0
 	}
 	n.reached = append(n.reached[:0], sources...)
 	for _, source := range sources {

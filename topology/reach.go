@@ -53,7 +53,8 @@ func (h *Health) Pieces(top int) []NodeID {
 
 // Joining gives a test of whether working links, as they are now, join two hosts.
 func (h *Health) Joining() func(a, b HostID) bool {
-	f, pieces := h.fabric, h.Pieces(AllLevels)
+	f := h.fabric
+	pieces := h.Pieces(AllLevels)
 	piecesOf := func(host HostID) []NodeID { return pieces[f.NIC(host, 0):f.NIC(host+1, 0)] }
 	return func(a, b HostID) bool {
 		return slices.ContainsFunc(piecesOf(a), func(piece NodeID) bool { return slices.Contains(piecesOf(b), piece) })

@@ -82,7 +82,8 @@ func (c *checker) settle(ctx context.Context) {
 	c.advance()
 	for len(c.unsettled) > 0 && c.err == nil {
 		rank := c.unsettled[0]
-		c.unsettled, c.err = c.unsettled[1:], ctx.Err()
+		c.unsettled = c.unsettled[1:]
+		c.err = ctx.Err()
 		for c.err == nil && c.settleOne(&c.ranks[rank]) {
 			c.advance()
 		}
@@ -131,7 +132,8 @@ func (r *rankState) fulfils(terms algos.Terms) error {
 	for _, rank := range terms.Team {
 		everyone.Set(uint(rank))
 	}
-	if absent, found := everyone.Difference(r.heard).NextSet(0); found && terms.Synchronises {
+	absent, found := everyone.Difference(r.heard).NextSet(0)
+	if found && terms.Synchronises {
 		return fmt.Errorf("it can finish before rank %d has started", absent)
 	}
 	for _, want := range terms.Wanted {
@@ -151,7 +153,8 @@ func (r *rankState) holds(want algos.Want, from *bitset.BitSet) error {
 	if err != nil {
 		return err
 	}
-	span, origin := want.Span, want.Offset
+	span := want.Span
+	origin := want.Offset
 	for _, c := range data {
 		span.Size = c.size
 		if absent, found := from.Difference(c.ranks).NextSet(0); found {
@@ -163,7 +166,8 @@ func (r *rankState) holds(want algos.Want, from *bitset.BitSet) error {
 		if c.origin != origin {
 			return fmt.Errorf("%v holds the data from byte %d on, not from byte %d", span, c.origin, origin)
 		}
-		span.Offset, origin = span.End(), origin+c.size
+		span.Offset = span.End()
+		origin += c.size
 	}
 	return nil
 }

@@ -78,7 +78,8 @@ func (c *checker) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 
 func (c *checker) match(p *post) error {
 	handle := progress.Handle(len(c.posts))
-	p.handle, c.posts = handle, append(c.posts, p)
+	p.handle = handle
+	c.posts = append(c.posts, p)
 	switch p.op.Kind {
 	case schedule.Compute:
 		c.deliver([]*post{p})

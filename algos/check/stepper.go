@@ -105,10 +105,7 @@ func (s *Stepper) Step(ctx context.Context, take func(*Transfer) bool) (taken []
 // Verdict is that of [Verify], once a Step has had nothing to offer.
 func (s *Stepper) Verdict() error { return s.c.verdict() }
 
-// Holds lists what is in all of a rank's buffers.
-func (s *Stepper) Holds(rank schedule.Rank) []Piece { return s.AppendHoldings(nil, rank) }
-
-// AppendHoldings is Holds, into a slice of the caller's.
+// AppendHoldings appends what is in all of a rank's buffers.
 func (s *Stepper) AppendHoldings(pieces []Piece, rank schedule.Rank) []Piece {
 	buffers := s.c.ranks[rank].memory
 	for _, buffer := range slices.Sorted(maps.Keys(buffers)) {

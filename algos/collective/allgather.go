@@ -66,7 +66,8 @@ func allgatherNeighbor(j *job) schedule.Schedule {
 	side := func(r rank, k int) int { return 1 - 2*((int(r)+k)&1) }
 	arriving := func(r rank, k int) span { return j.blocks(output, j.Around(r&^1, side(r, k)*(k+k&1)), 2) }
 	return j.schedule(j.placeOwnBlock(), schedule.Rounds("exchange", j.Ranks/2, func(s *step, r rank, k int) {
-		if peer := j.Around(r, side(r, k)); k == 0 {
+		peer := j.Around(r, side(r, k))
+		if k == 0 {
 			exchange(s, peer, output.Block(r, j.Size), output.Block(peer, j.Size))
 		} else {
 			exchange(s, peer, arriving(r, k-1), arriving(r, k))

@@ -30,11 +30,13 @@ func allreduceSegmentedRing(j *job) schedule.Schedule {
 	}
 	blocks := splitEvenly(output.First(j.Size), j.Element, j.Ranks)
 	// Blocks have only two lengths, so their pieces are worked out once.
-	long, short := splitEvenly(blocks.block(0), j.Element, laps), splitEvenly(output.First(blocks.short), j.Element, laps)
+	long := splitEvenly(blocks.block(0), j.Element, laps)
+	short := splitEvenly(output.First(blocks.short), j.Element, laps)
 	largest := long.block(0).Size
 	reduceScatter := schedule.Rounds("reduce-scatter", laps*j.Ranks, func(s *step, r rank, k int) {
 		lap, k := k/j.Ranks, k%j.Ranks
-		block, pieces := blocks.block(j.Around(r, -k)), &long
+		block := blocks.block(j.Around(r, -k))
+		pieces := &long
 		if block.Size == blocks.short {
 			pieces = &short
 		}

@@ -55,7 +55,9 @@ func alltoallBruck(j *job) schedule.Schedule {
 	forward := schedule.Rounds("forward", j.doublings(), func(s *step, r rank, k int) {
 		bit := rank(1) << k
 		count := all>>(k+1)<<k + max(all&(2*bit-1)-bit, 0)
-		moving, inbox, run := j.blocks(scratch, bit, count), j.blocks(output, 0, count), units.Bytes(bit)*j.Size
+		moving := j.blocks(scratch, bit, count)
+		inbox := j.blocks(output, 0, count)
+		run := units.Bytes(bit) * j.Size
 		s.Recv(j.Around(r, -int(bit)), inbox)
 		s.Send(j.Around(r, int(bit)), moving).Strided(run, 2*run)
 		s.Wait()

@@ -31,7 +31,8 @@ func scatterAndRing(j *job, blocks segments) schedule.Schedule {
 
 func scatterAndDouble(j *job, blocks segments) schedule.Schedule {
 	return j.schedule(j.scatterVector(blocks), schedule.Rounds("allgather", j.doublings(), func(s *step, r rank, k int) {
-		v, width := int(j.fromRoot(r)), 1<<k
+		v := int(j.fromRoot(r))
+		width := 1 << k
 		mine, theirs := v&^(width-1), v&^(width-1)^width
 		lack := blocks.run(theirs, width)
 		if v^width < j.Ranks {

@@ -87,12 +87,15 @@ func (h *halving) allgather() schedule.Phase {
 // gather is an allgather in which parts move only towards the root. A root that sat out first takes
 // over place 0.
 func (h *halving) gather(root rank) []schedule.Phase {
-	target, replaced := h.place(root), root
+	target := h.place(root)
+	replaced := root
 	if h.sitsOut(root) {
-		target, replaced = 0, h.rankAt(0)
+		target = 0
+		replaced = h.rankAt(0)
 	}
 	takeOver := schedule.Once("take over", func(s *step, r rank) {
-		if part, _ := h.halves(r, 0, h.doublings-1); r == root {
+		part, _ := h.halves(r, 0, h.doublings-1)
+		if r == root {
 			s.Recv(replaced, part)
 		} else {
 			s.Send(root, part)
@@ -106,7 +109,8 @@ func (h *halving) gather(root rank) []schedule.Phase {
 	}
 	steps := func(r rank) int { return h.doublings - max(bits.Len(uint(placeOf(r)^target))-1, 0) }
 	gather := schedule.Phase{Name: "gather", Steps: steps, Emit: func(s *step, r rank, k int) {
-		round, place := h.doublings-1-k, placeOf(r)
+		round := h.doublings - 1 - k
+		place := placeOf(r)
 		have, lack := h.halves(r, place, round)
 		switch peer := place ^ 1<<round; {
 		case place>>round == target>>round:

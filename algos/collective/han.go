@@ -89,9 +89,13 @@ func (j *job) divide(h hosts) *levels {
 
 // within is a call on so many of the ranks.
 func (j job) within(ranks int, root rank, operation *algos.Operation, size units.Bytes) *job {
-	j.Ranks, j.Hosts = ranks, nil
-	j.Operation, j.Size, j.Root = operation, size, root
-	j.Segment, j.Fanout = 0, 0
+	j.Ranks = ranks
+	j.Hosts = nil
+	j.Operation = operation
+	j.Size = size
+	j.Root = root
+	j.Segment = 0
+	j.Fanout = 0
 	return &j
 }
 

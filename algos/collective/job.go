@@ -33,7 +33,9 @@ func (j *job) follow(build func(*job) schedule.Schedule) schedule.Schedule {
 
 // call is another collective on the same ranks, rooted at 0, by the algorithm that Open MPI picks.
 func (j job) call(operation *algos.Operation, size units.Bytes) schedule.Schedule {
-	j.Operation, j.Size, j.Root = operation, size, 0
+	j.Operation = operation
+	j.Size = size
+	j.Root = 0
 	return j.follow(ompiChoice)
 }
 
@@ -90,9 +92,11 @@ func (j *job) rootLoop(name string, root func(s *step, peer rank), other func(s 
 // name stands and the reasons add up.
 func fallBack(name, why string, s schedule.Schedule) schedule.Schedule {
 	if s.Ran != "" {
-		name, why = s.Ran, why+"; "+s.Why
+		name = s.Ran
+		why = why + "; " + s.Why
 	}
-	s.Ran, s.Why = name, why
+	s.Ran = name
+	s.Why = why
 	return s
 }
 

@@ -79,7 +79,8 @@ func (j job) run(choice Choice, chooser string) (s schedule.Schedule, found bool
 	if !found {
 		return s, false
 	}
-	j.Segment, j.Fanout = choice.Segment, 0
+	j.Segment = choice.Segment
+	j.Fanout = 0
 	if r.name == chainName {
 		j.Fanout = max(choice.Fanout, 1)
 	}

@@ -19,7 +19,9 @@ var reduces = family{algos.Reduce, []recipe{
 
 // reduceLinear has the root take the vectors one at a time, from the last rank down.
 func reduceLinear(j *job) schedule.Schedule {
-	sum, own, last := j.result.First(j.Size), j.own.First(j.Size), rank(j.Ranks-1)
+	sum := j.result.First(j.Size)
+	own := j.own.First(j.Size)
+	last := rank(j.Ranks - 1)
 	return j.schedule(j.rootLoop("reduce", func(s *step, k rank) {
 		switch peer := last - k; {
 		case k == 0 && peer == j.Root:

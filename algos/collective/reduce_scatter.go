@@ -28,7 +28,8 @@ func reduceScatterRing(j *job) schedule.Schedule {
 
 // reduceScatterHalving starts with the farthest partner, so that each player ends with its own blocks.
 func reduceScatterHalving(j *job) schedule.Schedule {
-	f, sum := newFold(j.Ranks, oddPlays), everywhere(scratch.First(j.total()))
+	f := newFold(j.Ranks, oddPlays)
+	sum := everywhere(scratch.First(j.total()))
 	blocks := func(place, count rank) span {
 		return j.blocks(scratch, f.firstRank(place), f.firstRank(place+count)-f.firstRank(place))
 	}
@@ -48,7 +49,8 @@ func reduceScatterHalving(j *job) schedule.Schedule {
 // reduceScatterButterfly starts with the nearest partner, which keeps the order of ranks but leaves
 // each player with the blocks of its mirror image.
 func reduceScatterButterfly(j *job) schedule.Schedule {
-	f, own := newFold(j.Ranks, oddPlays), output.First(j.Size)
+	f := newFold(j.Ranks, oddPlays)
+	own := output.First(j.Size)
 	h := halveBlocks(f, everywhere(scratch.First(j.total())), func(place rank) units.Bytes {
 		return units.Bytes(f.firstRank(place)) * j.Size
 	})
@@ -72,7 +74,8 @@ func reduceScatterButterfly(j *job) schedule.Schedule {
 }
 
 func reduceScatterPairwise(j *job) schedule.Schedule {
-	sum, inbox := output.First(j.Size), scratch.First(j.Size)
+	sum := output.First(j.Size)
+	inbox := scratch.First(j.Size)
 	start := schedule.Once("copy", func(s *step, r rank) { s.Copy(sum, input.Block(r, j.Size)) })
 	return j.schedule(start, schedule.Rounds("reduce-scatter", j.Ranks-1, func(s *step, r rank, k int) {
 		s.Recv(j.Around(r, -k-1), inbox)

@@ -9,7 +9,8 @@ import (
 // to a block, and pass that to the right. Two inboxes take turns, so that the next block can arrive
 // while this one is reduced.
 func (j *job) reduceRound(s *step, r rank, k int, block span, largest units.Bytes) {
-	inbox, last := scratch+1+schedule.Buffer(k&1), k == j.Ranks-1
+	inbox := scratch + 1 + schedule.Buffer(k&1)
+	last := k == j.Ranks-1
 	if !last {
 		s.Recv(j.Around(r, -1), inbox.First(largest)).Later(2)
 	}

@@ -21,7 +21,10 @@ func (j *job) deal(from schedule.Buffer, patience schedule.Patience) schedule.Ph
 	return j.rootLoop("scatter", func(s *step, peer rank) {
 		if peer == j.Root {
 			s.Copy(own, from.Block(peer, j.Size))
-		} else if send := s.Send(peer, from.Block(peer, j.Size)).Later(patience); patience > 0 {
+			return
+		}
+		send := s.Send(peer, from.Block(peer, j.Size)).Later(patience)
+		if patience > 0 {
 			send.Nonblocking()
 		}
 	}, func(s *step, _ rank) { s.Recv(j.Root, own) })

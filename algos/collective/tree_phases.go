@@ -87,7 +87,8 @@ func (t *tree) reduce(own segments, sumIn func(rank) span) schedule.Phase {
 			if child > 0 {
 				into = inbox(k, into.Size)
 			}
-			if op := s.Recv(children[child], into).Later(1); sends {
+			op := s.Recv(children[child], into).Later(1)
+			if sends {
 				op.Later(2)
 			}
 		}
@@ -97,9 +98,11 @@ func (t *tree) reduce(own segments, sumIn func(rank) span) schedule.Phase {
 		}
 		child--
 		if child < 0 {
-			segment, child = segment-1, len(children)-1
+			segment--
+			child = len(children) - 1
 		}
-		sum, addend := own.at(segment).In(buffer), own.at(segment)
+		sum := own.at(segment).In(buffer)
+		addend := own.at(segment)
 		if child > 0 {
 			addend = inbox(k-1, sum.Size)
 		}

@@ -20,7 +20,10 @@ func pipeline(v, _ int, child func(int)) { child(v + 1) }
 
 // flat makes every other vertex a child of the root.
 func flat(v, n int, child func(int)) {
-	for c := 1; v == 0 && c < n; c++ {
+	if v != 0 {
+		return
+	}
+	for c := 1; c < n; c++ {
 		child(c)
 	}
 }

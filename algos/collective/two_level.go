@@ -11,7 +11,8 @@ import (
 // In these, only the first rank of each host, its leader, uses the network.
 
 func allreduceTwoLevel(j *job) schedule.Schedule {
-	h, sum := j.hosts(), (scratch + 3).First(j.Size)
+	h := j.hosts()
+	sum := (scratch + 3).First(j.Size)
 	inside := h.forest(j.Ranks, lowBitBinomial)
 	between := j.amongLeaders(h, func(leaders *job) schedule.Schedule {
 		leaders.own = sum.Buffer
@@ -38,9 +39,11 @@ func allgatherTwoLevel(j *job) schedule.Schedule {
 	h := j.hosts()
 	order := slices.Concat(h...)
 	slot := positions(j.Ranks, order)
-	store, sort := output, []schedule.Phase(nil)
+	store := output
+	var sort []schedule.Phase
 	if !slices.IsSorted(order) {
-		store, sort = scratch, []schedule.Phase{j.sortBlocks(output, scratch, order)}
+		store = scratch
+		sort = []schedule.Phase{j.sortBlocks(output, scratch, order)}
 	}
 	own := input.First(j.Size)
 	gather := h.forest(j.Ranks, flat).up("gather",
@@ -58,7 +61,10 @@ func allgatherTwoLevel(j *job) schedule.Schedule {
 // constant stride, as cyclic placement gives, is one copy.
 func (j *job) sortBlocks(into, from schedule.Buffer, order []rank) schedule.Phase {
 	return schedule.Once("sort", func(s *step, _ rank) {
-		for first, end := 0, 0; first < len(order) && !s.WithoutLocalWork; first = end {
+		if s.WithoutLocalWork {
+			return
+		}
+		for first, end := 0, 0; first < len(order); first = end {
 			stride := order[min(first+1, len(order)-1)] - order[first]
 			for end = first + 1; end < len(order) && order[end]-order[end-1] == stride; {
 				end++
@@ -76,7 +82,8 @@ func (j job) amongLeaders(h hosts, build func(leaders *job) schedule.Schedule) [
 		leaders[i] = local[0]
 	}
 	host := positions(j.Ranks, leaders)
-	j.Ranks, j.Hosts = len(h), nil
+	j.Ranks = len(h)
+	j.Hosts = nil
 	phases := build(&j).Phases
 	for i, phase := range phases {
 		phase = rewritten(phase, func(r rank) rank { return host[r] }, func(_ rank, op *schedule.Op) { op.Peer = leaders[op.Peer] })

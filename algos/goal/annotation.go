@@ -36,7 +36,8 @@ func (p *parser) jobAnnotation() {
 	}
 	p.advance()
 	job := &p.file.Job
-	job.Operation, job.Element = collectives[index], 1
+	job.Operation = collectives[index]
+	job.Element = 1
 	if job.Operation.Uses&algos.UsesSize != 0 {
 		p.expect("size")
 		job.Size = p.size("a size in bytes")

@@ -85,7 +85,8 @@ func (f *File) trace() *algos.Operation {
 				sent += float64(op.Size())
 			}
 		}
-		total, busiest = total+sent, max(busiest, sent)
+		total += sent
+		busiest = max(busiest, sent)
 	}
 	return &algos.Operation{
 		Name: "goal", Summary: "Whatever a GOAL file says", Opaque: true,
@@ -122,7 +123,8 @@ func (f *File) Schedule() schedule.Schedule {
 
 func (f *File) emit(s *schedule.Step, rank schedule.Rank) {
 	p := f.programs[rank]
-	s.Ops, s.Needs = slices.Grow(s.Ops, len(p.ops)), append(s.Needs, p.needs...)
+	s.Ops = slices.Grow(s.Ops, len(p.ops))
+	s.Needs = append(s.Needs, p.needs...)
 	for _, op := range p.ops {
 		switch {
 		case !s.WithoutLocalWork || op.Kind <= schedule.Compute:

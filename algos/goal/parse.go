@@ -27,7 +27,8 @@ func Parse(text string) (*File, error) {
 		return nil, p.err
 	}
 	if f.Job.Operation == nil {
-		f.Job.Operation, f.Job.Element = f.trace(), 1
+		f.Job.Operation = f.trace()
+		f.Job.Element = 1
 	}
 	return f, nil
 }
@@ -74,8 +75,10 @@ func (p *parser) block() {
 	p.expect("{")
 	p.step.Reset()
 	p.lines = p.lines[:0]
-	p.labels, p.dependencies = make(map[string]int32, len(p.labels)), p.dependencies[:0]
-	for p.skipEmptyLines(); p.kind != endOfFile && !p.at("}"); {
+	p.labels = make(map[string]int32, len(p.labels))
+	p.dependencies = p.dependencies[:0]
+	p.skipEmptyLines()
+	for p.kind != endOfFile && !p.at("}") {
 		p.statement()
 	}
 	if !p.accept("}") {
@@ -131,9 +134,13 @@ func (p *parser) operation() {
 const unsignedAnyRank = "4294967295"
 
 func (p *parser) message(kind schedule.Kind) {
-	post, preposition, least := p.step.Send, "to", int64(0)
+	post := p.step.Send
+	preposition := "to"
+	least := int64(0)
 	if kind == schedule.Recv {
-		post, preposition, least = p.step.Recv, "from", int64(schedule.AnyRank)
+		post = p.step.Recv
+		preposition = "from"
+		least = int64(schedule.AnyRank)
 	}
 	data := layout{Span: schedule.Untracked.First(p.size("a size in bytes"))}
 	p.expect("b")
@@ -160,7 +167,9 @@ func (p *parser) message(kind schedule.Kind) {
 		data = p.dataAnnotation(data.Size)
 	}
 	op := post(peer, data.Span).Strided(data.run, data.stride)
-	op.Tag, op.CPU, op.Rail = schedule.Tag(tag), uint8(cpu), uint8(rail)
+	op.Tag = schedule.Tag(tag)
+	op.CPU = uint8(cpu)
+	op.Rail = uint8(rail)
 	p.file.wildcards = p.file.wildcards || op.HasWildcard()
 }
 
@@ -168,7 +177,8 @@ func (p *parser) message(kind schedule.Kind) {
 const maxCalc = 24 * 3600 * 1e9
 
 func (p *parser) calc() {
-	duration, cpu := units.Time(p.number("a time in nanoseconds", 0, maxCalc))*units.Nanosecond, uint8(0)
+	duration := units.Time(p.number("a time in nanoseconds", 0, maxCalc)) * units.Nanosecond
+	cpu := uint8(0)
 	if p.accept("cpu") {
 		cpu = uint8(p.number("a cpu", 0, math.MaxUint8))
 	}

@@ -43,7 +43,9 @@ func (s *scanner) failAt(line int, format string, details ...any) {
 	if s.err == nil {
 		s.err = &SyntaxError{line, fmt.Sprintf(format, details...)}
 	}
-	s.rest, s.kind, s.token = "", endOfFile, ""
+	s.rest = ""
+	s.kind = endOfFile
+	s.token = ""
 }
 
 func (s *scanner) unexpected(want string) {
@@ -65,24 +67,30 @@ func (s *scanner) advance() {
 		s.line++
 	}
 	s.skipBlanks()
-	text, end := s.rest, 1
+	text := s.rest
+	end := 1
 	switch {
 	case text == "":
-		s.kind, end = endOfFile, 0
+		s.kind = endOfFile
+		end = 0
 	case isLetter(text[0]):
-		for s.kind = word; end < len(text) && (isLetter(text[end]) || isDigit(text[end]) || text[end] == '_'); {
+		s.kind = word
+		for end < len(text) && (isLetter(text[end]) || isDigit(text[end]) || text[end] == '_') {
 			end++
 		}
 	case isDigit(text[0]) || text[0] == '-':
-		for s.kind = number; end < len(text) && isDigit(text[end]); {
+		s.kind = number
+		for end < len(text) && isDigit(text[end]) {
 			end++
 		}
 	case strings.HasPrefix(text, "\r\n"):
-		s.kind, end = endOfLine, 2
+		s.kind = endOfLine
+		end = 2
 	case text[0] == '\n' || text[0] == '\r':
 		s.kind = endOfLine
 	case strings.HasPrefix(text, annotationMark):
-		s.kind, end = symbol, len(annotationMark)
+		s.kind = symbol
+		end = len(annotationMark)
 	default:
 		s.kind = symbol
 		_, end = utf8.DecodeRuneInString(text)
@@ -114,7 +122,8 @@ func (s *scanner) skipBlanks() {
 			if !closed {
 				s.fail("this comment is never closed")
 			}
-			s.rest, s.line = rest, s.line+strings.Count(comment, "\n")
+			s.rest = rest
+			s.line += strings.Count(comment, "\n")
 		default:
 			return
 		}

@@ -28,7 +28,8 @@ func Write(w io.Writer, job *algos.Job, s schedule.Schedule) error {
 		out.job(job)
 	}
 	for rank := schedule.Rank(0); int(rank) < s.Ranks && out.err == nil; rank++ {
-		out.rank, out.labels = rank, 0
+		out.rank = rank
+		out.labels = 0
 		out.text("\nrank ").number(int64(rank)).text(" {").endLine()
 		out.phases(s.Phases, nil)
 		out.text("}").endLine()
@@ -157,7 +158,8 @@ func (w *writer) sequence(t *strand) {
 			started = false
 			continue
 		}
-		l, blocks := w.operation(op), op.Kind > schedule.Compute
+		l := w.operation(op)
+		blocks := op.Kind > schedule.Compute
 		w.requires(l, t.next...)
 		t.next = append(t.next[:0], prerequisite{l, !blocks})
 		if !blocks {
@@ -173,7 +175,8 @@ func (w *writer) sequence(t *strand) {
 
 // graph writes a step whose needs give its order.
 func (w *writer) graph(t *strand) {
-	first, count := w.labels+1, len(w.step.Ops)
+	first := w.labels + 1
+	count := len(w.step.Ops)
 	for i := range w.step.Ops {
 		w.operation(&w.step.Ops[i])
 	}

@@ -98,7 +98,8 @@ func (b *builder) chunk(size units.Bytes) units.Bytes { return max(cmp.Or(b.Segm
 func (b *builder) hop(from, to rank, fromStage, toStage uint8) schedule.Hop {
 	h := schedule.Hop{From: from, To: to, FromStage: fromStage, ToStage: toStage, Window: slots, Pace: insideNode}
 	if b.nodeOf[from] != b.nodeOf[to] {
-		h.Pace, h.Rail = betweenNodes, uint8(b.railOf(from)+1)
+		h.Pace = betweenNodes
+		h.Rail = uint8(b.railOf(from) + 1)
 	}
 	return h
 }
@@ -119,7 +120,9 @@ func (b *builder) addPipeline(hops iter.Seq[schedule.Hop], count int, data units
 
 func (b *builder) schedule() schedule.Schedule {
 	s := schedule.New(b.Ranks, append(b.before, schedule.Together("channels", b.lanes...))...)
-	s.Groups, s.Protocol, s.Channels = b.groups, b.protocol, b.channels
+	s.Groups = b.groups
+	s.Protocol = b.protocol
+	s.Channels = b.channels
 	l := b.measure()
 	for _, pace := range []schedule.Pace{
 		{Channels: b.threads[0], Sharers: l.mostOnNVLink, Drain: b.drain},

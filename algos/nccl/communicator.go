@@ -26,17 +26,18 @@ type communicator struct {
 func newCommunicator(j *algos.Job) *communicator {
 	c := &communicator{Job: j, nodeOf: make([]int32, j.Ranks), placeOf: make([]int32, j.Ranks), seats: j.Seats}
 	hosts := make([]topology.HostID, j.Ranks)
-	indices := map[topology.HostID]int32{}
+	indices := map[int]int32{}
 	for r := range rank(j.Ranks) {
 		hosts[r] = j.Host(r)
-		domain := hosts[r] / topology.HostID(max(j.GPUs.Domain, 1))
+		domain := j.DomainOf(r)
 		node, known := indices[domain]
 		if !known {
 			node = int32(len(c.nodes))
 			indices[domain] = node
 			c.nodes = append(c.nodes, nil)
 		}
-		c.nodeOf[r], c.placeOf[r] = node, int32(len(c.nodes[node]))
+		c.nodeOf[r] = node
+		c.placeOf[r] = int32(len(c.nodes[node]))
 		c.nodes[node] = append(c.nodes[node], r)
 	}
 	if c.seats == nil {

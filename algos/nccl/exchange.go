@@ -52,7 +52,8 @@ func exchange(j *algos.Job) (schedule.Schedule, error) {
 	s := schedule.New(j.Ranks, phases...)
 	inside, between := p.channelsPerPeer(j.Ranks)
 	s.Paces = pacesOfSends(inside, between)
-	s.Protocol, s.Channels = p.protocolOf(j.Size), between
+	s.Protocol = p.protocolOf(j.Size)
+	s.Channels = between
 	if len(p.nodes) == 1 {
 		s.Channels = inside
 	}
@@ -63,7 +64,8 @@ func pacesOfSends(inside, between int) (paces []schedule.Pace) {
 	for _, protocol := range []schedule.Protocol{schedule.LL, schedule.Simple} {
 		pace := schedule.Pace{Protocol: protocol, Channels: float64(inside), Sharers: 1, Slot: slotOf(schedule.Simple) * units.Bytes(inside), Lone: true, Last: true}
 		paces = append(paces, pace)
-		pace.Channels, pace.Slot = float64(between), networkChunk*units.Bytes(between)
+		pace.Channels = float64(between)
+		pace.Slot = networkChunk * units.Bytes(between)
 		paces = append(paces, pace)
 	}
 	return paces
@@ -76,7 +78,8 @@ func Sends(j *algos.Job, size int) ([]schedule.Pace, func(op *schedule.Op, from 
 }
 
 func blocksOf(j *algos.Job) func(from, to rank) (sent, received span) {
-	layout, vector := j.Layout(), output.First(j.Size)
+	layout := j.Layout()
+	vector := output.First(j.Size)
 	return func(from, to rank) (sent, received span) {
 		switch {
 		case j.Operation == algos.Alltoall || j.Operation == algos.Alltoallv:
@@ -132,9 +135,11 @@ func (p *peers) protocolOf(size units.Bytes) schedule.Protocol {
 
 // rounds takes the nodes at some distances, a few at a time, and starts each round before the last is over.
 func (p *peers) rounds(name string, offsets []int) []schedule.Phase {
-	nodes, width := len(p.nodes), max(1, peersAtOnce/p.perNode())
+	nodes := len(p.nodes)
+	width := max(1, peersAtOnce/p.perNode())
 	return []schedule.Phase{schedule.Rounds(name, (len(offsets)+width-1)/width, func(s *step, r rank, k int) {
-		node, place := int(p.nodeOf[r]), int(p.placeOf[r])
+		node := int(p.nodeOf[r])
+		place := int(p.placeOf[r])
 		for _, offset := range offsets[k*width : min((k+1)*width, len(offsets))] {
 			for _, from := range p.nodes[(node+nodes-offset)%nodes] {
 				p.receive(s, from, r, 1)

@@ -94,7 +94,8 @@ func (f *flow) inbox(st *stage, does role, i, k int) span {
 
 // emit passes on the slice before, and waits for the next.
 func (f *flow) emit(s *step, r rank, own uint8, k int) {
-	st, does := f.stageOf(r, own), f.roles(r, own)
+	st := f.stageOf(r, own)
+	does := f.roles(r, own)
 	if k > 0 {
 		f.pass(s, st, does, k-1)
 	}

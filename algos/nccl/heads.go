@@ -62,7 +62,8 @@ func (s *share) sumInNetwork(head int) {
 // useNVLSChannels gives what all channels together take of a head's share at a time, up to a limit for each.
 func (b *builder) useNVLSChannels(largest units.Bytes) units.Bytes {
 	b.channels = min(cmp.Or(b.Fanout, b.generation().nvlsChannels[min(len(b.nodes)-1, 1)]), maxChannels)
-	chunk, all := largest, units.Bytes(b.channels*b.heads())
+	chunk := largest
+	all := units.Bytes(b.channels * b.heads())
 	for _, limit := range []struct{ slices, chunk units.Bytes }{{64, 64 * kib}, {8, 32 * kib}, {2, 16 * kib}} {
 		if b.Size < limit.slices*all*chunk {
 			chunk = min(chunk, limit.chunk)
@@ -114,7 +115,8 @@ func (b *builder) collNet() {
 	b.channels = min(cmp.Or(b.Fanout, b.allChannels()), maxChannels)
 	// Each rank has a connection to each head, and a head one to each rank.
 	b.threads[0] = float64(b.channels) / float64(b.heads()+b.perNode()-1)
-	chunk, all := 512*kib, units.Bytes(b.channels*b.heads())
+	chunk := 512 * kib
+	all := units.Bytes(b.channels * b.heads())
 	for b.Size/(all*chunk) < 64 && chunk > 128*kib || b.Size/(all*chunk) < 8 && chunk > 32*kib {
 		chunk /= 2
 	}

@@ -5,12 +5,9 @@
 package nccl
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos"
-	"github.com/fabricsim/fabricsim/algos/multicast"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -83,11 +80,15 @@ var methods = []*method{
 	},
 }
 
+func methodsOf(operation *algos.Operation) []*method {
+	return slices.DeleteFunc(slices.Clone(methods), func(m *method) bool { return !slices.Contains(m.operations, operation) })
+}
+
 // Algorithms lists, for each operation, the library's own choice and then what it chooses from.
 func Algorithms() (all []algos.Algorithm) {
 	const uses = algos.UsesProtocol | algos.UsesSegment | algos.UsesFanout
 	for _, operation := range collectives {
-		offered := slices.DeleteFunc(slices.Clone(methods), func(m *method) bool { return !slices.Contains(m.operations, operation) })
+		offered := methodsOf(operation)
 		own := menu{methods: offered}.algorithm(operation, "nccl", "NCCL's own choice of algorithm, protocol and channels", uses)
 		own.Chooses = true
 		all = append(all, own)
@@ -102,118 +103,4 @@ func Algorithms() (all []algos.Algorithm) {
 		})
 	}
 	return all
-}
-
-// menu is the methods that an algorithm may use.
-type menu struct {
-	methods []*method
-	// forced is set if the user named the one method.
-	forced bool
-}
-
-func (m menu) algorithm(operation *algos.Operation, name, summary string, uses algos.Settings) algos.Algorithm {
-	a := algos.Algorithm{Operation: operation, Name: name, Summary: summary, Uses: uses, Build: m.build}
-	if slices.ContainsFunc(m.methods, func(m *method) bool { return m.sharp != nil }) {
-		a.Uses |= algos.UsesSharp
-		a.Wants = m.wants
-	}
-	if m.forced && m.methods[0].name == collNet { // It has no other way.
-		a.Uses |= algos.UsesMulticast | algos.UsesReduction
-	}
-	return a
-}
-
-func (m menu) wants(j *algos.Job) []multicast.Want {
-	if j.Ranks == 1 || j.Size == 0 {
-		return nil
-	}
-	c := newCommunicator(j)
-	if picked, err := m.choose(c, j.GPUs.Sharp); err != nil || !picked.usesSharp(c) {
-		return nil
-	}
-	return c.sharpWants()
-}
-
-func (m *method) usesSharp(c *communicator) bool { return m.sharp != nil && m.sharp(c) }
-
-var errNoSharp = errors.New("across nodes it needs SHARP; set fabric.switch.sharp")
-
-// choice is a method with a protocol.
-type choice struct {
-	*method
-	protocol schedule.Protocol
-}
-
-// choose takes the pair whose estimate is least.
-func (m menu) choose(c *communicator, sharp bool) (best choice, err error) {
-	var least float64
-	for _, candidate := range m.methods {
-		if err = candidate.refusal(c, sharp); err != nil {
-			continue
-		}
-		for _, protocol := range candidate.protocols {
-			if !c.allows(protocol) {
-				continue
-			}
-			if time := candidate.model(c, protocol).time(c.volume()); best.method == nil || time < least {
-				best, least = choice{candidate, protocol}, time
-			}
-		}
-	}
-	switch {
-	case best.method != nil:
-		return best, nil
-	case err == nil || !m.forced:
-		return best, fmt.Errorf("it has no protocol %s", c.GPUs.Protocol)
-	}
-	return best, err
-}
-
-func (m *method) refusal(c *communicator, sharp bool) error {
-	if m.obstacle != nil {
-		if err := m.obstacle(c); err != nil {
-			return err
-		}
-	}
-	if m.usesSharp(c) && !sharp {
-		return errNoSharp
-	}
-	return nil
-}
-
-func (m menu) build(j *algos.Job) (schedule.Schedule, error) {
-	if j.Size == 0 || j.Ranks == 1 {
-		return alone(j), nil
-	}
-	b := &builder{communicator: newCommunicator(j)}
-	var err error
-	if b.choice, err = m.choose(b.communicator, j.GPUs.Sharp); err != nil {
-		return schedule.Schedule{}, err
-	}
-	why, preferred := "NCCL picks "+b.name, true
-	if b.usesSharp(b.communicator) {
-		if refusal := b.takeTrees(); refusal != nil {
-			others := menu{methods: slices.DeleteFunc(slices.Clone(methods), func(m *method) bool { return !slices.Contains(m.operations, j.Operation) })}
-			b.choice, err = others.choose(b.communicator, false)
-			why, preferred = refusal.Error(), false
-		}
-	}
-	if err != nil {
-		return schedule.Schedule{}, err
-	}
-	b.build(b)
-	s := b.schedule()
-	if !m.forced || !preferred {
-		s.Ran, s.Why = b.name, why
-		s.Preferred = preferred
-	}
-	return s, nil
-}
-
-// alone is a call that needs no messages.
-func alone(j *algos.Job) schedule.Schedule {
-	if j.Size == 0 || j.Operation == algos.Bcast {
-		return schedule.New(j.Ranks)
-	}
-	return schedule.New(1, schedule.Once("copy", func(s *step, _ rank) { s.Copy(output.First(j.Size), input.First(j.Size)) }))
 }

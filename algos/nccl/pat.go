@@ -12,17 +12,22 @@ import (
 // Each channel keeps its parts of them in scratch, from the rank's own block on round the ring.
 func (b *builder) pat() {
 	b.useChannels(32 * kib)
-	b.threads, b.sharers = [2]float64{1, 1}, b.channels
+	b.threads = [2]float64{1, 1}
+	b.sharers = b.channels
 	steps := bits.Len(uint(b.Ranks - 1))
 	for channel := range b.channels {
-		part, tag := b.partOf(channel, b.channels), schedule.Tag(channel)
+		part := b.partOf(channel, b.channels)
+		tag := schedule.Tag(channel)
 		held := func(first, count int) span {
 			return scratch.At(part.Offset*units.Bytes(b.Ranks)+units.Bytes(first)*part.Size, units.Bytes(count)*part.Size)
 		}
 		// eachBlock pairs the parts in scratch with those of a whole vector.
 		eachBlock := func(name string, vector schedule.Buffer, move func(s *step, kept, whole span)) schedule.Phase {
 			return schedule.Once(name, func(s *step, r rank) {
-				for i := 0; i < b.Ranks && !s.WithoutLocalWork; i++ {
+				if s.WithoutLocalWork {
+					return
+				}
+				for i := range b.Ranks {
 					move(s, held(i, 1), vector.At(units.Bytes(b.Around(r, i))*b.Size+part.Offset, part.Size))
 				}
 			})

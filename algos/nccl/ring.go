@@ -17,7 +17,8 @@ func (b *builder) rings() {
 		b.before = []schedule.Phase{schedule.Once("copy", func(s *step, r rank) { s.Copy(output.Block(r, b.Size), input.First(b.Size)) })}
 	}
 	for channel := range b.channels {
-		order, part := b.ringOrder(channel), b.partOf(channel, b.channels)
+		order := b.ringOrder(channel)
+		part := b.partOf(channel, b.channels)
 		if b.Operation == algos.Bcast || b.Operation == algos.Reduce {
 			b.chain(order, part)
 		} else {
@@ -113,7 +114,8 @@ func (g *ring) cut(share units.Bytes) {
 		g.slices = int(max(1, min(mostLines, chunk/lines)))
 		g.window = uint8(slots * g.slices)
 	default:
-		g.slices, g.window = 1, slots
+		g.slices = 1
+		g.window = slots
 	}
 }
 
@@ -124,14 +126,17 @@ func (g *ring) hopFrom(position int) schedule.Hop {
 }
 
 func (g *ring) hops(yield func(schedule.Hop) bool) {
-	for position := 0; position < g.Ranks && yield(g.hopFrom(position)); {
-		position++
+	for position := range g.Ranks {
+		if !yield(g.hopFrom(position)) {
+			return
+		}
 	}
 }
 
 // emit receives one slice, and sends the one that is a step further on.
 func (g *ring) emit(s *step, r rank, k int) {
-	position, count := int(g.position()[r]), g.loops*g.steps*g.slices
+	position := int(g.position()[r])
+	count := g.loops * g.steps * g.slices
 	if got := k - g.slices; got >= 0 {
 		before := int(g.Around(rank(position), -1))
 		_, into, own := g.slice(before, got)
@@ -149,7 +154,9 @@ func (g *ring) emit(s *step, r rank, k int) {
 
 // slice says where the k-th slice from a position lies at its sender and at its receiver, and what the receiver adds to it.
 func (g *ring) slice(position, k int) (from, into, own span) {
-	loop, hop, slice := k/g.slices/g.steps, k/g.slices%g.steps, k%g.slices
+	loop := k / g.slices / g.steps
+	hop := k / g.slices % g.steps
+	slice := k % g.slices
 	// The data that a sum started with, and that an allgather passes on, goes round with the slices.
 	origin := g.Around(rank(position), -hop)
 	if g.Operation == algos.Allreduce {

@@ -159,7 +159,9 @@ func (c *communicator) ringModel(p schedule.Protocol) estimate {
 	case schedule.Simple:
 	}
 	inside, between := c.hops(&ringLatencies, p)
-	base, ranks, nodes := ringLatencies.base.of(p), float64(c.Ranks), float64(len(c.nodes))
+	base := ringLatencies.base.of(p)
+	ranks := float64(c.Ranks)
+	nodes := float64(len(c.nodes))
 	if c.Operation == algos.Bcast || c.Operation == algos.Reduce {
 		if nodes > 1 {
 			inside = ringLatencies.network.of(p)
@@ -189,7 +191,8 @@ var treeFactors = [3][]float64{
 }
 
 func (c *communicator) treeModel(p schedule.Protocol) estimate {
-	g, gen := c.search(2), c.generation()
+	g := c.search(2)
+	gen := c.generation()
 	speed := min(0.92*c.speed(g), float64(g.channels)*c.pick(gen.tree))
 	switch p {
 	case schedule.LL:
@@ -208,7 +211,8 @@ func (c *communicator) treeModel(p schedule.Protocol) estimate {
 
 func (c *communicator) collNetModel(schedule.Protocol) estimate {
 	const inside, between = 3.7, 31
-	g, others := c.search(2), float64(c.perNode()-1)
+	g := c.search(2)
+	others := float64(c.perNode() - 1)
 	speed := float64(g.channels) * g.inside / max(1, (float64(c.perNode())/float64(g.channels)+1)/2)
 	if c.generation() != generations[algos.Ampere] {
 		speed *= 0.85

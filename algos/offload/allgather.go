@@ -65,19 +65,24 @@ func (w *way) planFromEach() error {
 
 func (w *way) exchange(b *bundles) []schedule.Phase {
 	data := func(origin rank) schedule.Span { return w.part(b.ofHost(origin)) }
-	largest := b.largest/units.Bytes(len(w.call.ways)) + w.Element*units.Bytes(min(1, len(w.call.ways)-1))
+	largest := b.largest / units.Bytes(len(w.call.ways))
+	if len(w.call.ways) > 1 { // A share may be rounded up.
+		largest += w.Element
+	}
 	if w.tree == nil {
 		r := w.newRelay(w.transfers)
 		return r.phase("multicast", largest, r.segment(w.job, largest), data)
 	}
 
 	hosts := len(w.hosts)
-	first, twice := schedule.GroupID(len(w.call.groups)), slices.Concat(w.leaders, w.leaders)
+	first := schedule.GroupID(len(w.call.groups))
+	twice := slices.Concat(w.leaders, w.leaders)
 	for i, origin := range w.leaders {
 		lay := func() (channels, longest []topology.Channel) { return w.layFrom(*w.tree, origin) }
 		w.add(schedule.Group{Sources: w.leaders[i : i+1], Sinks: twice[i+1 : i+hosts], Lay: lay})
 	}
-	waves, segment := newWaves(hosts, w.Fanout), new(relay).segment(w.job, largest)
+	waves := newWaves(hosts, w.Fanout)
+	segment := new(relay).segment(w.job, largest)
 	pieces := piecesOf(largest, segment)
 	spans := make([]schedule.Span, hosts)
 	for i, origin := range w.leaders {

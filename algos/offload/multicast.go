@@ -23,7 +23,8 @@ func (w *way) passOn(data schedule.Span) []schedule.Phase {
 	r := w.newRelay(w.transfers)
 	plan := schedule.Plan{Steps: r.steps(), Segment: r.segment(w.job, data.Size)}
 	if w.timing != nil {
-		plan.Segment, plan.Estimate = max(w.timing.Segment, w.Element), w.timing.Time
+		plan.Segment = max(w.timing.Segment, w.Element)
+		plan.Estimate = w.timing.Time
 		plan.ForTime = !w.timing.Unplanned
 	}
 	if plan.Steps > w.call.deepest.Steps {

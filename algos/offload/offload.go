@@ -80,7 +80,9 @@ func (r recipe) place(j *job) *placement {
 
 func (r recipe) wants(j *job) (wants []multicast.Want) {
 	p := r.place(j)
-	if r.means != reduces && j.Multicast.Rule != multicast.Table || len(p.hosts) == 1 || r.means == stockCopies && !p.isConsecutive() {
+	usesTrees := r.means == reduces || j.Multicast.Rule == multicast.Table
+	inSoftware := r.means == stockCopies && !p.isConsecutive()
+	if !usesTrees || inSoftware || len(p.hosts) == 1 {
 		return nil
 	}
 	rails := r.rails(p)
@@ -126,7 +128,8 @@ func (r recipe) buildInHardware(j *job) (schedule.Schedule, error) {
 	}
 	phases, err := r.phases(c)
 	s := schedule.New(j.Ranks, phases...)
-	s.Groups, s.Plan = c.groups, c.deepest
+	s.Groups = c.groups
+	s.Plan = c.deepest
 	return s, err
 }
 
@@ -161,6 +164,7 @@ func SoftwareRivals(operation *algos.Operation) []algos.Algorithm {
 func InSoftware(j *job, why string) (schedule.Schedule, error) {
 	choice := SoftwareRivals(j.Operation)[0]
 	s, err := choice.Schedule(j)
-	s.Ran, s.Why = cmp.Or(s.Ran, choice.Name), why
+	s.Ran = cmp.Or(s.Ran, choice.Name)
+	s.Why = why
 	return s, err
 }

@@ -35,7 +35,8 @@ func (r recipe) buildAsStock(asked *job) (schedule.Schedule, error) {
 		software = bcastSoftware
 	}
 	s := schedule.New(j.Ranks, software(p)...)
-	s.Ran, s.Why = "software_tree", why
+	s.Ran = "software_tree"
+	s.Why = why
 	return s, nil
 }
 

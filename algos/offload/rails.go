@@ -15,7 +15,8 @@ import (
 
 // rails picks one for each window of so many bytes, from those that join all the hosts. The ranks' own come first.
 func (p *placement) rails(volume units.Bytes) []int {
-	n, common := p.Multicast, p.Rails
+	n := p.Multicast
+	common := p.Rails
 	for _, host := range p.hosts {
 		common = min(common, n.Fabric().Rails(host))
 	}

@@ -19,7 +19,7 @@ func Repair(j *job, broken *schedule.Group, health *topology.Health) (schedule.D
 	network.Health = health
 
 	both := len(broken.Sources) > 1 && len(broken.Sinks) > 1
-	if combines := len(broken.Sources) > 1 && !both; combines {
+	if len(broken.Sources) > 1 && !both { // A reduction is a multicast run backwards.
 		detour, err := Repair(j, new(upwards(*broken)), health)
 		slices.Reverse(detour.Stages)
 		for _, stage := range detour.Stages {
@@ -83,7 +83,8 @@ func (p *placement) replanRun() (detour schedule.Detour, err error) {
 
 // graft joins what still works of a tree into one that spans the members.
 func (p *placement) graft(old []topology.Channel) (tables.Tree, error) {
-	f, health := p.Multicast.Fabric(), p.Multicast.Health
+	f := p.Multicast.Fabric()
+	health := p.Multicast.Health
 	links := linkSet{}
 	for _, c := range old {
 		if health.LinkUp(c.Link()) {
@@ -128,7 +129,8 @@ func (s linkSet) span(f *topology.Fabric, root topology.NodeID, reached map[topo
 	for next, at := 0, root; ; next, at = next+1, f.Target(tree[next]) {
 		for _, c := range s[at] {
 			if !reached[f.Target(c)] {
-				reached[f.Target(c)], tree = true, append(tree, c)
+				reached[f.Target(c)] = true
+				tree = append(tree, c)
 			}
 		}
 		if next == len(tree) {

@@ -64,6 +64,7 @@ func (p *placement) layFrom(tree tables.Tree, origin rank) (channels, longest []
 // upwards runs a multicast backwards, so that the switches combine what its sinks send.
 func upwards(g schedule.Group) schedule.Group {
 	g.Sources, g.Sinks = g.Sinks, g.Sources
-	g.Channels, g.Longest = topology.Reversed(g.Channels), topology.Reversed(g.Longest)
+	g.Channels = topology.Reversed(g.Channels)
+	g.Longest = topology.Reversed(g.Longest)
 	return g
 }

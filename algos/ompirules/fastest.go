@@ -28,7 +28,8 @@ func Fastest(timings []Timing) *Rules {
 	}
 	var all []candidate
 	for _, t := range timings {
-		operation, job := t.Algorithm.Operation, t.Job
+		operation := t.Algorithm.Operation
+		job := t.Job
 		id, known := idOf(operation)
 		choice, possible := collective.ChoiceOf(t.Algorithm, job)
 		if known && possible && choice.Segment <= math.MaxInt32 && job.Ranks > 1 && (job.Size > 0 || operation == algos.Barrier) {

@@ -45,7 +45,8 @@ func Parse(text string) (*Rules, error) {
 		if seen[id] {
 			p.fail("collective %d comes twice, and Open MPI would forget the first", id)
 		}
-		seen[id], r.tables[id] = true, p.tables(collectives[id])
+		seen[id] = true
+		r.tables[id] = p.tables(collectives[id])
 	}
 	if p.ahead.text != "" {
 		extra := p.advance()

@@ -108,7 +108,8 @@ func (r *Rules) String() string {
 			continue
 		}
 		count++
-		name, names := "not simulated", algorithmNames(collectives[id])
+		name := "not simulated"
+		names := algorithmNames(collectives[id])
 		if collectives[id] != nil {
 			name = collectives[id].Name
 		}

@@ -22,7 +22,8 @@ func exchangeOf(ranks int, flows []algos.Flow) *exchange {
 	chain := func(end func(algos.Flow) schedule.Rank) byRank {
 		b := byRank{first: make([]int32, ranks), next: make([]int32, len(flows))}
 		for i, flow := range slices.Backward(flows) {
-			b.next[i], b.first[end(flow)] = b.first[end(flow)], int32(i+1)
+			b.next[i] = b.first[end(flow)]
+			b.first[end(flow)] = int32(i + 1)
 		}
 		return b
 	}

@@ -72,7 +72,8 @@ func incast(j *algos.Job) (flows []algos.Flow) {
 
 func writes(j *algos.Job) (flows []algos.Flow) {
 	servers := max(j.Servers, 1)
-	for clients, from := j.Ranks-servers, 0; from < clients; from++ {
+	clients := j.Ranks - servers
+	for from := range clients {
 		flows = append(flows, algos.Flow{From: schedule.Rank(from), To: schedule.Rank(clients + from%servers), Size: j.Size})
 	}
 	return flows

@@ -8,7 +8,6 @@ import (
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/nccl"
 	"github.com/fabricsim/fabricsim/algos/schedule"
-	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -88,8 +87,5 @@ func (b *Builder) add(call schedule.Call) schedule.CallID {
 }
 
 func (b *Builder) isInside(team schedule.Communicator) bool {
-	node := func(rank schedule.Rank) topology.HostID {
-		return b.job.Host(rank) / topology.HostID(max(b.job.GPUs.Domain, 1))
-	}
-	return !slices.ContainsFunc(team, func(rank schedule.Rank) bool { return node(rank) != node(team[0]) })
+	return !slices.ContainsFunc(team, func(rank schedule.Rank) bool { return b.job.DomainOf(rank) != b.job.DomainOf(team[0]) })
 }

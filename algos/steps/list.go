@@ -49,12 +49,17 @@ func (l List) Graph(job *algos.Job) (*schedule.Graph, error) {
 }
 
 // Among implements [algos.Workload]. Each step keeps its groups without the dead.
-func (l List) Among(survivors []schedule.Rank, hosts []topology.HostID) (_ algos.Workload, err error) {
+func (l List) Among(survivors []schedule.Rank, hosts []topology.HostID) (algos.Workload, error) {
 	left := slices.Clone(l)
-	for i := 0; i < len(l) && err == nil; i++ {
-		if l[i].Call != nil {
-			left[i].Call, err = l[i].Call.Among(survivors, hosts)
+	for i, step := range l {
+		if step.Call == nil {
+			continue
 		}
+		call, err := step.Call.Among(survivors, hosts)
+		if err != nil {
+			return nil, err
+		}
+		left[i].Call = call
 	}
-	return left, err
+	return left, nil
 }

@@ -26,8 +26,9 @@ const (
 // followsBarrier reports whether a run's clocks start at the end of a barrier.
 func (r *run) followsBarrier(bed *testbed, call *algos.Job) bool {
 	isCollective := slices.ContainsFunc(bed.Study.Catalog.AlgorithmsOf(call.Operation), func(a algos.Algorithm) bool { return a.Uses&algos.UsesRules != 0 })
+	isLoneCall := r.job.Iterations <= 1 && len(bed.Background) == 0
 	switch {
-	case !isCollective || call.Operation == algos.Barrier || call.Ranks < 2 || r.job.Iterations > 1 || r.job.Buffers == spec.OnGPU || len(bed.Background) > 0:
+	case !isCollective || !isLoneCall || call.Operation == algos.Barrier || call.Ranks < 2 || r.job.Buffers == spec.OnGPU:
 		return false
 	case bed.Job.Barrier != nil && (r.point.Library == measure.MPI || r.point.IsTable):
 		return *bed.Job.Barrier
@@ -38,7 +39,8 @@ func (r *run) followsBarrier(bed *testbed, call *algos.Job) bool {
 // betweenBarriers times a call as such a benchmark does, once it has settled. It is given the outcome from a common start.
 func (r *run) betweenBarriers(ctx context.Context, bed *testbed, call sim.Config, o outcome) (outcome, error) {
 	job := r.job
-	job.Operation, job.Algorithm = []string{algos.Barrier.Name}, nil
+	job.Operation = []string{algos.Barrier.Name}
+	job.Algorithm = nil
 	barrier, _, err := bed.Configure(ctx, job, false)
 	if err != nil {
 		return o, err
@@ -57,7 +59,8 @@ func (r *run) betweenBarriers(ctx context.Context, bed *testbed, call sim.Config
 		if ends, err = o.runFrom(ctx, call, starts); err != nil {
 			return o, err
 		}
-		o.slowest, o.mean = 0, 0
+		o.slowest = 0
+		o.mean = 0
 		for rank, end := range ends {
 			own := (end - starts[rank]).Seconds()
 			o.slowest = max(o.slowest, own)
@@ -87,7 +90,8 @@ func (o *outcome) runFrom(ctx context.Context, config sim.Config, starts []units
 // tryBarrier finds whether the times of a table were taken after a barrier, if the scenario does not say.
 func (f *fit) tryBarrier(g guess) (*fit, guess) {
 	const iterations = 3
-	if f.bed.Job.Barrier != nil || g.withinNoise() || !slices.ContainsFunc(f.suite.runs, func(r run) bool { return r.point.IsTable && r.job.Ranks[0] > 2 }) {
+	inDoubt := slices.ContainsFunc(f.suite.runs, func(r run) bool { return r.point.IsTable && r.job.Ranks[0] > 2 })
+	if f.bed.Job.Barrier != nil || g.withinNoise() || !inDoubt {
 		return f, g
 	}
 	other := *f

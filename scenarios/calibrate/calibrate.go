@@ -1,10 +1,7 @@
 package calibrate
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -63,7 +60,7 @@ func Calibrate(ctx context.Context, d *scenarios.Document, log measure.Log, opti
 		}
 	}
 	c := Calibration{
-		Validation: validationOf(p.after, slices.Concat(log.Notes, p.early, bed.Notes(), p.late)),
+		Validation: validationOf(p.after, slices.Concat(log.Notes, p.fileNotes, bed.Notes(), p.fitNotes)),
 		Before:     validationOf(p.before, nil).Errors, Costs: p.costs, Undetermined: []string{},
 	}
 	for _, cost := range c.Costs {
@@ -80,8 +77,8 @@ type progress struct {
 	before, after []Comparison
 	changes       scenarios.Swept
 	costs         []Cost
-	// The notes go before and after those of the scenario.
-	early, late []string
+	// In the answer, the scenario's own notes stand between these.
+	fileNotes, fitNotes []string
 }
 
 func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measure.Point, options scenarios.Options) error {
@@ -99,7 +96,8 @@ func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measur
 	}
 	f, g := bestFit(fit{ctx: ctx, suite: sample, bed: bed, meter: &meter{progress: options.Progress}})
 	added := f.base
-	if f, g = f.tryBarrier(g); len(f.base) > len(added) {
+	f, g = f.tryBarrier(g)
+	if len(f.base) > len(added) {
 		notes = append(notes, "the times fit evidently better if each rank's clock started as it left a barrier, so "+barrierKey+" is set")
 	}
 	f.meter.allowed = max(budget, f.meter.spent+budget/8)
@@ -122,8 +120,10 @@ func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measur
 	if len(added) > 0 {
 		notes = append(notes, "the scenario lacks costs that the data need, so these were added as priors: "+added.String())
 	}
-	p.before, p.after = all.compare(before[0]), all.compare(after[0])
-	p.early, p.late = all.notes, notes
+	p.before = all.compare(before[0])
+	p.after = all.compare(after[0])
+	p.fileNotes = all.notes
+	p.fitNotes = notes
 	for i, cost := range f.costs {
 		deviation, known := determined[i]
 		p.costs = append(p.costs, Cost{cost.key, cost.text(cost.value), cost.text(g.values[i]), known, math.Expm1(min(deviation, cost.spread))})
@@ -141,107 +141,18 @@ func (p *progress) fitSteps(ctx context.Context, bed *testbed, steps []measure.S
 	return err
 }
 
-// sample picks the points to fit to.
-func (s *suite) sample(ctx context.Context, bed *testbed, outcomes []outcome) (_ *suite, notes []string, err error) {
-	usable := *s
-	if usable.useStreams() {
-		again, err := usable.simulate(ctx, nil, bed)
-		if err != nil {
-			return nil, nil, err
-		}
-		outcomes = again[0]
-	}
-	usable.subjects = slices.DeleteFunc(slices.Clone(s.subjects), func(s subject) bool { return s.Library == measure.Management })
-	if len(usable.subjects) == 0 {
-		return nil, nil, blame(s.subjects[0].Point, errors.New("ibping does not time the path that data takes; measure with ib_send_lat or osu_latency"))
-	}
-	points := usable.thinned(outcomes, allowance)
-	if len(points) < len(usable.subjects) {
-		notes = append(notes, fmt.Sprintf("to save time, the fit used %d of the %d points; the errors are over all", len(points), len(usable.subjects)))
-	}
-	sample, err := newSuite(bed, points, s.workers)
-	if err == nil {
-		sample.useStreams()
-	}
-	return sample, notes, err
-}
-
-// useStreams spares a search the slices of NCCL's pipelines, and reports whether any run has GPU buffers.
-func (s *suite) useStreams() (onGPUs bool) {
-	s.runs = slices.Clone(s.runs)
-	for i := range s.runs {
-		job := &s.runs[i].job
-		job.Streams = cmp.Or(job.Streams, spec.Always)
-		onGPUs = onGPUs || job.Buffers == spec.OnGPU
-	}
-	return onGPUs
-}
-
-// bestFit searches from the scenario's own costs and, if it lacks some, from ever richer models. A
-// richer one must fit evidently better.
-func bestFit(blank fit) (winner *fit, won guess) {
-	bases := blank.bases()
-	for i, base := range bases {
-		f := blank
-		f.meter.allowed = budget * 3 / 4
-		f.isRichest = i+1 == len(bases)
-		if !f.isRichest {
-			f.meter.allowed = f.meter.spent + budget/8
-		}
-		f.start(base)
-		g := f.search()
-		if f.err != nil {
-			return &f, g
-		}
-		if winner == nil || g.objective < won.objective-evident {
-			winner, won = &f, g
-		}
-		if won.withinNoise() {
-			break
-		}
-	}
-	return winner, won
-}
-
-// start lays settings over the scenario, and takes as priors the costs that some run may depend on.
-func (f *fit) start(base scenarios.Swept) {
-	bed, err := f.bed.With(base)
-	if f.err = cmp.Or(f.err, err); f.err != nil {
-		return
-	}
-	f.base = base
-	spec := bed.Fabric.Spec
-	spec.Link.Rate = bed.Site.FastestRate()
-	f.costs = slices.DeleteFunc(costsOf(&spec), func(c cost) bool { return !f.reaches(c.scope) })
-	// The links of `ideal` have a rate only because they need one.
-	stated := f.bed.Given.Has(linkRate) || f.bed.Given.Has("fabric.preset") && f.bed.Fabric.Preset != "ideal"
-	if i := f.find(linkRate); i >= 0 && stated {
-		f.costs[i].most = f.costs[i].value
-	}
-}
-
-func (f *fit) find(key string) int {
-	return slices.IndexFunc(f.costs, func(c cost) bool { return c.key == key })
-}
-
-// wantsFasterLinks reports whether the line rate holds a guess back.
-func (f *fit) wantsFasterLinks(g guess) bool {
-	const faster = 1.15
-	i := f.find(linkRate)
-	return i >= 0 && g.values[i] == f.costs[i].most && f.evaluate(with(g.values, i, g.values[i]*faster))[0].misfit < g.misfit-evident/2
-}
-
-func (f *fit) reaches(in scope) bool {
-	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return f.bed.scopeOf(&r.job)&in == in })
-}
-
 func fittedDocument(d *scenarios.Document, changes scenarios.Swept) (*scenarios.Document, error) {
 	fitted, err := d.Standalone()
+	if err != nil {
+		return nil, err
+	}
 	if !d.NamesOperation() {
 		changes = append(changes, spec.Setting{Key: "job.operation", Value: "pingpong"})
 	}
-	for i := 0; i < len(changes) && err == nil; i++ {
-		err = fitted.Set(changes[i].Key, changes[i].Text())
+	for _, change := range changes {
+		if err := fitted.Set(change.Key, change.Text()); err != nil {
+			return nil, err
+		}
 	}
-	return fitted, err
+	return fitted, nil
 }

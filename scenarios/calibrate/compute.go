@@ -73,7 +73,8 @@ func fitCompute(ctx context.Context, bed *testbed, network scenarios.Swept, step
 	kinds := kernelKinds(&bed.Fabric.GPU.Compute)
 	shifts := mat.NewVecDense(len(kinds), nil)
 	f.after = f.before
-	for round, fitted := 0, bed; round < rounds; round++ {
+	fitted := bed
+	for round := range rounds {
 		slopes := slopesOf(&fitted.Fabric.GPU.Compute, kinds, f.after)
 		next, covariance := posterior(kinds, slopes, f.after, shifts)
 		shifts.SubVec(shifts, next)
@@ -103,7 +104,7 @@ func slopesOf(p *algos.Processor, kinds []kernelKind, steps []timedStep) *mat.De
 	return slopes
 }
 
-// posterior solves the problem as it is, made linear, at the present shifts.
+// posterior gives the best shifts and their covariance, if times were linear in the shifts from here on.
 func posterior(kinds []kernelKind, slopes *mat.Dense, steps []timedStep, shifts *mat.VecDense) (next *mat.VecDense, covariance *mat.Dense) {
 	prior := mat.NewDense(len(kinds), len(kinds), nil)
 	prior.Apply(func(i, j int, _ float64) float64 {
@@ -126,7 +127,8 @@ func posterior(kinds []kernelKind, slopes *mat.Dense, steps []timedStep, shifts 
 	evidence.Mul(slopes.T(), slopes)
 	evidence.Scale(1/(stepNoise*stepNoise), &evidence)
 	precision.Add(&precision, &evidence)
-	next, covariance = new(mat.VecDense), new(mat.Dense)
+	next = new(mat.VecDense)
+	covariance = new(mat.Dense)
 	_ = covariance.Inverse(&precision)
 	next.MulVec(covariance, &pull)
 	for i, kind := range kinds {
@@ -139,7 +141,8 @@ func posterior(kinds []kernelKind, slopes *mat.Dense, steps []timedStep, shifts 
 
 // describe leaves alone the kinds that no step has.
 func (f *computeFit) describe(kinds []kernelKind, slopes *mat.Dense, shifts *mat.VecDense, covariance *mat.Dense) {
-	f.changes, f.costs = nil, nil
+	f.changes = nil
+	f.costs = nil
 	for i, kind := range kinds {
 		if mat.Max(slopes.ColView(i)) == 0 {
 			continue

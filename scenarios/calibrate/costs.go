@@ -57,7 +57,8 @@ const (
 )
 
 func (r *testbed) scopeOf(job *spec.Job) scope {
-	s, fabric := onHost, &r.Fabric
+	s := onHost
+	fabric := &r.Fabric
 	if job.Buffers == spec.OnGPU {
 		s = onGPU
 	}
@@ -98,7 +99,8 @@ func costsOf(s *hardware.Spec) []cost {
 		return cost{"fabric." + key, float64(size), threshold, 1.5, in, doublings(float64(least), float64(most)), 0}
 	}
 	h := &s.Host
-	g, n := &s.GPU, &s.GPU.NCCL
+	g := &s.GPU
+	n := &s.GPU.NCCL
 	link := float64(s.Link.Rate)
 	linkSpread := 0.5
 	if s.NIC.Latency == 0 { // Then the links stand for all latency.

@@ -33,7 +33,11 @@ func (f *fit) determine(full guess) (guess, map[int]float64) {
 		for k, i := range smooth {
 			if slices.Contains(kept, k) {
 				free = append(free, i)
-			} else if values[i] = f.costs[i].value; values[i] != full.values[i] && (farthest < 0 || f.moved(&full, i) > f.moved(&full, smooth[farthest])) {
+				continue
+			}
+			values[i] = f.costs[i].value
+			isFarthest := farthest < 0 || f.moved(&full, i) > f.moved(&full, smooth[farthest])
+			if values[i] != full.values[i] && isFarthest {
 				farthest = k
 			}
 		}

@@ -91,7 +91,8 @@ func (p *placer) setHosts() error {
 		p.adopt(p.Layout)
 		return nil
 	}
-	if p.Paired && p.Ranks == 2 || p.Ranks == 2 && p.library == measure.MPI && p.Launch == nil && p.job.RanksPerHost == 0 {
+	isUnplaced := p.library == measure.MPI && p.Launch == nil && p.job.RanksPerHost == 0
+	if p.Ranks == 2 && (p.Paired || isUnplaced) {
 		p.placeLonePair()
 		return nil
 	}

@@ -3,6 +3,8 @@ package calibrate
 import (
 	"cmp"
 	"slices"
+
+	"github.com/fabricsim/fabricsim/scenarios"
 )
 
 // search finds a good guess near the priors, and then tries to leap from there to a better valley.
@@ -80,7 +82,8 @@ func (f *fit) leap(from guess) guess {
 	if !f.mayGoOn() || len(f.smooth(from)) == 0 {
 		return from
 	}
-	g, free := from, f.smooth(from)
+	g := from
+	free := f.smooth(from)
 	free = f.felt(from, free, f.slopes(from, free))
 	for i, c := range f.costs {
 		if c.unit != threshold {
@@ -98,4 +101,68 @@ func (f *fit) leap(from guess) guess {
 		}
 	}
 	return g
+}
+
+// bestFit searches from the scenario's own costs and, if it lacks some, from ever richer models. A
+// richer one must fit evidently better.
+func bestFit(blank fit) (winner *fit, won guess) {
+	bases := blank.bases()
+	for i, base := range bases {
+		f := blank
+		f.meter.allowed = budget * 3 / 4
+		f.isRichest = i+1 == len(bases)
+		if !f.isRichest {
+			f.meter.allowed = f.meter.spent + budget/8
+		}
+		f.start(base)
+		g := f.search()
+		if f.err != nil {
+			return &f, g
+		}
+		if winner == nil || g.objective < won.objective-evident {
+			winner = &f
+			won = g
+		}
+		if won.withinNoise() {
+			break
+		}
+	}
+	return winner, won
+}
+
+// start lays settings over the scenario, and takes as priors the costs that some run may depend on.
+func (f *fit) start(base scenarios.Swept) {
+	bed, err := f.bed.With(base)
+	f.err = cmp.Or(f.err, err)
+	if f.err != nil {
+		return
+	}
+	f.base = base
+	spec := bed.Fabric.Spec
+	spec.Link.Rate = bed.Site.FastestRate()
+	f.costs = slices.DeleteFunc(costsOf(&spec), func(c cost) bool { return !f.reaches(c.scope) })
+	// The links of `ideal` have a rate only because they need one.
+	stated := f.bed.Given.Has(linkRate) || f.bed.Given.Has("fabric.preset") && f.bed.Fabric.Preset != "ideal"
+	if i := f.find(linkRate); i >= 0 && stated {
+		f.costs[i].most = f.costs[i].value
+	}
+}
+
+func (f *fit) find(key string) int {
+	return slices.IndexFunc(f.costs, func(c cost) bool { return c.key == key })
+}
+
+// wantsFasterLinks reports whether the line rate holds a guess back.
+func (f *fit) wantsFasterLinks(g guess) bool {
+	const faster = 1.15
+	i := f.find(linkRate)
+	if i < 0 || g.values[i] != f.costs[i].most {
+		return false
+	}
+	unbound := f.evaluate(with(g.values, i, g.values[i]*faster))[0]
+	return unbound.misfit < g.misfit-evident/2
+}
+
+func (f *fit) reaches(in scope) bool {
+	return slices.ContainsFunc(f.suite.runs, func(r run) bool { return f.bed.scopeOf(&r.job)&in == in })
 }

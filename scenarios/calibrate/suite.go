@@ -111,13 +111,15 @@ func asMeasured(host *hardware.Host, p *measure.Point) {
 	ofNIC := hardware.Protocol{InlineLimit: host.InlineLimit, FetchLatency: host.FetchLatency, FetchRate: host.FetchRate, Fragment: host.Fragment}
 	switch {
 	case p.Library == measure.Verbs:
-		host.EagerLimit, host.Handshakes = 0, 0
+		host.EagerLimit = 0
+		host.Handshakes = 0
 		host.Protocol = ofNIC
 	case p.EagerLimit > 0: // A replay copies every eager message, and has registered all its memory beforehand.
 		ofNIC.EagerRate = host.EagerRate
 		ofNIC.UnexpectedRate = host.UnexpectedRate
 		ofNIC.Acknowledged = host.Acknowledged
-		host.EagerLimit, host.Handshakes = p.EagerLimit, 2
+		host.EagerLimit = p.EagerLimit
+		host.Handshakes = 2
 		host.Protocol = ofNIC
 		host.Scratch = hardware.Scratch{}
 	}
@@ -156,31 +158,4 @@ func (s *suite) residuals(outcomes []outcome) []float64 {
 		residuals[i] = math.Log(max(seconds, units.Nanosecond.Seconds()) / s.subjects[i].Seconds)
 	}
 	return residuals
-}
-
-// thinned lists points whose runs take no more than the allowance: all that are cheap, and an even
-// sample of the rest.
-func (s *suite) thinned(outcomes []outcome, allowance int64) []*measure.Point {
-	const fewest = 3
-	for stride := 1; ; stride += 1 + stride/8 {
-		var points []*measure.Point
-		var work int64
-		counted, dear := make([]bool, len(s.runs)), 0
-		for _, subject := range s.subjects {
-			if outcomes[subject.run].work > allowance/int64(2*len(s.runs)) {
-				dear++
-				if (dear-1)%stride != stride/2 {
-					continue
-				}
-			}
-			points = append(points, subject.Point)
-			if !counted[subject.run] {
-				counted[subject.run] = true
-				work += outcomes[subject.run].work
-			}
-		}
-		if work <= allowance || dear <= fewest*stride {
-			return points
-		}
-	}
 }

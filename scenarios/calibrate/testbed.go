@@ -58,7 +58,10 @@ func testbedAt(p *study.Point, site *sites.Site) *testbed {
 	if p.Job.Training != nil {
 		bed.trains = new(p.Job)
 	}
-	p.Job.Mix, p.Job.Steps, p.Job.Training, p.Job.Chakra = nil, nil, nil, ""
+	p.Job.Mix = nil
+	p.Job.Steps = nil
+	p.Job.Training = nil
+	p.Job.Chakra = ""
 	return bed
 }
 

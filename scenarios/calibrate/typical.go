@@ -25,7 +25,7 @@ func (f *fit) typicalPreset() string {
 func (f *fit) bases() []scenarios.Swept {
 	all := f.typicalSettings()
 	bases := []scenarios.Swept{nil}
-	keys := []string(nil)
+	var keys []string
 	for _, more := range [][]string{
 		{"fabric.link.latency"},
 		{"fabric.host.send_overhead", "fabric.host.recv_overhead", "fabric.host.reduce_rate", "fabric.host.copy_rate"},
@@ -66,7 +66,7 @@ func (f *fit) typicalSettings() (changes scenarios.Swept) {
 		}
 	}
 	if m := f.bed.Site; gpus > 1 && own.Rails == 0 && m.Tree != nil && m.NICs() == m.Hosts() {
-		set(true, "fabric.rails", gpus)
+		changes = append(changes, spec.Setting{Key: "fabric.rails", Value: gpus})
 		set(own.RailPolicy == "", "fabric.rail_policy", string(typical.RailPolicy))
 	}
 	return changes

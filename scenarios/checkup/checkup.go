@@ -73,7 +73,8 @@ func (x Examiner) Examine(ctx context.Context, d *scenarios.Document, options sc
 	if err = x.CheckAgreement(everyone, d, options); err == nil {
 		err = e.measure(ctx, process)
 	}
-	if err = replay.Leave(ctx, everyone, err); err != nil || everyone.Rank != team.Leader {
+	err = replay.Leave(ctx, everyone, err)
+	if err != nil || everyone.Rank != team.Leader {
 		return nil, err
 	}
 	return &e.Checkup, e.model(ctx)
@@ -113,7 +114,8 @@ func (e *examination) model(ctx context.Context) (err error) {
 			return fmt.Errorf("%s of %v: %s", r.Operation, r.Size, r.Fault+r.Reason)
 		}
 	}
-	fitted, predicted := e.logOf(0, e.fitted, "fitted"), e.logOf(e.fitted, len(e.Results), "predicted")
+	fitted := e.logOf(0, e.fitted, "fitted")
+	predicted := e.logOf(e.fitted, len(e.Results), "predicted")
 	if e.Calibration, err = calibrate.Calibrate(ctx, e.scenario, fitted, e.options); err != nil {
 		return err
 	}
@@ -132,7 +134,7 @@ func (e *examination) description() string {
 	return fmt.Sprintf("%q", text)
 }
 
-// logOf has the sound ones among some results or, if those are few, all.
+// logOf makes measurements of some results. It leaves out those that started late, unless they are the majority.
 func (e *examination) logOf(first, end int, what string) (log measure.Log) {
 	var all []measure.Point
 	for i := first; i < end; i++ {

@@ -40,7 +40,8 @@ func pairings(ranks int) (rounds [][]Pair) {
 		for i := range count {
 			a := first + i*step
 			b := (a + distance) % ranks
-			if ends := [2]int{min(a, b), max(a, b)}; !seen[ends] {
+			ends := [2]int{min(a, b), max(a, b)}
+			if !seen[ends] {
 				seen[ends] = true
 				pairs = append(pairs, Pair{Ranks: ends})
 			}
@@ -109,7 +110,10 @@ func (e *examination) time(pairs []Pair) error {
 		if err != nil {
 			return err
 		}
-		for i := 0; i < len(pairs) && e.leads(); i++ {
+		if !e.leads() {
+			continue
+		}
+		for i := range pairs {
 			p := &pairs[i]
 			half := units.Seconds(result.ByRank[p.Ranks[0]].Seconds() / 2)
 			if size == smallSize {
@@ -142,7 +146,7 @@ func pingPongs(call *algos.Job, pairs []Pair) schedule.Schedule {
 // norm is the times of a sound pair.
 type norm struct{ small, large units.Seconds }
 
-// usualOf takes the times that a third of the pairs beat, since one slow host of three spoils all the others.
+// usualOf takes the times that a third of the pairs beat. The median would not do: one slow host of three is in two of the three pairs.
 func usualOf(pairs []Pair) norm {
 	var small, large []float64
 	for _, p := range pairs {

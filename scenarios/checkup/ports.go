@@ -49,7 +49,8 @@ func (e *examination) muster(p *verbs.Process) (*verbs.Process, error) {
 		return nil, err
 	}
 	measuring := *p
-	if measuring.Team = p.Team.Among(chosen.Ranks); measuring.Team == nil {
+	measuring.Team = p.Team.Among(chosen.Ranks)
+	if measuring.Team == nil {
 		return nil, nil
 	}
 	if measuring.Rails, err = device.Choose(own.Ports, chosen.Rails, max(len(chosen.Rails), 1)); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Remarks name the stations that will give other times than the fabric could.
+// Remarks name the stations whose processors or ports will distort the times.
 func Remarks(stations []verbs.Station) (remarks []string) {
 	remark := func(format string, applies func(verbs.Station) bool) {
 		if hosts := HostsOf(slices.DeleteFunc(slices.Clone(stations), func(s verbs.Station) bool { return !applies(s) })); hosts != "" {
@@ -49,32 +49,4 @@ func belowUsual[T units.Rate | units.Bytes](stations []verbs.Station, what strin
 		}
 	}
 	return remarks
-}
-
-// Flaw says why a result's time is not that of what is simulated. It is empty for one that is sound.
-func (r *Replayed) Flaw() string {
-	switch {
-	case r.RepairedRuns > 0:
-		return "most runs lost datagrams and were repaired"
-	case r.LateRuns > 0:
-		return "most runs started late"
-	case r.Handshakes:
-		return "the members of multicast groups wait for word from each other, which a simulation leaves out"
-	}
-	return ""
-}
-
-func flawsOf(results []Replayed) (notes []string) {
-	cases := map[string]int{}
-	for i := range results {
-		if r := &results[i]; r.unreached != "" && !slices.Contains(notes, r.unreached) {
-			notes = append(notes, r.unreached)
-		}
-		cases[results[i].Flaw()]++
-	}
-	delete(cases, "")
-	for _, flaw := range slices.Sorted(maps.Keys(cases)) {
-		notes = append(notes, fmt.Sprintf("in %d of %d cases %s; calibrate and validate leave those out", cases[flaw], len(results), flaw))
-	}
-	return notes
 }

@@ -110,7 +110,8 @@ func (l *line) join(at units.Time, subject, detail int32) bool {
 }
 
 func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
-	at, index := a.now.Plus(delay), lineFor(what, delay)
+	at := a.now.Plus(delay)
+	index := lineFor(what, delay)
 	if at < ^a.lines[index].open { // Two delays that hash alike should not keep each other out of line.
 		index ^= 1
 	}
@@ -138,7 +139,8 @@ func (a *agenda) after(delay units.Time, what action, subject, detail int32) {
 
 func (a *agenda) push(b batch) {
 	a.heap = append(a.heap, b)
-	heap, i := a.heap, len(a.heap)-1
+	heap := a.heap
+	i := len(a.heap) - 1
 	for ; i > 0 && b.before(heap[(i-1)/2]); i = (i - 1) / 2 {
 		heap[i] = heap[(i-1)/2]
 	}
@@ -156,7 +158,8 @@ func (a *agenda) pop() (action, []operands) {
 		return earliest.action(), a.lone[:]
 	}
 	l := &a.lines[earliest.line()]
-	start, end := l.events.first, l.events.next
+	start := l.events.first
+	end := l.events.next
 	if l.later.first != l.later.next {
 		next := *l.later.at(l.later.first)
 		l.later.first++
@@ -179,7 +182,8 @@ func (a *agenda) removeEarliest() {
 }
 
 func (a *agenda) replaceEarliest(b batch) {
-	heap, i := a.heap, 0
+	heap := a.heap
+	i := 0
 	for child := 1; child < len(heap); i, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child+1].before(heap[child]) {
 			child++

@@ -33,9 +33,11 @@ func (e *engine) crossBuses(c topology.Channel, way direction, p *packet, done u
 	if len(e.buses) == 0 {
 		return done
 	}
-	nic, crossed := e.Fabric.Source(c), e.PCI.Outward
+	nic := e.Fabric.Source(c)
+	crossed := e.PCI.Outward
 	if way == inward {
-		nic, crossed = e.Fabric.Target(c), e.PCI.Inward
+		nic = e.Fabric.Target(c)
+		crossed = e.PCI.Inward
 	}
 	if e.Fabric.IsSwitch(nic) {
 		return done

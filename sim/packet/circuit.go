@@ -16,7 +16,8 @@ func (e *engine) hold(id streamID, l laneID, atSource bool) {
 	if atSource {
 		c.heads = 1
 	}
-	c.held, e.lanes[l].held = append(c.held, l), true
+	c.held = append(c.held, l)
+	e.lanes[l].held = true
 }
 
 // reachEnd notes that a head has come as far as it will. After the last, the acknowledgement sets off.
@@ -24,7 +25,8 @@ func (e *engine) reachEnd(id streamID) {
 	if !e.HoldLinks {
 		return
 	}
-	c, s := &e.circuits[id], &e.streams.Items[id]
+	c := &e.circuits[id]
+	s := &e.streams.Items[id]
 	c.heads--
 	if c.heads == 0 {
 		s.users++
@@ -39,7 +41,8 @@ func (e *engine) breakCircuit(id streamID) {
 		c := &e.circuits[id]
 		last := len(c.held) - 1
 		l := c.held[last]
-		c.held, e.lanes[l].held = c.held[:last], false
+		c.held = c.held[:last]
+		e.lanes[l].held = false
 		e.credit(l, 0)
 		if last == 0 {
 			return

@@ -63,7 +63,8 @@ func (e *engine) findDeadlock() error {
 	}
 	err := &DeadlockError{}
 	for _, l := range cycle {
-		err.Cycle, err.Held = append(err.Cycle, e.Fabric.ChannelName(e.channelOf(l))), err.Held || e.lanes[l].held
+		err.Cycle = append(err.Cycle, e.Fabric.ChannelName(e.channelOf(l)))
+		err.Held = err.Held || e.lanes[l].held
 	}
 	return err
 }

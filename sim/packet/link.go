@@ -100,17 +100,21 @@ func (e *engine) layOutLinks() {
 }
 
 func (e *engine) findWire(c topology.Channel) {
-	latency, lanes := e.Fabric.Spec(c.Link()).Latency, e.lanesOf(c)
+	latency := e.Fabric.Spec(c.Link()).Latency
+	lanes := e.lanesOf(c)
 	w := wire{pace: e.Capacity(c).PicosecondsPerByte(), latency: latency, head: latency, fullTime: e.Capacity(c).TimeFor(e.full), full: int32(e.full)}
 	w.bestPace = e.Fabric.Spec(c.Link()).Rate.PicosecondsPerByte()
 	if !lanes[0].toNIC {
 		w.head = latency.Plus(e.Hardware.Switch.Latency)
 	}
-	w.sends, w.arrivals, w.credits = &e.lines[lineFor(sent, w.fullTime)], &e.lines[lineFor(arrived, w.head)], &e.lines[lineFor(credited, latency)]
+	w.sends = &e.lines[lineFor(sent, w.fullTime)]
+	w.arrivals = &e.lines[lineFor(arrived, w.head)]
+	w.credits = &e.lines[lineFor(credited, latency)]
 	w.lateCredits = &e.lines[lineFor(credited, w.fullTime.Plus(latency))]
 	kind := slices.Index(e.wires, w)
 	if kind < 0 {
-		kind, e.wires = len(e.wires), append(e.wires, w)
+		kind = len(e.wires)
+		e.wires = append(e.wires, w)
 	}
 	e.mixedRates = e.mixedRates || w.pace != e.wires[0].pace
 	for i := range lanes {

@@ -92,8 +92,10 @@ func (r *repairs) next(p *record, made int32) bool {
 		p.round = r.round
 		return false
 	}
-	p.size, p.sequence = r.repeats[0].size, r.repeats[0].sequence
-	p.number, r.repeats = made-1, r.repeats[1:]
+	p.size = r.repeats[0].size
+	p.sequence = r.repeats[0].sequence
+	p.number = made - 1
+	r.repeats = r.repeats[1:]
 	return true
 }
 
@@ -105,10 +107,12 @@ func (e *engine) lose(p record) {
 	if s.repairs == nil {
 		s.repairs = &repairs{gaps: map[int32][]*gap{}}
 	}
-	r, timeout := s.repairs, p.tail.Plus(max(e.Timeout, s.wayBack.Times(2)))
+	r := s.repairs
+	timeout := p.tail.Plus(max(e.Timeout, s.wayBack.Times(2)))
 	miss := func(only int32) {
 		g := &gap{record: p}
-		g.only, r.gaps[only] = only, append(r.gaps[only], g)
+		g.only = only
+		r.gaps[only] = append(r.gaps[only], g)
 		e.setTimer(timeout, p.stream, func() { e.repeat(g) })
 	}
 	switch {
@@ -125,9 +129,12 @@ func (e *engine) lose(p record) {
 // accepts reports whether a receiver keeps a packet. One that reveals a loss sets off a complaint.
 func (e *engine) accepts(p *record) bool {
 	s := &e.streams.Items[p.stream]
-	r, heard, id := s.repairs, p.tail.Plus(s.wayBack), p.stream
+	r := s.repairs
+	heard := p.tail.Plus(s.wayBack)
+	id := p.stream
 	if e.goesBack(s) {
-		expected, round := int32((s.received+e.full-1)/e.full), p.round
+		expected := int32((s.received + e.full - 1) / e.full)
+		round := p.round
 		if p.number > expected && round == r.round && !r.complained {
 			r.complained = true
 			e.setTimer(heard, id, func() { e.goBack(id, round, expected) })
@@ -170,11 +177,14 @@ func (e *engine) goBack(id streamID, round, number int32) {
 		return
 	}
 	if number != r.start {
-		r.start, r.tries = number, 0
+		r.start = number
+		r.tries = 0
 	}
 	r.tries++
 	if e.mayRetry(r.tries, r.lostOn) {
-		r.round, r.complained, s.made = round+1, false, number
+		r.round = round + 1
+		r.complained = false
+		s.made = number
 		e.offer(id)
 	}
 }

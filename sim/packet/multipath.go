@@ -13,7 +13,9 @@ func (e *engine) spreads() bool { return e.Multipath != network.OnePath }
 
 // steer sends a packet towards the last of its stream's links, by one of the shortest ways.
 func (e *engine) steer(id packetID, s *stream) {
-	p, f, last := &e.packets.Items[id], e.Fabric, s.channels[s.links-1]
+	p := &e.packets.Items[id]
+	f := e.Fabric
+	last := s.channels[s.links-1]
 	came := e.channelOf(p.on)
 	if f.Target(came) == f.Source(last) {
 		e.ask(id, last)

@@ -67,7 +67,9 @@ func (e *engine) serve(c topology.Channel) {
 }
 
 func (e *engine) transmit(id packetID, out laneID) {
-	c, p, l := e.channelOf(out), &e.packets.Items[id], &e.lanes[out]
+	c := e.channelOf(out)
+	p := &e.packets.Items[id]
+	l := &e.lanes[out]
 	e.port(c).state = sending
 	l.credits -= p.size
 	l.carried += units.Bytes(p.size)
@@ -77,9 +79,12 @@ func (e *engine) transmit(id packetID, out laneID) {
 	}
 
 	w := e.wireOf(l)
-	from, reading, duration := p.on, p.on, w.timeFor(p.size)
+	from := p.on
+	reading := p.on
+	duration := w.timeFor(p.size)
 	there := e.now.Plus(w.head)
-	p.on, p.tail = out, there.Plus(duration)
+	p.on = out
+	p.tail = there.Plus(duration)
 	if p.passes {
 		e.release(from, p.size, duration)
 		reading = noLane

@@ -11,7 +11,8 @@ const prefetchFrom = 1 << 15
 func (e *engine) prefetch(what action, events []operands) {
 	var packets [maxBatch]packetID
 	var lanes [2 * maxBatch]laneID
-	arriving, touched := packets[:0], lanes[:0]
+	arriving := packets[:0]
+	touched := lanes[:0]
 	for _, event := range events {
 		switch what {
 		case arrived:

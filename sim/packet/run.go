@@ -26,7 +26,8 @@ func (e *engine) Settle() {
 	if e.inHosts != nil {
 		e.inHosts.Settle()
 	}
-	e.now, e.horizon = e.Kernel.Now(), e.Kernel.Next()
+	e.now = e.Kernel.Now()
+	e.horizon = e.Kernel.Next()
 	if e.purgeDue {
 		e.purge()
 	}

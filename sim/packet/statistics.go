@@ -32,7 +32,8 @@ func (h histogram) add(t units.Time) {
 		b = new(bin)
 		h[key] = b
 	}
-	b.count, b.longest = b.count+1, max(b.longest, t)
+	b.count++
+	b.longest = max(b.longest, t)
 }
 
 // percentiles are by nearest rank, rounded up to the longest time in the same bin.
@@ -80,7 +81,8 @@ func (e *engine) use(c topology.Channel) network.ChannelUse {
 		use.Stalled += e.Kernel.Now()
 	}
 	for _, l := range e.lanesOf(c) {
-		use.Carried, use.PeakQueue = use.Carried+l.carried, max(use.PeakQueue, units.Bytes(l.peak))
+		use.Carried += l.carried
+		use.PeakQueue = max(use.PeakQueue, units.Bytes(l.peak))
 	}
 	use.Busy = units.Picoseconds(float64(use.Carried) * e.wireOf(port).bestPace)
 	return use

@@ -72,7 +72,8 @@ func (e *engine) Stop(id network.ID) (left units.Bytes) {
 	if e.isEscorted(id) {
 		left = max(left, e.stopInHosts(id))
 	}
-	e.now, e.purgeDue = e.Kernel.Now(), true
+	e.now = e.Kernel.Now()
+	e.purgeDue = true
 	e.retire(first, stopped)
 	return left
 }
@@ -86,7 +87,8 @@ func (e *engine) isStopped(id packetID) bool {
 func (e *engine) purge() {
 	e.purgeDue = false
 	for i := range e.lanes {
-		id, l := laneID(i), &e.lanes[i]
+		id := laneID(i)
+		l := &e.lanes[i]
 		e.removeStopped(&l.behind, func(p packetID, size int32) {
 			l.buffered -= size
 			e.returnCredit(id, size, 0)

@@ -81,7 +81,8 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		e.fail(fmt.Errorf("a transfer of %v is over the packet engine's limit of %d packets; use the flow engine", t.Size, maxPackets))
 		return
 	}
-	first, owner := e.newStream(), e.Owner(id)
+	first := e.newStream()
+	owner := e.Owner(id)
 	e.transfers[id] = first
 	s := &e.streams.Items[first]
 	*s = stream{
@@ -94,7 +95,8 @@ func (e *engine) Start(id network.ID, at units.Time, t *network.Transfer) {
 		e.startTree(first)
 		return
 	}
-	if r := &e.routes[first]; !e.mayLose() {
+	if !e.mayLose() {
+		r := &e.routes[first]
 		r.plain = copy(r.onward[:], s.channels[1:s.links]) == int(s.links-1)
 	}
 	e.offerAt(at, first)
@@ -118,7 +120,8 @@ func (e *engine) survey(s *stream, limit units.Rate) (ends int) {
 		}
 		port := e.port(c)
 		s.links++
-		s.wayBack, slowest = s.wayBack.Plus(e.wireOf(port).head), max(slowest, e.wireOf(port).bestPace)
+		s.wayBack = s.wayBack.Plus(e.wireOf(port).head)
+		slowest = max(slowest, e.wireOf(port).bestPace)
 		if port.toNIC {
 			ends++
 		}
@@ -143,7 +146,8 @@ func (e *engine) letGo(id streamID) {
 	s.users--
 	if s.users == 0 {
 		if s.tree != nil {
-			s.channels, s.tree = nil, nil // The streams of a tree share their channels.
+			s.channels = nil
+			s.tree = nil // The streams of a tree share their channels.
 		}
 		e.streams.Give(id)
 	}
@@ -164,7 +168,8 @@ func (e *engine) offer(id streamID) {
 		if s.made == s.available {
 			return
 		}
-		p.number, p.size = s.made, e.packetSize(s, s.made)
+		p.number = s.made
+		p.size = e.packetSize(s, s.made)
 		s.made++
 	}
 	c := s.channels[s.firstHop]
@@ -226,7 +231,8 @@ func (e *engine) complete(id streamID, at units.Time) {
 
 func (e *engine) deliver(first streamID) {
 	s := &e.streams.Items[first]
-	id, wanted := s.id, s.state == underWay
+	id := s.id
+	wanted := s.state == underWay
 	if wanted {
 		if s.measured {
 			e.latencies.add(e.Kernel.Now() - s.began)
@@ -245,13 +251,15 @@ func (e *engine) deliver(first streamID) {
 
 // retire parts a transfer from its streams.
 func (e *engine) retire(first streamID, state streamState) {
-	s, all := &e.streams.Items[first], []streamID{first}
+	s := &e.streams.Items[first]
+	all := []streamID{first}
 	e.transfers[s.id] = 0
 	if s.tree != nil {
 		all = s.tree.streams
 	}
 	for _, id := range all {
-		e.streams.Items[id].state, e.routes[id].plain = state, false
+		e.streams.Items[id].state = state
+		e.routes[id].plain = false
 		if state == stopped && e.HoldLinks {
 			e.after(0, acked, int32(id), 0)
 		} else {

@@ -78,7 +78,8 @@ func (e *engine) discard(id packetID) {
 
 // arrive takes in a packet's head at the far end of a channel.
 func (e *engine) arrive(id packetID, on laneID) {
-	p, in := &e.packets.Items[id], &e.lanes[on]
+	p := &e.packets.Items[id]
+	in := &e.lanes[on]
 	if (in.toNIC || !e.routes[p.stream].plain) && e.endsHere(id, in) {
 		return
 	}
@@ -130,7 +131,8 @@ func (e *engine) consume(id packetID, end func(record)) {
 func (e *engine) forward(id packetID, in *lane) {
 	p := &e.packets.Items[id]
 	if !p.passes {
-		in.headSize, in.headCopies = p.size, 1
+		in.headSize = p.size
+		in.headCopies = 1
 	}
 	if r := &e.routes[p.stream]; r.plain {
 		p.hop++

@@ -82,11 +82,13 @@ func (e *engine) buildTree(channels []topology.Channel) (*tree, error) {
 		return none
 	}
 	for i, c := range channels {
-		hop, edge := int32(i), &t.edges[i]
+		hop := int32(i)
+		edge := &t.edges[i]
 		source, target := e.Fabric.Source(c), e.Fabric.Target(c)
 		edge.from = latest(source)
 		if edge.from != none {
-			edge.nextOutput, t.junctions[edge.from].firstOutput = t.junctions[edge.from].firstOutput, hop
+			edge.nextOutput = t.junctions[edge.from].firstOutput
+			t.junctions[edge.from].firstOutput = hop
 		} else if e.Fabric.IsSwitch(source) {
 			return nil, errUnordered
 		}
@@ -96,11 +98,13 @@ func (e *engine) buildTree(channels []topology.Channel) (*tree, error) {
 			continue
 		}
 		if edge.to == none || t.junctions[edge.to].firstOutput != none {
-			edge.to, e.junctionAt[target] = int32(len(t.junctions)), int32(len(t.junctions))
+			edge.to = int32(len(t.junctions))
+			e.junctionAt[target] = int32(len(t.junctions))
 			t.junctions = append(t.junctions, junction{firstInput: none, firstOutput: none})
 		}
 		j := &t.junctions[edge.to]
-		edge.nextInput, j.firstInput = j.firstInput, hop
+		edge.nextInput = j.firstInput
+		j.firstInput = hop
 		j.inputs, j.lagging = j.inputs+1, j.inputs+1
 	}
 	for _, j := range t.junctions {
@@ -128,7 +132,8 @@ func (e *engine) startTree(first streamID) {
 	pattern.tree = t
 	pattern.followed = pattern.followed && !t.combines()
 	for i := range t.edges {
-		hop, edge := int32(i), &t.edges[i]
+		hop := int32(i)
+		edge := &t.edges[i]
 		if edge.from != none && t.junctions[edge.from].inputs == 1 {
 			continue
 		}
@@ -139,25 +144,30 @@ func (e *engine) startTree(first streamID) {
 		t.streams = append(t.streams, edge.stream)
 		s := &e.streams.Items[edge.stream]
 		*s = pattern
-		s.firstHop, s.wayBack = hop, e.wayBack(&pattern, hop)
+		s.firstHop = hop
+		s.wayBack = e.wayBack(&pattern, hop)
 		if edge.from == none {
 			e.offerAt(s.began, edge.stream)
 		} else {
-			s.available, s.pace = 0, 0
+			s.available = 0
+			s.pace = 0
 		}
 	}
 }
 
 // wayBack is the time until the replies of all a stream's ends beyond an edge have come back over it.
 func (e *engine) wayBack(s *stream, hop int32) units.Time {
-	t, c := s.tree, s.channels[hop]
+	t := s.tree
+	c := s.channels[hop]
 	own := e.wireOf(e.port(c)).head
 	if t.ends(hop) {
 		return own
 	}
-	farthest, branches := units.Time(0), 0
+	farthest := units.Time(0)
+	branches := 0
 	for next := range t.outputs(t.edges[hop].to) {
-		farthest, branches = max(farthest, e.wayBack(s, next)), branches+1
+		farthest = max(farthest, e.wayBack(s, next))
+		branches++
 	}
 	if branches > 1 {
 		farthest = farthest.Plus(e.CombineLatency)
@@ -243,7 +253,8 @@ func (e *engine) combine(t *tree, input *edge, tail units.Time) {
 	for hop := range t.outputs(input.to) {
 		id := t.edges[hop].stream
 		s := &e.streams.Items[id]
-		s.available, s.fed = j.summed, max(s.fed, tail.Plus(e.CombineLatency))
+		s.available = j.summed
+		s.fed = max(s.fed, tail.Plus(e.CombineLatency))
 		e.offer(id)
 	}
 }

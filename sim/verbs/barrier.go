@@ -39,7 +39,8 @@ func (r *rank) synchronise() {
 // insist polls until something is over, and asks again whenever that is overdue.
 func (r *rank) insist(isOver func() bool, askAgain func()) {
 	pause := firstAsk
-	for due := r.now() + pause; !isOver() && r.err == nil; {
+	due := r.now() + pause
+	for !isOver() && r.err == nil {
 		r.pollUntil(due)
 		if r.lastLook >= due {
 			askAgain()
@@ -65,7 +66,8 @@ func (r *rank) sendBack(h header) {
 }
 
 func (r *rank) hearOfBarrier(h *header) {
-	if b := &r.barrier[h.turn]; h.kind == signal {
+	b := &r.barrier[h.turn]
+	if h.kind == signal {
 		b.heard = max(b.heard, h.serial)
 	} else if b.reached >= h.serial {
 		r.signal(h.turn)

@@ -85,7 +85,8 @@ func (r *rank) agree() error {
 	if err != nil {
 		return err
 	}
-	needs, decided := map[string]units.Bytes{}, agreement{Mark: rand.Uint32(), DatagramSize: units.MaxBytes}
+	needs := map[string]units.Bytes{}
+	decided := agreement{Mark: rand.Uint32(), DatagramSize: units.MaxBytes}
 	for _, m := range all {
 		// Registered memory cannot be swapped out, so asking for too much would bring the host down.
 		needs[m.Host] += m.Need
@@ -141,7 +142,8 @@ func (r *rank) joinPeers() error {
 	}
 	cards := map[int]card{}
 	for _, round := range r.barrier {
-		cards[round.to], cards[round.from] = own, own
+		cards[round.to] = own
+		cards[round.from] = own
 	}
 	for _, p := range r.partners {
 		cards[int(p.rank)] = card{own.Rails, p.pairs}
@@ -167,11 +169,12 @@ func (r *rank) joinPeer(other int, c card) (err error) {
 			r.counts.QueuePairs++
 		}
 	}
-	for i := 0; i < len(r.barrier) && err == nil; i++ {
-		if round := &r.barrier[i]; round.to == other {
+	for i := range r.barrier {
+		round := &r.barrier[i]
+		if round.to == other && err == nil {
 			round.onward, err = r.endpoint.Reach(c.Rails[0])
 		}
-		if round := &r.barrier[i]; round.from == other && err == nil {
+		if round.from == other && err == nil {
 			round.back, err = r.endpoint.Reach(c.Rails[0])
 		}
 	}

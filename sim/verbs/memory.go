@@ -32,7 +32,8 @@ func layOut(v *survey) (l layout) {
 	for buffer, extent := range v.extents {
 		l.buffers[buffer] = l.reserve(extent)
 	}
-	l.discard, l.staging = l.reserve(v.extents[schedule.Untracked]), l.reserve(v.staging)
+	l.discard = l.reserve(v.extents[schedule.Untracked])
+	l.staging = l.reserve(v.staging)
 	return l
 }
 
@@ -66,7 +67,8 @@ func (r *rank) spread(op *schedule.Op, data []byte) {
 	}
 	for piece := range op.Pieces() {
 		piece.Size = min(piece.Size, units.Bytes(len(data)))
-		if into := r.target(piece).Of(r.memory); op.Kind == schedule.Reduce {
+		into := r.target(piece).Of(r.memory)
+		if op.Kind == schedule.Reduce {
 			subtle.XORBytes(into, into, data)
 		} else {
 			copy(into, data)

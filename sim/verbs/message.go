@@ -41,12 +41,16 @@ func receiveHandle(id transferID) progress.Handle { return progress.Handle(2 * i
 func (r *rank) begin(op *schedule.Op, ticket progress.Ticket) transferID {
 	id := r.transfers.Take()
 	t := &r.transfers.Items[id]
-	t.op, t.ticket, t.staged, t.cast = *op, ticket, strided(op), nil
+	t.op = *op
+	t.ticket = ticket
+	t.staged = strided(op)
+	t.cast = nil
 	sends := op.Kind == schedule.Send || op.Kind == schedule.GroupSend
 	switch {
 	case t.staged:
 		t.data = r.staging.Part(r.stagedBytes, op.Size())
-		r.stagedBytes, r.stagedCount = r.stagedBytes+op.Size(), r.stagedCount+1
+		r.stagedBytes += op.Size()
+		r.stagedCount++
 		if sends {
 			r.pack(op, t.data.Of(r.memory))
 		}
@@ -101,7 +105,8 @@ func (r *rank) envelope(from schedule.Rank, tag schedule.Tag, sent bool) progres
 }
 
 func (r *rank) receive(op *schedule.Op, id transferID) {
-	if waiting := arrivalID(r.matcher.Post(r.envelope(op.Peer, op.Tag, false), receiveHandle(id)) / 2); waiting != 0 {
+	waiting := arrivalID(r.matcher.Post(r.envelope(op.Peer, op.Tag, false), receiveHandle(id)) / 2)
+	if waiting != 0 {
 		r.match(id, &r.arrivals.Items[waiting].header, r.stashed(waiting))
 		r.arrivals.Give(waiting)
 	}
@@ -109,10 +114,12 @@ func (r *rank) receive(op *schedule.Op, id transferID) {
 
 // arrive offers a peer's messages to the receives in the order in which they were sent.
 func (r *rank) arrive(h *header, payload []byte) {
-	p, id := r.peers[h.from], r.arrivals.Take()
+	p := r.peers[h.from]
+	id := r.arrivals.Take()
 	if h.serial != p.expected {
 		r.keep(id, h, payload)
-		r.arrivals.Items[id].next, p.early = p.early, id
+		r.arrivals.Items[id].next = p.early
+		p.early = id
 		return
 	}
 	if !r.offer(p, id, h, payload) {
@@ -120,12 +127,14 @@ func (r *rank) arrive(h *header, payload []byte) {
 	}
 	for link := &p.early; *link != 0; {
 		id = *link
-		if a := &r.arrivals.Items[id]; a.serial == p.expected {
-			*link, link = a.next, &p.early
-			r.offer(p, id, &a.header, r.stashed(id))
-		} else {
+		a := &r.arrivals.Items[id]
+		if a.serial != p.expected {
 			link = &a.next
+			continue
 		}
+		*link = a.next
+		r.offer(p, id, &a.header, r.stashed(id))
+		link = &p.early // The next in turn may be one that was passed over.
 	}
 }
 
@@ -155,14 +164,19 @@ func (r *rank) accept(t *transfer, h *header) bool {
 		r.fail(fmt.Errorf("a message of %d bytes from rank %d meets a receive of %d", h.size, h.from, t.op.Size()))
 		return false
 	}
-	t.from, t.data.Size, t.left = r.peers[h.from], h.size, h.size
+	t.from = r.peers[h.from]
+	t.data.Size = h.size
+	t.left = h.size
 	r.informed = r.informed || h.informed
 	return true
 }
 
 func (r *rank) match(id transferID, h *header, payload []byte) {
-	switch t := &r.transfers.Items[id]; {
-	case !r.accept(t, h):
+	t := &r.transfers.Items[id]
+	if !r.accept(t, h) {
+		return
+	}
+	switch {
 	case h.kind == eager:
 		r.landed(id, units.Bytes(copy(t.data.Of(r.memory), payload)))
 	case h.from == r.self:

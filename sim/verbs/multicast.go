@@ -57,20 +57,24 @@ func (r *rank) pieceSize() units.Bytes { return r.DatagramSize - headerSize }
 func (r *rank) planCasts(v *survey) error {
 	for key, largest := range v.casts {
 		group := r.Job.Schedule.Groups[key.group]
-		c, hub, members := &cast{castKey: key, multicast: len(group.Sources) == 1}, group.Sources, group.Sinks
+		c := &cast{castKey: key, multicast: len(group.Sources) == 1}
+		hub := group.Sources
+		members := group.Sinks
 		if !c.multicast {
 			hub, members = members, hub
 		}
-		c.isHub, c.others = hub[0] == r.self, hub
+		c.isHub = hub[0] == r.self
+		c.others = hub
 		if c.isHub {
 			c.others = slices.Sorted(slices.Values(members))
 		} else if !slices.Contains(members, r.self) {
 			return fmt.Errorf("it has no part in group %d", key.group)
 		}
-		c.pending, c.got = bitset.New(uint(len(c.others))), bitset.New(uint(largest/r.pieceSize()+1))
+		c.pending = bitset.New(uint(len(c.others)))
+		c.got = bitset.New(uint(largest/r.pieceSize() + 1))
 		c.hailed = bitset.New(uint(len(c.others)))
 		for _, other := range c.others {
-			v.sends[int(other)] = demand{v.sends[int(other)].Messages + 1, v.sends[int(other)].Largest}
+			v.countSend(other, 0)
 		}
 		r.casts[key] = c
 	}
@@ -95,7 +99,8 @@ func (r *rank) enterCast(op *schedule.Op, id transferID) {
 		r.fail(fmt.Errorf("it has two transfers with tag %d in flight on group %d", c.tag, c.group))
 		return
 	}
-	c.transfer, r.transfers.Items[id].cast = id, c
+	c.transfer = id
+	r.transfers.Items[id].cast = c
 	if op.Kind == schedule.GroupSend {
 		r.counts.Messages++
 	}
@@ -103,7 +108,8 @@ func (r *rank) enterCast(op *schedule.Op, id transferID) {
 		r.startCast(c)
 		return
 	}
-	c.accepted, c.probed = false, false
+	c.accepted = false
+	c.probed = false
 	c.got.ClearAll()
 	c.pending.SetAll()
 	r.tellOf(c, ready, c.others[0])
@@ -128,18 +134,24 @@ func (r *rank) startCast(c *cast) {
 		r.informed = r.informed || c.informed
 		r.finishCast(c)
 	}
-	c.readies, c.informed = 0, false
+	c.readies = 0
+	c.informed = false
 }
 
 func (r *rank) finishCast(c *cast) {
 	r.finish(c.transfer)
-	c.transfer, c.serial = 0, c.serial+1
+	c.endTransfer()
 }
 
 // leaveCast is for a sink that has all the data.
 func (r *rank) leaveCast(c *cast) {
 	r.tellOf(c, done, c.others[0])
-	c.transfer, c.serial = 0, c.serial+1
+	c.endTransfer()
+}
+
+func (c *cast) endTransfer() {
+	c.transfer = 0
+	c.serial++
 }
 
 // castNext sends the next piece of the oldest multicast.
@@ -147,11 +159,13 @@ func (r *rank) castNext() {
 	c := *r.casting.Front()
 	data := r.transfers.Items[c.transfer].data
 	h := r.about(c, piece)
-	h.size, h.offset = data.Size, c.next
+	h.size = data.Size
+	h.offset = c.next
 	r.postWith(&h, c.way(), data.Part(c.next, min(r.pieceSize(), data.Size-c.next)).Of(r.memory))
 	c.next += r.pieceSize()
 	if c.next >= data.Size {
-		c.probeAt, r.probing = r.now()+probeDelay, append(r.probing, r.casting.Pop())
+		c.probeAt = r.now() + probeDelay
+		r.probing = append(r.probing, r.casting.Pop())
 	}
 }
 
@@ -172,7 +186,8 @@ func (r *rank) hearOfCast(h *header, payload []byte) {
 	switch c := r.casts[castKey{h.group, h.tag}]; {
 	case c == nil: // Groups that differ can share an address in the network.
 	case h.kind == ready:
-		c.readies, c.informed = c.readies+1, c.informed || h.informed
+		c.readies++
+		c.informed = c.informed || h.informed
 		r.startCast(c)
 	case h.kind == done:
 		member, _ := slices.BinarySearch(c.others, h.from)
@@ -180,10 +195,11 @@ func (r *rank) hearOfCast(h *header, payload []byte) {
 			r.probing = slices.DeleteFunc(r.probing, func(other *cast) bool { return other == c })
 			r.finishCast(c)
 		}
-	case c.isHub || c.transfer == 0 || h.serial != c.serial || c.probed: // It is late, and made up for.
+	case c.isHub || c.transfer == 0 || h.serial != c.serial || c.probed: // A late piece is dropped, since a repair has replaced it.
 	case !c.accepted && !r.accept(&r.transfers.Items[c.transfer], h):
 	case h.kind == probe:
-		c.accepted, c.probed = true, true
+		c.accepted = true
+		c.probed = true
 		r.grantGaps(c, h)
 	case !c.got.Test(uint(h.offset / r.pieceSize())):
 		c.accepted = true
@@ -195,7 +211,8 @@ func (r *rank) hearOfCast(h *header, payload []byte) {
 }
 
 func (r *rank) grantGaps(c *cast, h *header) {
-	t, step := &r.transfers.Items[c.transfer], r.pieceSize()
+	t := &r.transfers.Items[c.transfer]
+	step := r.pieceSize()
 	r.counts.Repaired += t.left
 	for first, gap := c.got.NextClear(0); gap && units.Bytes(first)*step < h.size; {
 		end, bounded := c.got.NextSet(first)

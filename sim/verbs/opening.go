@@ -5,12 +5,13 @@ import (
 	"github.com/fabricsim/fabricsim/algos/schedule"
 )
 
-// opening is how a rank begins its part in multicasts. A simulated one leaves when all members have posted
-// their parts, and ends for all at once. A real source must be told of both, which some openings keep out of the time.
+// opening is how a rank begins its part in multicasts. A simulated multicast leaves when all members have posted
+// their parts, and ends for all at once. A real source needs a message about each of those events. With some
+// openings these messages fall outside the timed run.
 type opening uint8
 
 const (
-	// handshakes is any opening that does not.
+	// handshakes is any opening whose messages are timed.
 	handshakes opening = iota
 	noGroups
 	// listens posts only receives, among them all that are of groups. It does so before the start.

@@ -37,9 +37,10 @@ func (r *rank) pollUntil(deadline time.Duration) {
 	if len(r.computing) > 0 {
 		r.endComputations()
 	}
+	r.spins++
 	if r.collect() {
 		r.spins = 0
-	} else if r.spins++; r.spins > spinLimit {
+	} else if r.spins > spinLimit {
 		r.idle(deadline)
 	}
 	if r.waiting && r.moved {
@@ -82,7 +83,8 @@ func (r *rank) received(c *device.Completion) {
 			return
 		}
 	}
-	h, payload := headerOf(message), message[headerSize:]
+	h := headerOf(message)
+	payload := message[headerSize:]
 	r.moved = r.moved || h.kind < ask
 	switch h.kind {
 	case eager, request:
@@ -117,7 +119,9 @@ func (r *rank) idle(deadline time.Duration) {
 		if !r.moved { // Asking a device is slow, and among many ranks one would be at it in every run.
 			r.fail(r.endpoint.Check())
 		}
-		r.waiting, r.moved, r.lastCheck = !r.moved, false, r.lastLook
+		r.waiting = !r.moved
+		r.moved = false
+		r.lastCheck = r.lastLook
 		r.team.Waiting(r.waiting)
 		r.checkStandstill()
 	}
@@ -170,7 +174,8 @@ func (r *rank) sendInFlight() *slot {
 }
 
 func (r *rank) describe(s *slot) string {
-	rail, peer := max(s.rail, 0), fmt.Sprint("rank ", s.to)
+	rail := max(s.rail, 0)
+	peer := fmt.Sprint("rank ", s.to)
 	if s.to == schedule.AnyRank {
 		peer = "a multicast group"
 	}

@@ -2,8 +2,6 @@ package verbs
 
 import (
 	"cmp"
-	"time"
-	"unsafe"
 
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -23,57 +21,6 @@ const (
 	maxReserved      = 1 << 16
 	maxReservedBytes = 64 * units.MiB
 )
-
-type kind uint8
-
-const (
-	eager   kind = iota // a message with its data
-	request             // a message whose data awaits a grant
-	grant               // a place for the sender to write some data to
-	ready               // a member has posted its part in a transfer over a group
-	piece               // a datagram of a multicast
-	probe               // the source has sent all pieces, and asks which are missing
-	done                // a sink has all that it waited for
-	signal              // a round of the barrier was reached
-	pong                // the answer to a ping, with the time
-	begin               // the time at which a run starts
-	hailed              // a hail has arrived
-	// These are repeated until they are answered, so they are no sign of progress.
-	ask      // a signal is overdue
-	ping     // a child asks for its parent's time
-	prepared // a child and all below it await the start
-	hail     // a source tries whether its group has been routed
-)
-
-// header starts every send. It is read and written in place: all hosts that have verbs here are
-// little-endian.
-type header struct {
-	kind kind
-	// informed is set if the sender has heard from the run's witness.
-	informed   bool
-	rail, turn uint8 // turn is the barrier's round
-	from       schedule.Rank
-	tag        schedule.Tag
-	// serial counts the messages to a peer, the transfers over a group, or the barriers.
-	serial           uint32
-	sender, receiver transferID
-	group            schedule.GroupID
-	mark             uint32
-	// offset is within the message, and target within the receiver's memory.
-	size, offset, target units.Bytes
-}
-
-const headerSize = units.Bytes(unsafe.Sizeof(header{}))
-
-// stamps are the times that a header about a start has in place of its sizes.
-type stamps struct {
-	// before is when a ping left, or how long the last run took. span is a starter's reach on the way up, and its doubt on the way down.
-	at, before, span time.Duration
-}
-
-func (h *header) stamps() *stamps { return (*stamps)(unsafe.Pointer(&h.size)) }
-
-func headerOf(message []byte) *header { return (*header)(unsafe.Pointer(&message[:headerSize][0])) }
 
 // noRail stands for the datagram queue.
 const noRail = -1
@@ -98,11 +45,14 @@ type slot struct {
 func (r *rank) open(v *survey, incoming map[int]demand) (err error) {
 	messages, largestIn := r.sum(incoming)
 	_, largestOut := r.sum(v.sends)
-	pieces, datagram := 0, headerSize
+	pieces := 0
+	datagram := headerSize
 	for _, c := range r.casts {
-		pieces, datagram = pieces+int(c.got.Len()), r.DatagramSize
+		pieces += int(c.got.Len())
+		datagram = r.DatagramSize
 	}
-	sendSize, receiveSize := max(headerSize+largestOut, datagram), headerSize+largestIn
+	sendSize := max(headerSize+largestOut, datagram)
+	receiveSize := headerSize + largestIn
 	iterations := min(max(r.Job.Iterations, 1), maxReserved)
 	slots := func(size units.Bytes) int {
 		useful := (v.operations+messages+pieces)*iterations + stripeDepth*len(r.rails)
@@ -163,7 +113,8 @@ func (r *rank) addReceives(shared, own int, size units.Bytes) (most int) {
 // sum gives the number of messages, and a bound on the size of those that are eager.
 func (r *rank) sum(demands map[int]demand) (messages int, largest units.Bytes) {
 	for _, d := range demands {
-		messages, largest = messages+d.Messages, max(largest, d.Largest)
+		messages += d.Messages
+		largest = max(largest, d.Largest)
 	}
 	return messages, min(largest, r.eagerLimit-1)
 }
@@ -179,11 +130,14 @@ func (r *rank) makeRoom(operations, messages, pieces int, largestIn units.Bytes)
 	operations = min(operations, maxReserved)
 	r.transfers.Reserve(operations)
 	r.arrivals.Reserve(messages)
-	r.stash, r.stashStride = make([]byte, units.Bytes(cap(r.arrivals.Items))*largestIn), largestIn
+	r.stash = make([]byte, units.Bytes(cap(r.arrivals.Items))*largestIn)
+	r.stashStride = largestIn
 	r.matcher = progress.NewListMatcher(r.ranks, 2*max(cap(r.transfers.Items), cap(r.arrivals.Items))+1)
 	room := min(operations+pieces*(1+len(r.partners))+len(r.casts)*len(r.partners), maxReserved) + maxSlots
-	r.outbox, r.streams = fifo.WithRoom[outgoing](room), fifo.WithRoom[stream](room)
-	r.casting, r.probing = fifo.WithRoom[*cast](len(r.casts)), make([]*cast, 0, len(r.casts))
+	r.outbox = fifo.WithRoom[outgoing](room)
+	r.streams = fifo.WithRoom[stream](room)
+	r.casting = fifo.WithRoom[*cast](len(r.casts))
+	r.probing = make([]*cast, 0, len(r.casts))
 	r.computing = make([]computation, 0, operations)
 }
 
@@ -194,71 +148,4 @@ func (r *rank) repost() {
 		r.fail(r.endpoint.Receive(id, r.slots[id].route, r.slots[id].buffer))
 	}
 	r.spent = r.spent[:0]
-}
-
-// outgoing is a send that waits for a slot.
-type outgoing struct {
-	header
-	way
-}
-
-// tell sends a header over a connection.
-func (r *rank) tell(p *peer, h *header) {
-	r.enqueue(h, way{p.rank, p.routes[h.rail], int(h.rail)})
-}
-
-func (r *rank) enqueue(h *header, w way) {
-	if r.outbox.Len() == 0 && len(r.free) > 0 {
-		r.post(h, w)
-	} else {
-		r.outbox.Push(outgoing{*h, w})
-	}
-}
-
-// flush starts all that there are slots for. Headers go first, since others wait for them.
-func (r *rank) flush() {
-	for r.outbox.Len() > 0 && len(r.free) > 0 {
-		o := r.outbox.Front()
-		r.post(&o.header, o.way)
-		r.outbox.Drop()
-	}
-	for r.casting.Len() > 0 && len(r.free) > 0 {
-		r.castNext()
-	}
-	for going := true; going && r.streams.Len() > 0 && len(r.free) > 0; {
-		going = r.writeNext()
-	}
-}
-
-func (r *rank) takeSlot(w way) (device.WorkID, *slot) {
-	id := r.free[len(r.free)-1]
-	r.free = r.free[:len(r.free)-1]
-	s := &r.slots[id]
-	s.way = w
-	s.written = 0
-	if w.rail != noRail {
-		r.load[w.rail]++
-	}
-	return id, s
-}
-
-func (r *rank) post(h *header, w way) {
-	if h.kind != eager {
-		r.postWith(h, w, nil)
-		return
-	}
-	r.postWith(h, w, r.transfers.Items[h.sender].data.Of(r.memory))
-	r.finish(h.sender)
-}
-
-func (r *rank) postWith(h *header, w way, payload []byte) {
-	id, s := r.takeSlot(w)
-	span := s.buffer.Part(0, headerSize+units.Bytes(len(payload)))
-	message := span.Of(r.memory)
-	sent := headerOf(message)
-	*sent = *h
-	sent.from = r.self
-	sent.mark = r.Mark
-	copy(message[headerSize:], payload)
-	r.fail(r.endpoint.Send(id, w.route, span))
 }

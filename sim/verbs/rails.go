@@ -71,7 +71,8 @@ func (r *rank) granted(h *header) {
 	t := &r.transfers.Items[h.sender]
 	s := stream{to: r.peers[h.from], data: t.data.Part(h.offset, h.size), target: h.target, receiver: h.receiver, rail: int(h.rail)}
 	if t.cast == nil {
-		s.sender, t.left = h.sender, h.size
+		s.sender = h.sender
+		t.left = h.size
 		manner, _ := r.chooseRail(h.from, &t.op)
 		s.striped = manner == rails.Striped && len(r.rails) > 1
 	}
@@ -83,15 +84,18 @@ func (r *rank) writeNext() bool {
 	s := r.streams.Front()
 	size := min(s.data.Size, s.to.maxWrite)
 	if s.striped {
-		s.rail, size = r.leastBusyRail(), min(size, r.Hardware.RailWindow)
+		s.rail = r.leastBusyRail()
+		size = min(size, r.Hardware.RailWindow)
 		if r.load[s.rail] >= stripeDepth {
 			return false
 		}
 	}
 	id, slot := r.takeSlot(way{s.to.rank, s.to.routes[s.rail], s.rail})
-	slot.written, slot.transfer = size, s.sender
+	slot.written = size
+	slot.transfer = s.sender
 	r.fail(r.endpoint.Write(id, slot.route, s.data.Part(0, size), s.target, uint32(s.receiver)))
-	s.data, s.target = s.data.Part(size, s.data.Size-size), s.target+size
+	s.data = s.data.Part(size, s.data.Size-size)
+	s.target += size
 	if rest := r.streams.Pop(); rest.data.Size > 0 {
 		r.streams.Push(rest) // Messages take turns, as they do in a NIC.
 	}

@@ -80,7 +80,8 @@ type computation struct {
 }
 
 func newRank(p *Process, c Case) *rank {
-	self, ranks := schedule.Rank(p.Team.Rank), c.Job.Schedule.Ranks
+	self := schedule.Rank(p.Team.Rank)
+	ranks := c.Job.Schedule.Ranks
 	r := &rank{
 		Case: c, terms: c.Call.TermsOf(self), self: self, ranks: ranks, seat: seatOf(&c, self),
 		team: p.Team.First(ranks), provider: p.Provider, rails: p.Rails[:max(c.Call.Rails, 1)],
@@ -88,7 +89,8 @@ func newRank(p *Process, c Case) *rank {
 		casts: map[castKey]*cast{}, barrier: barrierRounds(int(self), ranks), start: newStarter(int(self), ranks), ownCore: p.ownCore, crowded: p.crowded,
 	}
 	for _, port := range r.rails {
-		r.maxEager, r.load = min(r.maxEager, port.MaxMessage-headerSize), append(r.load, 0)
+		r.maxEager = min(r.maxEager, port.MaxMessage-headerSize)
+		r.load = append(r.load, 0)
 	}
 	options := progress.Options{Iterations: c.Job.Iterations}
 	if pause := c.Job.Compute; pause > 0 {

@@ -168,9 +168,12 @@ func combine(ranks []Result) Result {
 	for _, r := range ranks[1:] {
 		all.Handshakes = all.Handshakes || r.Handshakes
 		all.Unreached = cmp.Or(all.Unreached, r.Unreached)
-		all.Fault, all.Traffic = cmp.Or(all.Fault, r.Fault), append(all.Traffic, r.Traffic...)
-		all.Messages, all.QueuePairs = all.Messages+r.Messages, all.QueuePairs+r.QueuePairs
-		all.Multicast, all.Repaired = all.Multicast+r.Multicast, all.Repaired+r.Repaired
+		all.Fault = cmp.Or(all.Fault, r.Fault)
+		all.Traffic = append(all.Traffic, r.Traffic...)
+		all.Messages += r.Messages
+		all.QueuePairs += r.QueuePairs
+		all.Multicast += r.Multicast
+		all.Repaired += r.Repaired
 	}
 	slices.SortStableFunc(all.Traffic, func(a, b sim.Traffic) int { return cmp.Compare(a.From, b.From) })
 	return all

@@ -94,7 +94,8 @@ func place(all []applicant) []Station {
 func placeOnHost(local []*applicant) {
 	first := local[0].Has
 	near := make([][]int, len(local))
-	pins, launcherHas := true, false
+	pins := true
+	launcherHas := false
 	for seat, a := range local {
 		near[seat] = affinity.Parse(a.Station.Ports[seat%len(a.Station.Ports)].NearCPUs)
 		pins = pins && a.Pins

@@ -116,7 +116,8 @@ func (r *rank) tellStart(turn uint8) {
 }
 
 func (r *rank) hearOfStart(h *header) {
-	s, times := &r.start, h.stamps()
+	s := &r.start
+	times := h.stamps()
 	switch {
 	case h.kind == ping:
 		answer := header{kind: pong, turn: h.turn}

@@ -49,8 +49,7 @@ func (v *survey) Start(_ schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 	}
 	switch op.Kind {
 	case schedule.Send:
-		sofar := v.sends[int(op.Peer)]
-		v.sends[int(op.Peer)] = demand{sofar.Messages + 1, max(sofar.Largest, op.Size())}
+		v.countSend(op.Peer, op.Size())
 	case schedule.GroupSend, schedule.GroupRecv:
 		if len(v.groups[op.Group()].Sources) > 1 && op.Size() > 0 {
 			v.err = ErrInSwitchReduction
@@ -61,6 +60,11 @@ func (v *survey) Start(_ schedule.Rank, op *schedule.Op, ticket progress.Ticket)
 	default:
 	}
 	v.machine.Complete(ticket)
+}
+
+func (v *survey) countSend(to schedule.Rank, size units.Bytes) {
+	soFar := v.sends[int(to)]
+	v.sends[int(to)] = demand{soFar.Messages + 1, max(soFar.Largest, size)}
 }
 
 // Perform implements [progress.Executor].

@@ -50,10 +50,12 @@ func (p pattern) fill(into []byte, position units.Bytes) {
 	for len(into) > 0 {
 		if position%8 == 0 && len(into) >= 8 {
 			binary.LittleEndian.PutUint64(into, p.word(position/8))
-			into, position = into[8:], position+8
+			into = into[8:]
+			position += 8
 		} else {
 			into[0] = byte(p.word(position/8) >> (position % 8 * 8))
-			into, position = into[1:], position+1
+			into = into[1:]
+			position++
 		}
 	}
 }

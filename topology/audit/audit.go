@@ -95,7 +95,8 @@ func (r *Report) checkSide(health *topology.Health, level int, side pattern.Side
 			uplinks.Cables++
 			uplinks.Rate += capacity(health.Fabric(), c.Link())
 		}
-		all, rates = append(all, uplinks), append(rates, uplinks.Rate)
+		all = append(all, uplinks)
+		rates = append(rates, uplinks.Rate)
 	}
 	usual := pattern.Usual(rates, cmp.Compare)
 	for _, uplinks := range all {
@@ -110,7 +111,8 @@ func (r *Report) checkSide(health *topology.Health, level int, side pattern.Side
 func (r *Report) findGaps(health *topology.Health, family []topology.NodeID) {
 	f := health.Fabric()
 	family = slices.Sorted(slices.Values(family))
-	cabled, working := map[topology.NodeID][]int{}, map[[2]topology.NodeID]int{} // by upper switch; by both
+	cabled := map[topology.NodeID][]int{}   // by upper switch, and then by place in the family
+	working := map[[2]topology.NodeID]int{} // by lower and upper switch
 	totals := make([]int, len(family))
 	for i, s := range family {
 		for _, c := range pattern.Up(f, s) {
@@ -125,7 +127,8 @@ func (r *Report) findGaps(health *topology.Health, family []topology.NodeID) {
 			}
 		}
 	}
-	usualTotal, usual := pattern.Usual(totals, cmp.Compare), map[topology.NodeID]int{}
+	usualTotal := pattern.Usual(totals, cmp.Compare)
+	usual := map[topology.NodeID]int{}
 	uppers := slices.Sorted(maps.Keys(cabled))
 	for _, upper := range uppers {
 		usual[upper] = pattern.Usual(cabled[upper], cmp.Compare)
@@ -150,7 +153,8 @@ func (r *Report) findGapsAcross(health *topology.Health, level int) {
 		gaps := map[topology.NodeID]Gap{}
 		for _, c := range pattern.Across(f, s) {
 			gap := gaps[f.Target(c)]
-			gap.Lower, gap.Upper = s, f.Target(c)
+			gap.Lower = s
+			gap.Upper = f.Target(c)
 			gap.Usual++
 			if health.LinkUp(c.Link()) {
 				gap.Cables++

@@ -18,7 +18,8 @@ func capacity(f *topology.Fabric, l topology.LinkID) units.Rate {
 func Oversubscription(health *topology.Health, level int) (worst float64) {
 	f := health.Fabric()
 	subtrees := health.Pieces(level)
-	offered, uplinks := make([]units.Rate, f.Nodes()), make([]units.Rate, f.Nodes())
+	offered := make([]units.Rate, f.Nodes())
+	uplinks := make([]units.Rate, f.Nodes())
 	for l := range topology.LinkID(f.Links()) {
 		switch link := f.Link(l); {
 		case !health.LinkUp(l) || f.Level(link.Lower) > level:
@@ -46,7 +47,8 @@ func Bisection(health *topology.Health) units.Rate {
 	n := topology.NewFlowNetwork(f)
 	for l := range topology.LinkID(f.Links()) {
 		if health.LinkUp(l) {
-			n.Spare[l.Up()], n.Spare[l.Down()] = capacity(f, l), capacity(f, l)
+			n.Spare[l.Up()] = capacity(f, l)
+			n.Spare[l.Down()] = capacity(f, l)
 		}
 	}
 	var sources []topology.NodeID

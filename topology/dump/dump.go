@@ -83,7 +83,8 @@ func (l *Listing) UsualHostCable() (usual inventory.Cable) {
 // Build makes the fabric. It may be called again.
 func (l *Listing) Build(links Links) (*inventory.Inventory, error) {
 	parts := l.parts
-	parts.Devices, parts.Cables = slices.Clone(parts.Devices), slices.Clone(parts.Cables)
+	parts.Devices = slices.Clone(parts.Devices)
+	parts.Cables = slices.Clone(parts.Cables)
 	parts.Damage.Flaws = slices.Clone(parts.Damage.Flaws)
 	inv, err := build(parts, links)
 	if err != nil {
@@ -93,19 +94,20 @@ func (l *Listing) Build(links Links) (*inventory.Inventory, error) {
 }
 
 func build(parts inventory.Parts, links Links) (*inventory.Inventory, error) {
-	unrated := links.Rate == 0 && len(parts.Cables) > 0 && !slices.ContainsFunc(parts.Cables, func(c inventory.Cable) bool { return c.Rate != 0 })
+	givesRates := slices.ContainsFunc(parts.Cables, func(c inventory.Cable) bool { return c.Rate != 0 })
 	for i := range parts.Cables {
 		cable := &parts.Cables[i]
 		if links.Rate != 0 && links.Rate != cable.Rate {
 			cable.Signal = inventory.Signal{}
 		}
-		cable.Rate, cable.Latency = cmp.Or(links.Rate, cable.Rate, links.DefaultRate), links.Latency
+		cable.Rate = cmp.Or(links.Rate, cable.Rate, links.DefaultRate)
+		cable.Latency = links.Latency
 	}
 	inv, err := inventory.Build(parts)
 	if err != nil {
 		return nil, err
 	}
-	inv.Unrated = unrated
+	inv.Unrated = !givesRates && links.Rate == 0 && len(parts.Cables) > 0
 	if cutOff := topology.NewHealth(inv.Fabric).Unreachable(); cutOff != nil {
 		inv.Damage.Addf(0, "no cables join these hosts to the rest: %.200s", inv.HostList(cutOff))
 	}

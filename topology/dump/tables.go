@@ -54,7 +54,8 @@ func (m *matcher) match() (*routing.Tables, error) {
 		}
 		missing := 0
 		for nic, lid := range lids {
-			c, cabled := topology.Channel(0), false
+			c := topology.Channel(0)
+			cabled := false
 			if int(lid) < len(table.Ports) && lid != 0 {
 				c, cabled = byPort[table.Ports[lid]]
 			}

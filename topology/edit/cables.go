@@ -94,7 +94,8 @@ func (e SetRate) apply(d *draft) error {
 	}
 	for _, link := range tiers[e.Level] {
 		if cable := &d.Cables[d.old.CableIndex(link)]; cable.Rate != e.Rate {
-			cable.Rate, cable.Signal = e.Rate, inventory.Signal{}
+			cable.Rate = e.Rate
+			cable.Signal = inventory.Signal{}
 		}
 	}
 	return nil

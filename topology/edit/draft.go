@@ -78,7 +78,8 @@ func (d *draft) copySwitch(model topology.NodeID) int {
 
 // freePort is a device's lowest port with no cable, and whether it may be used.
 func (d *draft) freePort(device int) (port int, usable bool) {
-	for port = max(d.lowestFree[device], 1); d.taken[[2]int{device, port}]; {
+	port = max(d.lowestFree[device], 1)
+	for d.taken[[2]int{device, port}] {
 		port++
 	}
 	d.lowestFree[device] = port
@@ -103,9 +104,10 @@ func (d *draft) connect(a, b int) error {
 		if device.Ports > 0 {
 			device.Ports = max(device.Ports, port)
 		}
-		cable.Ends[side] = (inventory.End{Device: index, Port: port})
+		cable.Ends[side] = inventory.End{Device: index, Port: port}
 		if device.Kind == inventory.Switch {
-			cable.Ends[side].GUID, cable.Ends[side].LID = device.GUID, device.LID
+			cable.Ends[side].GUID = device.GUID
+			cable.Ends[side].LID = device.LID
 		}
 	}
 	d.Cables = append(d.Cables, cable)
@@ -115,20 +117,24 @@ func (d *draft) connect(a, b int) error {
 // finish drops what was removed, and any other device than a switch that lost its last cable with a switch.
 func (d *draft) finish() (*inventory.Inventory, error) {
 	var cables []inventory.Cable
-	orphaned, cabled := make([]bool, len(d.Devices)), make([]bool, len(d.Devices))
+	orphaned := make([]bool, len(d.Devices))
+	cabled := make([]bool, len(d.Devices))
 	for i, cable := range d.Cables {
 		a, b := cable.Ends[0].Device, cable.Ends[1].Device
 		if d.goneDevices[a] || d.goneDevices[b] {
 			orphaned[a], orphaned[b] = true, true
 		} else if !d.goneCables[i] {
-			cables, cabled[a], cabled[b] = append(cables, cable), true, true
+			cables = append(cables, cable)
+			cabled[a] = true
+			cabled[b] = true
 		}
 	}
 	var devices []inventory.Device
 	renumbered := make([]int, len(d.Devices))
 	for i, device := range d.Devices {
 		if !d.goneDevices[i] && (device.Kind == inventory.Switch || cabled[i] || !orphaned[i]) {
-			renumbered[i], devices = len(devices), append(devices, device)
+			renumbered[i] = len(devices)
+			devices = append(devices, device)
 		}
 	}
 	for i := range cables {

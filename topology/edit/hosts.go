@@ -115,7 +115,8 @@ func (d *draft) hostsOn(s topology.NodeID) (hosts []topology.HostID) {
 // copyHost adds a host like the model. For each switch that the model is on, place gives the device
 // that the new host is on.
 func (d *draft) copyHost(model topology.HostID, place func(topology.NodeID) int) error {
-	name, hcas := d.nameAfter(d.fabric.HostName(model)), map[int]int{}
+	name := d.nameAfter(d.fabric.HostName(model))
+	hcas := map[int]int{}
 	for rail := range d.fabric.Rails(model) {
 		nic := d.fabric.NIC(model, rail)
 		if !d.fabric.IsSwitch(d.switchOf(nic)) {

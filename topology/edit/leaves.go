@@ -21,7 +21,8 @@ func (e AddLeaves) apply(d *draft) error {
 		return errors.New("the fabric has no spine to cable a new leaf to")
 	}
 	// A new leaf takes its uplinks from the best-cabled of its family, and its hosts from the fullest.
-	bestCabled, fullest := map[topology.NodeID]topology.NodeID{}, map[topology.NodeID]topology.NodeID{}
+	bestCabled := map[topology.NodeID]topology.NodeID{}
+	fullest := map[topology.NodeID]topology.NodeID{}
 	for _, family := range pattern.Families(f, 1, pattern.Up) {
 		for _, leaf := range family {
 			bestCabled[leaf] = family[0]
@@ -59,7 +60,8 @@ func (d *draft) copyRack(hosts []topology.HostID, bestCabled map[topology.NodeID
 				return d.old.DeviceIndex(s)
 			}
 			if _, known := copies[s]; !known {
-				copies[s], leaves = d.copySwitch(s), append(leaves, s)
+				copies[s] = d.copySwitch(s)
+				leaves = append(leaves, s)
 			}
 			return copies[s]
 		})
@@ -92,7 +94,8 @@ func (e RemoveLeaves) apply(d *draft) error {
 		return d.removeNamed(e.Names, "leaf", func(level int) bool { return level == 1 })
 	}
 	isGone := func(n topology.NodeID) bool { return d.goneDevices[d.old.DeviceIndex(n)] }
-	for host, left := topology.HostID(f.Hosts()-1), e.Count; host >= 0 && left > 0; host-- {
+	left := e.Count
+	for host := topology.HostID(f.Hosts() - 1); host >= 0 && left > 0; host-- {
 		if nic := f.NIC(host, 0); !isGone(nic) && f.Level(d.switchOf(nic)) == 1 {
 			left--
 			for _, neighbour := range d.hostsOn(d.switchOf(nic)) {

@@ -19,7 +19,7 @@ type AddSpines struct {
 
 func (e AddSpines) apply(d *draft) error {
 	level, err := d.spineLevel(e.Level)
-	if err = cmp.Or(err, checkCount(e.Count)); err != nil {
+	if err := cmp.Or(err, checkCount(e.Count)); err != nil {
 		return err
 	}
 	models := d.models(level, pattern.Down)

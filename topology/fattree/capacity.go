@@ -21,8 +21,8 @@ func (t *Tree) Bisection(health *topology.Health) units.Rate {
 	cost := make([][2]units.Rate, t.Hosts())
 	for host := range cost {
 		if health.HostUp(topology.HostID(host)) {
-			otherSide := min(host/max(t.Hosts()/2, 1), 1) ^ 1
-			cost[host][otherSide] = units.Unlimited
+			side := min(host/max(t.Hosts()/2, 1), 1)
+			cost[host][1-side] = units.Unlimited
 		}
 	}
 	for level := range t.Height() {

@@ -103,19 +103,22 @@ func (d *designer) build(below stack, levels int) {
 		d.top(below)
 		return
 	}
-	taper, each := 1.0, d.portsPerChild(level)
+	taper := 1.0
+	each := d.portsPerChild(level)
 	if level <= len(d.Oversubscription) {
 		taper = d.Oversubscription[level-1]
 	}
 	most := min(int(float64(d.Radix)*taper/(taper+1)+1e-9), d.Radix-1) / each
-	fewest, spare := most, 0
+	fewest := most
+	spare := 0
 	if d.searches && d.Hosts > 0 {
 		// Only the level under the top has to match its ports.
 		const fewerChildren, moreUplinks = 4, 8
 		most = min(most, ceilDiv(d.Hosts, below.span))
 		fewest = most
 		if level+1 == levels {
-			fewest, spare = most-fewerChildren, moreUplinks
+			fewest = most - fewerChildren
+			spare = moreUplinks
 		}
 	}
 	for children := most; children >= max(fewest, 1) && below.span <= topology.MaxHosts; children-- {
@@ -150,8 +153,12 @@ func (d *designer) top(below stack) {
 // add puts on a level whose switches have so many children, cables to each, and uplinks.
 func (d *designer) add(s stack, children, cables, uplinks int) stack {
 	parents := s.uplinks / cables
-	s.Down, s.Up, s.Cables = append(slices.Clip(s.Down), children), append(slices.Clip(s.Up), parents), append(slices.Clip(s.Cables), cables)
-	s.span, s.columns, s.uplinks = s.span*children, s.columns*parents, uplinks
+	s.Down = append(slices.Clip(s.Down), children)
+	s.Up = append(slices.Clip(s.Up), parents)
+	s.Cables = append(slices.Clip(s.Cables), cables)
+	s.span *= children
+	s.columns *= parents
+	s.uplinks = uplinks
 	count := float64(ceilDiv(d.Hosts, s.span)) * float64(s.columns)
 	if len(s.Down) < d.Layout.sharedFrom() {
 		count *= float64(d.Rails)

@@ -4,6 +4,7 @@ package fattree
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/topology"
 )
@@ -67,9 +68,7 @@ func (s Shape) completed() (Shape, error) {
 		return s, fmt.Errorf("down needs one entry per level, from 1 to %d of them", MaxLevels)
 	}
 	if s.Cables == nil {
-		for range levels {
-			s.Cables = append(s.Cables, 1)
-		}
+		s.Cables = slices.Repeat([]int{1}, levels)
 	}
 	for _, list := range []struct {
 		name   string

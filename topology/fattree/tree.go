@@ -62,7 +62,10 @@ func New(shape Shape, specs ...topology.LinkSpec) (*Tree, error) {
 
 func (t *Tree) layOutTiers() error {
 	s := t.shape
-	span, lanes, links, nodes := 1, 1, 0, s.Hosts*s.Rails
+	span := 1
+	lanes := 1
+	links := 0
+	nodes := s.Hosts * s.Rails
 	for level := range s.Down {
 		lanes *= s.Up[level]
 		tier := Tier{Span: span, Lanes: lanes, Cables: s.Cables[level], First: topology.LinkID(links), firstSwitch: topology.NodeID(nodes)}

@@ -51,7 +51,8 @@ func Compress(names []string) string {
 			}
 			run = append(run, next)
 		}
-		items, names = append(items, bracket(run)), names[len(run):]
+		items = append(items, bracket(run))
+		names = names[len(run):]
 	}
 	return strings.Join(items, ",")
 }

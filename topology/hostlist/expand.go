@@ -57,7 +57,8 @@ func Expand(list string) ([]string, error) {
 
 // split cuts a list at the separators outside brackets.
 func split(list string) (items []string) {
-	start, inside := 0, false
+	start := 0
+	inside := false
 	for i, r := range list + "," {
 		inside = r == '[' || inside && r != ']'
 		if i == len(list) || !inside && (r == ',' || r < unicode.MaxASCII && unicode.IsSpace(r)) {
@@ -71,7 +72,8 @@ func split(list string) (items []string) {
 }
 
 func parseItem(text string) (item []factor, count int64, err error) {
-	count, length := 1, 0
+	count = 1
+	length := 0
 	for text != "" {
 		before, rest, opened := strings.Cut(text, "[")
 		inside, after, closed := strings.Cut(rest, "]")
@@ -81,7 +83,8 @@ func parseItem(text string) (item []factor, count int64, err error) {
 		f := factor{text: before}
 		length += len(before)
 		if opened {
-			numbers, digits := int64(0), 0
+			numbers := int64(0)
+			digits := 0
 			for text := range strings.SplitSeq(inside, ",") {
 				s, err := parseSpan(text)
 				if err != nil {
@@ -91,14 +94,17 @@ func parseItem(text string) (item []factor, count int64, err error) {
 				if numbers > MaxNames/count {
 					return nil, 0, errTooMany
 				}
-				f.spans, digits = append(f.spans, s), max(digits, s.width)
+				f.spans = append(f.spans, s)
+				digits = max(digits, s.width)
 			}
-			count, length = count*numbers, length+digits
+			count *= numbers
+			length += digits
 		}
 		if length > maxNameLength {
 			return nil, 0, fmt.Errorf("the name is over the limit of %d characters", maxNameLength)
 		}
-		item, text = append(item, f), after
+		item = append(item, f)
+		text = after
 	}
 	return item, count, nil
 }

@@ -17,7 +17,8 @@ func Numbers[ID ~int | ~int32 | ~uint](numbers []ID) string {
 		if i > first {
 			entry += "-" + strconv.Itoa(int(numbers[i]))
 		}
-		entries, first = append(entries, entry), i+1
+		entries = append(entries, entry)
+		first = i + 1
 	}
 	return strings.Join(entries, ",")
 }

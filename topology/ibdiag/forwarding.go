@@ -76,7 +76,11 @@ func (r *tableReader) read(number int, line string) error {
 func (r *tableReader) beginTable(number int, guid inventory.GUID, counted bool) {
 	r.endTable()
 	r.Tables = append(r.Tables, Table{Switch: guid, Line: number})
-	r.open, r.counted, r.multicast, r.entries, r.repeats = true, counted, false, 0, 0
+	r.open = true
+	r.counted = counted
+	r.multicast = false
+	r.entries = 0
+	r.repeats = 0
 }
 
 func (r *tableReader) endTable() {

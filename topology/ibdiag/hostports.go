@@ -1,6 +1,7 @@
 package ibdiag
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,16 +50,23 @@ func ParseHostPorts(text string) ([]HostPort, error) {
 }
 
 func listHostPorts(text string) (ports []portFields, err error) {
-	unit, unitLine, before := "", 0, 0
+	unit := ""
+	unitLine := 0
+	before := 0 // counts the ports of earlier adapters
 	err = eachLine(text, func(number int, line string) error {
 		key, value, _ := strings.Cut(line, ":")
-		key, value = strings.ToLower(key), strings.TrimSpace(value)
+		key = strings.ToLower(key)
+		value = strings.TrimSpace(value)
 		c := cursor{rest: key + " " + value}
 		switch {
 		case strings.HasPrefix(key, "ca '"):
-			unit, unitLine, before = strings.Trim(line[len("CA "):], "'"), number, len(ports)
+			unit = strings.Trim(line[len("CA "):], "'")
+			unitLine = number
+			before = len(ports)
 		case key == "hca_id":
-			unit, unitLine, before = value, number, len(ports)
+			unit = value
+			unitLine = number
+			before = len(ports)
 		case unit != "" && c.accept("port ") && c.atDigit():
 			ports = append(ports, portFields{HostPort{Unit: unit, Number: c.port(10)}, number, map[string]string{}})
 		case len(ports) > before:
@@ -90,35 +98,51 @@ func (p portFields) missingKey(first portFields) string {
 
 func (p portFields) interpret() (HostPort, error) {
 	port := p.HostPort
-	state, layer := strings.ToLower(p.values["state"]), strings.ToLower(p.values["link layer"]+p.values["link_layer"])
+	state := strings.ToLower(p.values["state"])
+	layer := strings.ToLower(p.values["link layer"] + p.values["link_layer"])
 	if !slices.Contains([]string{"", "infiniband", "ib", "ethernet", "unknown", "unspecified"}, layer) {
 		return port, fmt.Errorf("%q is not a link layer", layer)
 	}
-	port.Active, port.Ethernet = strings.Contains(state, "active"), layer == "ethernet"
-	total, speed := p.values["rate"], p.values["active_speed"]
-	if !port.Active || total+speed == "" {
+	port.Active = strings.Contains(state, "active")
+	port.Ethernet = layer == "ethernet"
+	total := p.values["rate"]
+	speed := p.values["active_speed"]
+	switch {
+	case !port.Active || total == "" && speed == "":
 		return port, nil
+	case total != "":
+		port.Rate = totalRate(total, port.Ethernet)
+	default:
+		port.Rate = laneRate(p.values["active_width"], speed, port.Ethernet)
 	}
-	if total != "" {
-		port.Rate = leadingRate(total)
-		if !port.Ethernet && !strings.Contains(total, "FDR10") {
-			port.Rate = DataRate(port.Rate)
-		}
-	} else {
-		width, _, _ := strings.Cut(strings.ToUpper(p.values["active_width"]), "X")
-		if strings.HasSuffix(speed, "(8)") { // ibv_devinfo tells FDR10 from QDR only by this code.
-			speed += " FDR10"
-		}
-		signal := parseSignal(width, speed)
-		port.Rate = rates[signal]
-		if port.Ethernet {
-			port.Rate = units.Rate(signal.Width) * leadingRate(speed)
-		}
-	}
-	if !(port.Rate > 0) || port.Rate == units.Unlimited || total == "" && !strings.HasSuffix(p.values["active_speed"], ")") {
-		return port, fmt.Errorf("%q is not a rate", total+speed)
+	if !(port.Rate > 0) || port.Rate == units.Unlimited {
+		return port, fmt.Errorf("%q is not a rate", cmp.Or(total, speed))
 	}
 	return port, nil
+}
+
+// totalRate reads ibstat's "56" or "40 (FDR10)".
+func totalRate(total string, ethernet bool) units.Rate {
+	if ethernet || strings.Contains(total, "FDR10") {
+		return leadingRate(total)
+	}
+	return DataRate(leadingRate(total))
+}
+
+// laneRate reads ibv_devinfo's "4X (2)" and "25.0 Gbps (32)". It is zero if the speed is cut short.
+func laneRate(width, speed string, ethernet bool) units.Rate {
+	if !strings.HasSuffix(speed, ")") {
+		return 0
+	}
+	if strings.HasSuffix(speed, "(8)") { // Only this code tells FDR10 from QDR.
+		speed += " FDR10"
+	}
+	lanes, _, _ := strings.Cut(strings.ToUpper(width), "X")
+	signal := parseSignal(lanes, speed)
+	if ethernet {
+		return units.Rate(signal.Width) * leadingRate(speed)
+	}
+	return rates[signal]
 }
 
 func leadingRate(text string) units.Rate {

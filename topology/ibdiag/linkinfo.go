@@ -79,13 +79,15 @@ func (r *linkReader) readRow(number int, c *cursor) error {
 	if row.oneLine {
 		left := cursor{rest: c.until("==(")}
 		row.near.description = left.untilLast(`"`)
-		row.near.lid, row.near.number = left.lid(10), left.port(10)
+		row.near.lid = left.lid(10)
+		row.near.number = left.port(10)
 		c.err = errors.Join(c.err, left.err)
 	} else {
 		if r.heading == nil {
 			return errors.New("a port is listed before any Switch or CA heading")
 		}
-		row.near.lid, row.near.number = c.lid(10), c.port(10)
+		row.near.lid = c.lid(10)
+		row.near.number = c.port(10)
 		c.until("==(")
 	}
 	state := cursor{rest: c.until(")==>")}
@@ -94,7 +96,8 @@ func (r *linkReader) readRow(number int, c *cursor) error {
 		if c.accept("0x") {
 			row.far.guid = c.guid()
 		}
-		row.far.lid, row.far.number = c.lid(10), c.port(10)
+		row.far.lid = c.lid(10)
+		row.far.number = c.port(10)
 		c.until(`"`)
 		row.far.description = c.untilLast(`"`)
 	} else if !strings.Contains(state.rest, "Down") && c.err == nil {
@@ -133,7 +136,8 @@ func (r *linkReader) inferKinds() {
 	}
 	for i := range r.rows {
 		if row := &r.rows[i]; row.oneLine {
-			row.near.kind, row.far.kind = kindOf(row.near), kindOf(row.far)
+			row.near.kind = kindOf(row.near)
+			row.far.kind = kindOf(row.far)
 		}
 	}
 }
@@ -165,7 +169,8 @@ func (r *linkReader) findFarEnds() error {
 		if mirror, found := mirrors[[2]port{seen(row.near), seen(row.far)}]; found {
 			row.far = mirror
 		} else if listed, found := switches[row.far.identity()]; found {
-			row.far.kind, row.far.guid = listed.kind, listed.guid
+			row.far.kind = listed.kind
+			row.far.guid = listed.guid
 		} else {
 			row.far.kind = guessKind(row.far)
 		}

@@ -76,7 +76,8 @@ func (r *netReader) readHeader(number int, c *cursor) error {
 	}
 	if c.err == nil {
 		device := &r.parts.Devices[r.device(number, r.record)]
-		device.Ports, device.Description = r.ports, strings.Clone(r.record.description)
+		device.Ports = r.ports
+		device.Description = strings.Clone(r.record.description)
 	}
 	return c.err
 }

@@ -54,7 +54,8 @@ func (s *survey) readListedPort(number int, line string) error {
 	far := c.listedPort()
 	c.expect("(")
 	c.expect("'")
-	near.description, far.description = c.until("' - '"), c.untilLast("'")
+	near.description = c.until("' - '")
+	far.description = c.untilLast("'")
 	c.expect(")")
 	if c.err != nil {
 		return c.err

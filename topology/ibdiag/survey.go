@@ -3,6 +3,7 @@ package ibdiag
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fabricsim/fabricsim/topology/inventory"
@@ -80,7 +81,8 @@ func (s *survey) device(line int, p port) int {
 
 // socket records a port in a format that has a line for each port of a switch, cabled or not.
 func (s *survey) socket(line int, p port) {
-	if index := s.device(line, p); p.kind == inventory.Switch {
+	index := s.device(line, p)
+	if p.kind == inventory.Switch {
 		s.parts.Devices[index].Ports = max(s.parts.Devices[index].Ports, p.number)
 		s.sockets[index]++
 	}
@@ -99,14 +101,18 @@ func (s *survey) cable(line int, near, far port, signal inventory.Signal, rate u
 	}
 	nearSide := 0
 	if cmp.Or(key[0].device-key[1].device, key[0].port-key[1].port) > 0 {
-		key[0], key[1], cable.Ends[0], cable.Ends[1], nearSide = key[1], key[0], cable.Ends[1], cable.Ends[0], 1
+		slices.Reverse(key[:])
+		slices.Reverse(cable.Ends[:])
+		nearSide = 1
 	}
 	index, known := s.cables[key]
 	if known {
 		s.reconcile(&s.parts.Cables[index], cable)
 	} else {
 		index = len(s.parts.Cables)
-		s.cables[key], s.parts.Cables, s.listedBy = index, append(s.parts.Cables, cable), append(s.listedBy, 0)
+		s.cables[key] = index
+		s.parts.Cables = append(s.parts.Cables, cable)
+		s.listedBy = append(s.listedBy, 0)
 	}
 	s.listedBy[index] |= 1 << nearSide
 	return s.parts.CheckSize()
@@ -118,14 +124,16 @@ func (s *survey) reconcile(first *inventory.Cable, second inventory.Cable) {
 		s.parts.Damage.Addf(second.Line, "the cable is %v here but %v on line %d", second.Signal, first.Signal, first.Line)
 	}
 	if first.Rate == 0 {
-		first.Signal, first.Rate = second.Signal, second.Rate
+		first.Signal = second.Signal
+		first.Rate = second.Rate
 	}
 	for side, other := range second.Ends {
 		end := &first.Ends[side]
 		if end.LID.Assigned() && other.LID.Assigned() && end.LID != other.LID {
 			s.parts.Damage.Addf(second.Line, "%s has LID %d here but %d on line %d", s.portName(*end), other.LID, end.LID, first.Line)
 		}
-		end.GUID, end.LID = cmp.Or(end.GUID, other.GUID), cmp.Or(end.LID, other.LID)
+		end.GUID = cmp.Or(end.GUID, other.GUID)
+		end.LID = cmp.Or(end.LID, other.LID)
 	}
 }
 
@@ -163,7 +171,8 @@ func (s *survey) finish() inventory.Parts {
 }
 
 func (s *survey) finishCables() {
-	devices, damage := s.parts.Devices, &s.parts.Damage
+	devices := s.parts.Devices
+	damage := &s.parts.Damage
 	lids := map[inventory.LID]int{}
 	for i := range s.parts.Cables {
 		cable := &s.parts.Cables[i]
@@ -176,7 +185,8 @@ func (s *survey) finishCables() {
 		for side := range cable.Ends {
 			end := &cable.Ends[side]
 			if device := &devices[end.Device]; device.Kind == inventory.Switch {
-				end.GUID, end.LID = device.GUID, device.LID
+				end.GUID = device.GUID
+				end.LID = device.LID
 			}
 			if owner, taken := lids[end.LID]; taken && owner != end.Device && end.LID.Assigned() {
 				damage.Addf(cable.Line, "%q and %q both have LID %d", devices[owner].Description, devices[end.Device].Description, end.LID)

@@ -94,7 +94,8 @@ func (b *builder) chooseCables() error {
 		}
 		spec := topology.LinkSpec{Rate: cable.Rate, Latency: cable.Latency}
 		if _, known := specs[spec]; !known {
-			specs[spec], b.specs = len(b.specs), append(b.specs, spec)
+			specs[spec] = len(b.specs)
+			b.specs = append(b.specs, spec)
 		}
 		switch {
 		case cable.Rate <= 0:
@@ -203,14 +204,17 @@ func (b *builder) wire() {
 		var levels [2]int
 		for side, end := range b.Cables[b.cables[link].cable].Ends {
 			if device := &b.Devices[end.Device]; device.Kind == Switch {
-				nodes[side], levels[side] = nodeOf[end.Device], device.Level
+				nodes[side] = nodeOf[end.Device]
+				levels[side] = device.Level
 			}
 		}
 		lower := uint8(0)
 		if cmp.Or(levels[0]-levels[1], int(nodes[0]-nodes[1])) > 0 {
 			lower = 1
 		}
-		b.cables[link].lower, w.Links[link].Lower, w.Links[link].Upper = lower, nodes[lower], nodes[lower^1]
+		b.cables[link].lower = lower
+		w.Links[link].Lower = nodes[lower]
+		w.Links[link].Upper = nodes[lower^1]
 	}
 	b.Fabric = topology.New(w)
 }

@@ -54,9 +54,11 @@ func Of(f *topology.Fabric) *Inventory {
 			inv.Devices = append(inv.Devices, Device{Kind: Switch, Name: f.NodeName(n), Level: f.Level(n)})
 		}
 		for port, c := range f.Ports(n) {
-			cable, spec := &inv.Cables[c.Link()], f.Spec(c.Link())
+			cable := &inv.Cables[c.Link()]
+			spec := f.Spec(c.Link())
 			cable.Ends[c-c.Link().Up()] = End{Device: int(n), Port: port + 1}
-			cable.Rate, cable.Latency = spec.Rate, spec.Latency
+			cable.Rate = spec.Rate
+			cable.Latency = spec.Latency
 			inv.cables[c.Link()].cable = int32(c.Link())
 		}
 	}

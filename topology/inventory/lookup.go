@@ -30,7 +30,8 @@ func enter[K comparable](m map[K][]topology.NodeID, key K, n topology.NodeID) {
 func (inv *Inventory) buildIndex() *index {
 	x := &index{map[string][]topology.NodeID{}, map[string][]topology.NodeID{}, map[GUID][]topology.NodeID{}, map[LID][]topology.NodeID{}}
 	for n := range topology.NodeID(inv.Fabric.Nodes()) {
-		device, name := inv.Device(n), inv.Fabric.NodeName(n)
+		device := inv.Device(n)
+		name := inv.Fabric.NodeName(n)
 		enter(x.names, name, n)
 		enter(x.names, device.Name, n)
 		for _, alias := range []string{name, device.Name, device.Description} {
@@ -57,7 +58,8 @@ var (
 
 // find lists the nodes that text stands for, at least one.
 func (inv *Inventory) find(text string) ([]topology.NodeID, error) {
-	x, text := inv.index(), strings.TrimSpace(text)
+	x := inv.index()
+	text = strings.TrimSpace(text)
 	lower := strings.ToLower(text)
 	nodes := x.names[text]
 	if nodes == nil {
@@ -90,7 +92,8 @@ func (inv *Inventory) Node(text string) (topology.NodeID, error) {
 	if err != nil {
 		return 0, err
 	}
-	f, first := inv.Fabric, nodes[0]
+	f := inv.Fabric
+	first := nodes[0]
 	for _, other := range nodes[1:] {
 		if f.IsSwitch(other) || f.HostOf(other) != f.HostOf(first) {
 			return 0, fmt.Errorf("%q could be %s or %s; give a GUID", text, f.NodeName(first), f.NodeName(other))

@@ -23,7 +23,8 @@ func (inv *Inventory) Rerated(other *Inventory) (rerated *Inventory, same bool) 
 		twins[ends(g, link)] = append(twins[ends(g, link)], link)
 	}
 	rerated = newInventory(Parts{Devices: inv.Devices, Cables: slices.Clone(inv.Cables), Damage: inv.Damage})
-	rerated.devices, rerated.cables = inv.devices, inv.cables
+	rerated.devices = inv.devices
+	rerated.cables = inv.cables
 	for link := range topology.LinkID(f.Links()) {
 		key := ends(f, link)
 		if len(twins[key]) == 0 {
@@ -31,7 +32,8 @@ func (inv *Inventory) Rerated(other *Inventory) (rerated *Inventory, same bool) 
 		}
 		twin := other.Cable(twins[key][0])
 		cable := &rerated.Cables[inv.CableIndex(link)]
-		cable.Rate, cable.Signal = twin.Rate, twin.Signal
+		cable.Rate = twin.Rate
+		cable.Signal = twin.Signal
 		twins[key] = twins[key][1:]
 	}
 	rerated.Fabric = f.WithRates(func(link topology.LinkID) units.Rate { return rerated.Cable(link).Rate })

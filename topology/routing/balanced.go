@@ -54,7 +54,8 @@ func (s *spreader) cabledAlike() bool {
 	}
 	usual := map[int]uplinks{}
 	for at := range switchID(s.Switches()) {
-		all, toParent := 0, map[switchID]int{}
+		all := 0
+		toParent := map[switchID]int{}
 		for _, a := range s.Leaving(at) {
 			if s.Level(a.To) > s.Level(at) {
 				all++
@@ -102,7 +103,8 @@ func (b *balancer) findOverloads() (found bool) {
 		}
 		return [2]bundle{{from, to, noSwitch}, {from, to, lower}}
 	}
-	routes, capacity := map[bundle]float64{}, map[bundle]float64{}
+	routes := map[bundle]float64{}
+	capacity := map[bundle]float64{}
 	for i, a := range b.Arcs {
 		for _, bundle := range bundles(a) {
 			routes[bundle] += float64(b.routes[i])
@@ -110,10 +112,12 @@ func (b *balancer) findOverloads() (found bool) {
 		}
 	}
 	for i, a := range b.Arcs {
-		b.excess[i], b.owed[i] = 0, 0
+		b.excess[i] = 0
+		b.owed[i] = 0
 		for _, bundle := range bundles(a) {
 			if busy, mean := b.busy(arcID(i), 0), routes[bundle]/capacity[bundle]; busy > slack*mean {
-				b.excess[i], found = 1-mean/busy, true
+				b.excess[i] = 1 - mean/busy
+				found = true
 			}
 		}
 	}
@@ -163,7 +167,8 @@ func (b *balancer) review(row []entry, at switchID) (moved bool) {
 			}
 			if left := b.worstBefore[b.Arcs[a].To]; left > 0 {
 				if joined*minGain < left {
-					best, lowest = first, joined
+					best = first
+					lowest = joined
 				}
 				break
 			}

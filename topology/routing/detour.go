@@ -56,7 +56,8 @@ func (r *detourRouter) climb(hops []topology.Channel, from, to topology.NodeID, 
 		if r.climb(hops, from, to, level+1, usable[i]) {
 			up, _ := r.cable(from, level, usable[i], pick/len(usable))
 			down, _ := r.cable(to, level, usable[i], pick/len(usable))
-			hops[level], hops[len(hops)-1-level] = up.Up(), down.Down()
+			hops[level] = up.Up()
+			hops[len(hops)-1-level] = down.Down()
 			return true
 		}
 		usable[i] = usable[len(usable)-1]

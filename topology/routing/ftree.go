@@ -46,7 +46,8 @@ func newSpreader(health *topology.Health) (*spreader, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, arcs := t.Switches(), len(t.Arcs)
+	n := t.Switches()
+	arcs := len(t.Arcs)
 	s := &spreader{
 		turns: newTurns(t.mesh), tables: t, targets: t.leaves(),
 		cost: slices.Repeat([]float64{1}, arcs), routes: make([]int64, arcs), descents: make([]int32, arcs), tops: make([]int32, n),
@@ -69,7 +70,8 @@ func (s *spreader) spread() {
 
 func (s *spreader) invertChoices() {
 	for at := range s.feeders {
-		s.feeders[at], s.parents[at] = s.feeders[at][:0], s.parents[at][:0]
+		s.feeders[at] = s.feeders[at][:0]
+		s.parents[at] = s.parents[at][:0]
 	}
 	for _, at := range s.order {
 		level := s.Level(at)
@@ -121,7 +123,8 @@ func (s *spreader) routeSources(nic topology.NodeID) {
 	row := s.tables.row(nic)
 	s.resetFlow()
 	for _, at := range s.order {
-		choices, flow := s.choices[at], s.flow[at]
+		choices := s.choices[at]
+		flow := s.flow[at]
 		switch {
 		case row[at] != 0:
 		case flow == 0:
@@ -138,11 +141,13 @@ func (s *spreader) routeSources(nic topology.NodeID) {
 
 // leastBusy prefers the arcs that lead to a switch with the mark.
 func (s *spreader) leastBusy(arcs []arcID, flow int64, mark topology.NodeID) arcID {
-	best, bestMeets := arcs[0], false
+	best := arcs[0]
+	bestMeets := false
 	for _, a := range arcs {
 		meets := s.meets[s.Arcs[a].To] == mark
 		if meets && !bestMeets || meets == bestMeets && s.busy(a, flow) < s.busy(best, flow) {
-			best, bestMeets = a, meets
+			best = a
+			bestMeets = meets
 		}
 	}
 	return best

@@ -25,9 +25,11 @@ func CountLoads(health *topology.Health, router Router) (Loads, error) {
 	if err := l.count(health, router); err != nil {
 		return Loads{}, err
 	}
-	nics, pieces := runningNICs(health), health.Pieces(topology.AllLevels)
+	nics := runningNICs(health)
+	pieces := health.Pieces(topology.AllLevels)
 	l.Pairs = int64(len(nics)) * int64(len(nics)-1)
-	l.Unreachable, l.Apart = l.Pairs, l.Pairs
+	l.Unreachable = l.Pairs
+	l.Apart = l.Pairs
 	sizes := make([]int64, f.NICs())
 	for _, nic := range nics {
 		l.Unreachable -= l.Routes[f.Ports(nic)[0]]
@@ -41,7 +43,8 @@ func CountLoads(health *topology.Health, router Router) (Loads, error) {
 		if l.Routes[c] == 0 {
 			l.Unused++
 		} else if l.Routes[c] > l.MaxLinkRoutes {
-			l.MaxLinkRoutes, l.Busiest = l.Routes[c], c
+			l.MaxLinkRoutes = l.Routes[c]
+			l.Busiest = c
 		}
 	}
 	return l, nil

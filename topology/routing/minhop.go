@@ -35,7 +35,8 @@ func (t *Tables) fillLeastUsed(measure func(leaf switchID, via []int32)) {
 	slices.SortFunc(leaves, func(a, b switchID) int {
 		return cmp.Or(len(t.nics[b])-len(t.nics[a]), t.Fabric.OpenSMOrder(t.NodeOf(a), t.NodeOf(b)))
 	})
-	via, used := make([]int32, len(t.Arcs)), make([]int32, len(t.Arcs))
+	via := make([]int32, len(t.Arcs))
+	used := make([]int32, len(t.Arcs))
 	var shortest []arcID
 	for _, leaf := range leaves {
 		measure(leaf, via)
@@ -44,7 +45,8 @@ func (t *Tables) fillLeastUsed(measure func(leaf switchID, via []int32)) {
 			shortest = shortest[:0]
 			for a := t.First[s]; a < t.First[s+1]; a++ {
 				if via[a] < fewest {
-					fewest, shortest = via[a], shortest[:0]
+					fewest = via[a]
+					shortest = shortest[:0]
 				}
 				if via[a] == fewest {
 					shortest = append(shortest, a)

@@ -13,7 +13,10 @@ const maxTracedRoutes = 1 << 28
 func runningNICs(health *topology.Health) (nics []topology.NodeID) {
 	f := health.Fabric()
 	for host := range topology.HostID(f.Hosts()) {
-		for rail := 0; rail < f.Rails(host) && health.HostUp(host); rail++ {
+		if !health.HostUp(host) {
+			continue
+		}
+		for rail := range f.Rails(host) {
 			nics = append(nics, f.NIC(host, rail))
 		}
 	}
@@ -57,7 +60,8 @@ func (s sources) trace(router Router, visit func(group int, to topology.NodeID, 
 	var path []topology.Channel
 	for _, to := range s.nics {
 		for group, members := range s.groups {
-			from, pairs := members[0], len(members)
+			from := members[0]
+			pairs := len(members)
 			if s.groupOf[to] == group {
 				pairs--
 				if from == to {

@@ -75,7 +75,8 @@ func (s *shifter) distance(from, to topology.NodeID) int {
 // improve takes the routes that pass a switch off the fabric, and puts them back where they add least.
 func (s *shifter) improve(row []entry, at switchID, to topology.NodeID) (moved bool) {
 	var room [16]arcID
-	sources, old := s.sources[at], s.tables.next(row, at)
+	sources := s.sources[at]
+	old := s.tables.next(row, at)
 	s.book(s.appendPath(room[:0], row, at), sources, to, -1)
 	best := old
 	lowest := s.strain(s.appendPath(room[:0], row, at), sources, to) / minGain
@@ -85,7 +86,8 @@ func (s *shifter) improve(row []entry, at switchID, to topology.NodeID) (moved b
 			continue
 		}
 		if strain := s.strain(path, sources, to); strain < lowest {
-			best, lowest = first, strain
+			best = first
+			lowest = strain
 		}
 	}
 	s.tables.set(row, best)

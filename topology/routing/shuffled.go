@@ -41,6 +41,7 @@ func (r *shuffledRouter) Route(path []topology.Channel, from, to topology.NodeID
 	if len(path) == start {
 		return r.Router.Route(path, from, to)
 	}
-	path[start], path[len(path)-1] = r.exit[from], r.exit[to].Reverse()
+	path[start] = r.exit[from]
+	path[len(path)-1] = r.exit[to].Reverse()
 	return path
 }

@@ -37,7 +37,10 @@ type Tables struct {
 
 func newTables(health *topology.Health) (*Tables, error) {
 	f := health.Fabric()
-	if nics := int64(f.NICs()); nics*int64(f.Switches()) > maxTableEntries || f.Switches() > 1 && nics*int64(f.Links()) > maxTableWork {
+	nics := int64(f.NICs())
+	tooLarge := nics*int64(f.Switches()) > maxTableEntries
+	tooSlow := f.Switches() > 1 && nics*int64(f.Links()) > maxTableWork
+	if tooLarge || tooSlow {
 		return nil, fmt.Errorf("forwarding tables for %d NICs, %d switches and %d links are over the limits of %d NICs x switches and %d NICs x links; dmodk and hash route a generated tree of any size",
 			nics, f.Switches(), f.Links(), maxTableEntries, int64(maxTableWork))
 	}
@@ -104,8 +107,10 @@ func (t *Tables) Route(path []topology.Channel, from, to topology.NodeID) []topo
 	if at == noSwitch || last == noSwitch || t.lost[to] {
 		return path
 	}
-	row, start := t.row(to), len(path)
-	for path = append(path, exit); at != last; {
+	row := t.row(to)
+	start := len(path)
+	path = append(path, exit)
+	for at != last {
 		if row[at] == 0 || len(path)-start > len(row) {
 			return path[:start]
 		}

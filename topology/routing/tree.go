@@ -52,8 +52,11 @@ func newTreeRouter(tree *fattree.Tree) *treeRouter {
 			}
 		}
 	}
-	for nic, rails := 0, tree.Shape().Rails; tree.Pools() && nic < tree.NICs(); nic++ {
-		r.positions = append(r.positions, uint32(tree.Position(topology.HostID(nic/rails), nic%rails)))
+	if tree.Pools() {
+		rails := tree.Shape().Rails
+		for nic := range tree.NICs() {
+			r.positions = append(r.positions, uint32(tree.Position(topology.HostID(nic/rails), nic%rails)))
+		}
 	}
 	return r
 }
@@ -81,16 +84,22 @@ func (r *treeRouter) Route(path []topology.Channel, from, to topology.NodeID) []
 		for climbs > 0 && ascent[climbs-1] == descent[climbs-1] {
 			climbs--
 		}
-	} else if climbs = r.climbsAcrossRails(source, target); climbs > len(ascent) {
-		return path
+	} else {
+		climbs = r.climbsAcrossRails(source, target)
+		if climbs > len(ascent) { // The rails never meet.
+			return path
+		}
 	}
 	start := len(path)
 	path = slices.Grow(path, 2*climbs+2)[:start+2*climbs+2]
-	hops, hosts := path[start:], uint32(r.tree.Hosts())
-	hops[0], hops[len(hops)-1] = topology.LinkID(sourceRail*hosts+source).Up(), topology.LinkID(targetRail*hosts+target).Down()
+	hops := path[start:]
+	hosts := uint32(r.tree.Hosts())
+	hops[0] = topology.LinkID(sourceRail*hosts + source).Up()
+	hops[len(hops)-1] = topology.LinkID(targetRail*hosts + target).Down()
 	for i, uplinks := range r.uplinks[:climbs] {
 		_, uplink := uplinks.divide(column)
-		hops[i+1], hops[len(hops)-2-i] = (ascent[i] + topology.LinkID(uplink)).Up(), (descent[i] + topology.LinkID(uplink)).Down()
+		hops[i+1] = (ascent[i] + topology.LinkID(uplink)).Up()
+		hops[len(hops)-2-i] = (descent[i] + topology.LinkID(uplink)).Down()
 	}
 	return path
 }

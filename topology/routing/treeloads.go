@@ -11,7 +11,8 @@ import (
 // countRoutes finds the loads of DModK on a tree whose links all work. Uplink u of a subtree carries
 // the routes from inside it to the outside NICs whose position is u modulo the uplinks, and those back to such NICs inside.
 func (r *treeRouter) countRoutes(health *topology.Health, routes []int64) {
-	hosts, rails := r.tree.Hosts(), r.tree.Shape().Rails
+	hosts := r.tree.Hosts()
+	rails := r.tree.Shape().Rails
 	meet := r.tree.RailsMeetAt()
 	for level := range r.tree.Height() {
 		t := r.tree.Tier(level)
@@ -21,7 +22,8 @@ func (r *treeRouter) countRoutes(health *topology.Health, routes []int64) {
 			inside := r.running(health, first, min(first+t.Span, hosts), uplinks)
 			for rail := range rails {
 				// A rail's NICs talk to those on a span of rails, and need not leave the subtree for those on another.
-				reached, near := [2]int{rail, rail + 1}, [2]int{rail, rail + 1}
+				reached := [2]int{rail, rail + 1}
+				near := [2]int{rail, rail + 1}
 				if meet <= r.tree.Height() {
 					reached = [2]int{0, rails}
 				}
@@ -111,7 +113,8 @@ func (r *detourRouter) countDetours(health *topology.Health, routes []int64) err
 
 // eachPairOver visits the pairs that DModK may send over one link of a tier, in either direction.
 func (r *treeRouter) eachPairOver(t fattree.Tier, offset int, visit func(c topology.Channel, from, to topology.NodeID)) {
-	rails, uplinks := int(r.rails.value), t.Lanes*t.Cables
+	rails := int(r.rails.value)
+	uplinks := t.Lanes * t.Cables
 	link := t.First + topology.LinkID(offset)
 	first := offset % t.PerRail / uplinks * t.Span
 	isAimedHere := func(nic int) bool {

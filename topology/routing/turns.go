@@ -111,7 +111,8 @@ func (t *turns) aim(leaf switchID) {
 	// A table does not know where traffic came from, so if some has turned, all must.
 	for _, s := range t.sequence {
 		if t.turned[s] {
-			t.choices[s], t.passed[s] = t.choices[s][:0], true
+			t.choices[s] = t.choices[s][:0]
+			t.passed[s] = true
 			t.allow(s, t.backward[s], t.backHops, t.backHops[s], t.turned)
 		}
 	}

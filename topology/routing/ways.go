@@ -123,7 +123,8 @@ func (w *Ways) MostTurnsBack() (most int) {
 type turnsLeft struct{ climbing, descending int }
 
 func (w *Ways) turnsTowards(leaf switchID) []turnsLeft {
-	hops, left := w.hopsTo(leaf), make([]turnsLeft, w.Switches())
+	hops := w.hopsTo(leaf)
+	left := make([]turnsLeft, w.Switches())
 	nearestFirst := make([]switchID, w.Switches())
 	for s := range nearestFirst {
 		nearestFirst[s] = switchID(s)

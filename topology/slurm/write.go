@@ -25,7 +25,8 @@ func Write(w io.Writer, f *topology.Fabric) error {
 	t.names = make([]string, f.Nodes())
 	for n := range topology.NodeID(f.Nodes()) {
 		if f.IsSwitch(n) {
-			switches, t.names[n] = append(switches, n), t.newName(f.NodeName(n))
+			switches = append(switches, n)
+			t.names[n] = t.newName(f.NodeName(n))
 		} else {
 			t.names[n] = hosts[f.HostOf(n)]
 		}

@@ -63,7 +63,8 @@ func eachField(message []byte, visit func(f field) error) error {
 	for len(message) > 0 {
 		var f field
 		var length int
-		if f.number, f.wireType, length = protowire.ConsumeTag(message); length < 0 {
+		f.number, f.wireType, length = protowire.ConsumeTag(message)
+		if length < 0 {
 			return errDamaged
 		}
 		message = message[length:]
@@ -166,7 +167,9 @@ func (f *file) readNode(message []byte) error {
 		})
 	}
 	if err == nil {
-		f.nodes, f.data, f.control = append(f.nodes, n), append(f.data, data), append(f.control, control)
+		f.nodes = append(f.nodes, n)
+		f.data = append(f.data, data)
+		f.control = append(f.control, control)
 	}
 	return err
 }
@@ -181,7 +184,8 @@ func appendIDs(ids []uint64, entry field) ([]uint64, error) {
 		if length < 0 {
 			return nil, errDamaged
 		}
-		ids, packed = append(ids, id), packed[length:]
+		ids = append(ids, id)
+		packed = packed[length:]
 	}
 	return ids, nil
 }
@@ -217,7 +221,8 @@ func (f field) amount() float64 {
 
 func (n *node) readAttribute(message []byte) error {
 	name, value, err := readAttribute(message)
-	amount, count := 0.0, int64(absent)
+	amount := 0.0
+	count := int64(absent)
 	if value.amount() >= 0 {
 		amount = min(value.amount(), 1<<62)
 		count = int64(amount)

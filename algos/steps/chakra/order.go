@@ -23,7 +23,8 @@ func (f *file) ordered() (*program, error) {
 		}
 		places[n.id] = int32(i)
 	}
-	data, all := make([][]int32, len(f.nodes)), make([][]int32, len(f.nodes))
+	data := make([][]int32, len(f.nodes))
+	all := make([][]int32, len(f.nodes))
 	for i := range f.nodes {
 		for _, id := range f.data[i] {
 			place, isKnown := places[id]
@@ -82,7 +83,8 @@ func (p *program) add(n node, needs []int32, marks []schedule.TaskID) schedule.T
 	for i, need := range needs {
 		after[i] = marks[need] - 1
 	}
-	p.nodes, p.after = append(p.nodes, n), append(p.after, after)
+	p.nodes = append(p.nodes, n)
+	p.after = append(p.after, after)
 	return schedule.TaskID(len(p.nodes) - 1)
 }
 

@@ -39,7 +39,8 @@ func (l *Layout) Graph(job *algos.Job) (*schedule.Graph, error) {
 			return nil, fmt.Errorf("for %v parallelism, %s by %w", c.cause, c.operation.Name, err)
 		}
 		built := &g.builder.Calls[id-1]
-		built.Foldable, built.Cause = true, c.cause
+		built.Foldable = true
+		built.Cause = c.cause
 	}
 	return g.builder.Graph, nil
 }
@@ -62,7 +63,8 @@ func (g *generator) worksOf(stage int, name string, pieces ...piece) (list []*sc
 		if p == (piece{}) {
 			continue
 		}
-		key, id := workKey{name, p}, g.callIn(stage, p.call)
+		key := workKey{name, p}
+		id := g.callIn(stage, p.call)
 		if g.works[key] == nil {
 			work := &schedule.Work{Name: name, Cause: p.call.cause, Compute: g.Processor.TimeFor(p.kernels), Call: id}
 			if id != 0 {
@@ -85,7 +87,8 @@ func (g *generator) callIn(stage int, c call) schedule.CallID {
 	index := slices.Index(g.calls, c)
 	if index < 0 {
 		index = len(g.calls)
-		g.calls, g.stages = append(g.calls, c), append(g.stages, nil)
+		g.calls = append(g.calls, c)
+		g.stages = append(g.stages, nil)
 	}
 	if !slices.Contains(g.stages[index], stage) {
 		g.stages[index] = append(g.stages[index], stage)

@@ -119,7 +119,8 @@ func (w weights) plus(other weights) weights {
 }
 
 func (l *Layout) weightsOf(u unit) weights {
-	m, tp := &l.Model, float64(l.TP)
+	m := &l.Model
+	tp := float64(l.TP)
 	mlps := m.mlpWeights() * float64(m.Experts/l.EP) / tp
 	switch {
 	case u != layer:

@@ -140,7 +140,8 @@ func (l *Layout) attention(d direction) []piece {
 
 // mlp spreads the tokens evenly over the experts.
 func (l *Layout) mlp(d direction) []piece {
-	m, copies := &l.Model, float64(l.Model.TopK)
+	m := &l.Model
+	copies := float64(l.Model.TopK)
 	k := l.products(d, copies*l.tokens(), m.mlpWeights(), m.mlpWeights()*float64(m.Experts/l.EP))
 	k.Memory += d.factor() * valueBytes * m.matrices() * copies * l.tokens() * float64(m.FFN) / float64(l.TP)
 	if m.Experts > 1 { // Tokens are sorted by expert and back, which reads and writes them twice.

@@ -33,7 +33,8 @@ var directionNames = [2]string{"forward", "backward"}
 func (g *generator) programOf(index int) *schedule.Program {
 	const none = schedule.NoTask
 	s := &stage{generator: g, Program: new(schedule.Program), index: index, latest: none, latestData: none, ends: [2]schedule.TaskID{none, none}, current: place{-1, -1}}
-	passes, ahead := g.MicroBatches*g.VirtualStages, g.warmUp(index)
+	passes := g.MicroBatches * g.VirtualStages
+	ahead := g.warmUp(index)
 	for k := range passes + ahead {
 		if k < passes {
 			s.addPass(forward, k)

@@ -186,7 +186,8 @@ func (r *reader) check(p *Point, before int) error {
 	case before == MaxPoints:
 		return errTooManyPoints
 	}
-	p.File, p.Line = r.file, r.line
+	p.File = r.file
+	p.Line = r.line
 	return nil
 }
 

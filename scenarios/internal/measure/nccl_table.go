@@ -41,7 +41,7 @@ func (t *ncclTable) test() (Point, error) {
 	return Point{Library: NCCL, Operations: operations, Layout: l, Total: true, OnGPU: true}, nil
 }
 
-// reconciled withdraws what a list of ranks seemed to say, if the bandwidths deny it.
+// reconciled corrects the layout from a list of ranks by the communicator's size that the bandwidths imply.
 func reconciled(l Layout, implied Range) Layout {
 	switch {
 	case cmp.Or(l.Group.Size, l.Ranks) < implied.Least: // The list lacks its end.
@@ -114,7 +114,7 @@ func ranksWith(share float64) float64 {
 	return schedule.MaxRanks + 1
 }
 
-// rounded reads a figure, and the worth of its last digit.
+// rounded reads a figure, and how far its rounding may have moved it.
 func rounded(cell string) (value, uncertainty float64) {
 	const finest = 0.01
 	mantissa, exponent, _ := strings.Cut(strings.ReplaceAll(cell, ",", "."), "e")

@@ -96,7 +96,8 @@ func (t *perftest) bandwidth(fields []string) error {
 	}
 	p := Point{Library: Verbs, Operations: []string{"bandwidth"}, Layout: onePair, Window: perftestWindow, Seconds: perftestWindow / perSecond}
 	if t.bothWays {
-		p.Operations, p.Seconds = []string{"bibandwidth"}, 2*p.Seconds
+		p.Operations = []string{"bibandwidth"}
+		p.Seconds = 2 * p.Seconds
 	}
 	return t.addPrinted(p, values[size])
 }

@@ -82,17 +82,23 @@ func (r *reader) readResults(text string) error {
 		if p.Group != (Group{}) {
 			p.Split = IsSplit
 		}
-		var err error
-		if min(p.Ranks, p.RanksPerHost, p.Group.Size, p.Group.Stride) < 0 || max(p.Ranks, p.Group.Size, p.Group.Stride) > schedule.MaxRanks {
-			err = fmt.Errorf("a count of ranks is outside the range from 1 to %d", schedule.MaxRanks)
-		} else if p.Size, err = units.ParseBytes(result.Size.String()); err == nil {
-			err = r.add(p)
-		}
-		if err != nil {
+		if err := r.addResult(p, result.Size); err != nil {
 			return p.Locate(err)
 		}
 	}
 	return nil
+}
+
+func (r *reader) addResult(p Point, size json.Number) (err error) {
+	least := min(p.Ranks, p.RanksPerHost, p.Group.Size, p.Group.Stride)
+	most := max(p.Ranks, p.Group.Size, p.Group.Stride)
+	if least < 0 || most > schedule.MaxRanks {
+		return fmt.Errorf("a count of ranks is outside the range from 1 to %d", schedule.MaxRanks)
+	}
+	if p.Size, err = units.ParseBytes(size.String()); err != nil {
+		return err
+	}
+	return r.add(p)
 }
 
 func (r *reader) succeeded(status string, verified bool) bool {

@@ -77,7 +77,8 @@ func (e *endpoint) open() (err error) {
 func create[T comparable](e *endpoint, what string, made *T, call func() T, destroy func(T) int32) error {
 	var none T
 	err := e.try(what, func() bool { *made = call(); return *made != none })
-	if thing := *made; err == nil {
+	if err == nil {
+		thing := *made
 		e.undo = append(e.undo, func() { destroy(thing) })
 	}
 	return err

@@ -25,7 +25,9 @@ func (e *endpoint) Join(group netip.Addr, listen bool) (device.Route, error) {
 			return 0, fmt.Errorf("multicast on %v: %w", e.datagrams.port, err)
 		}
 	}
-	m, qp, what := e.manager, e.datagrams.qp, fmt.Sprint("joining the multicast group ", group)
+	m := e.manager
+	qp := e.datagrams.qp
+	what := fmt.Sprint("joining the multicast group ", group)
 	var event *rdmaCMEvent
 	if err := e.try(what, func() bool { return m.Join(m.id, socketAddress(group), 0) == 0 && m.GetEvent(m.channel, &event) == 0 }); err != nil {
 		return 0, err
@@ -35,7 +37,8 @@ func (e *endpoint) Join(group netip.Addr, listen bool) (device.Route, error) {
 	if joined.kind != multicastJoined {
 		return 0, fmt.Errorf("%s: event %d, status %d", what, joined.kind, joined.status)
 	}
-	if gid := joined.path.gid; listen {
+	if listen {
+		gid := joined.path.gid
 		if err := failure(what, e.AttachMcast(qp, &gid, joined.path.lid)); err != nil {
 			return 0, err
 		}
@@ -65,7 +68,8 @@ func (e *endpoint) openManager() error {
 	if err := e.try("making an identifier", func() bool { return m.CreateID(m.channel, &m.id, 0, portSpaceUDP) == 0 }); err != nil {
 		return err
 	}
-	e.manager, e.undo = m, append(e.undo, func() { m.DestroyID(m.id) }) // That leaves the groups too.
+	e.manager = m
+	e.undo = append(e.undo, func() { m.DestroyID(m.id) }) // That leaves the groups too.
 	return e.try(fmt.Sprint("binding to ", own), func() bool { return m.Bind(m.id, socketAddress(own)) == 0 })
 }
 

@@ -31,7 +31,8 @@ func (p Provider) Ports() (ports []device.Port, err error) {
 	var faults error
 	for _, name := range v.deviceNames() {
 		own, err := p.portsOf(v, name)
-		ports, faults = append(ports, own...), cmp.Or(faults, err)
+		ports = append(ports, own...)
+		faults = cmp.Or(faults, err)
 	}
 	if len(ports) == 0 { // One faulty device does not bar the others.
 		return nil, cmp.Or(faults, errNoDevice)
@@ -203,11 +204,13 @@ func (p Provider) pickGID(port *device.Port, table []gid) {
 		func(gid) bool { return true },
 	}
 	if p.GIDIndex != nil {
-		port.GIDIndex, preferences = *p.GIDIndex, []func(gid) bool{func(g gid) bool { return g.index == *p.GIDIndex }}
+		port.GIDIndex = *p.GIDIndex
+		preferences = []func(gid) bool{func(g gid) bool { return g.index == *p.GIDIndex }}
 	}
 	for _, suits := range preferences {
 		if i := slices.IndexFunc(table, suits); i >= 0 {
-			port.GID, port.GIDIndex = table[i].address, table[i].index
+			port.GID = table[i].address
+			port.GIDIndex = table[i].index
 			return
 		}
 	}

@@ -54,8 +54,14 @@ func (e *endpoint) Write(id device.WorkID, route device.Route, data device.Span,
 
 func (e *endpoint) post(id device.WorkID, r *route, data device.Span, opcode uint32, offset units.Bytes) error {
 	w := &e.send
-	w.id, w.data, w.pieces, w.opcode, w.flags = uint64(id), e.pieceOf(r.rail, data), 1, opcode, 0
-	w.target, w.keyOrQP, w.qkey = r.target+uint64(offset), r.keyOrQP, r.qkey
+	w.id = uint64(id)
+	w.data = e.pieceOf(r.rail, data)
+	w.pieces = 1
+	w.opcode = opcode
+	w.flags = 0
+	w.target = r.target + uint64(offset)
+	w.keyOrQP = r.keyOrQP
+	w.qkey = r.qkey
 	if data.Size <= r.inline {
 		w.flags = sendInline
 	}
@@ -67,11 +73,15 @@ func (e *endpoint) Receive(id device.WorkID, from device.Route, buffer device.Sp
 	if from != device.Datagrams {
 		r = &e.routes[from]
 	}
-	function, target := r.context.postRecv, addressOf(r.qp)
+	function := r.context.postRecv
+	target := addressOf(r.qp)
 	if from != device.Datagrams && r.srq != 0 {
-		function, target = r.context.postSRQRecv, uintptr(r.srq)
+		function = r.context.postSRQRecv
+		target = uintptr(r.srq)
 	}
-	e.receive.id, e.receive.data, e.receive.pieces = uint64(id), e.pieceOf(r.rail, buffer), 1
+	e.receive.id = uint64(id)
+	e.receive.data = e.pieceOf(r.rail, buffer)
+	e.receive.pieces = 1
 	return failure("posting a receive", e.call(function, target, addressOf(&e.receive), addressOf(&e.refused)))
 }
 
@@ -89,7 +99,8 @@ func (e *endpoint) Poll() ([]device.Completion, error) {
 		return nil, failure("polling for completions", count)
 	}
 	for i := range count {
-		w, c := &e.polled[i], &e.completions[i]
+		w := &e.polled[i]
+		c := &e.completions[i]
 		*c = device.Completion{ID: device.WorkID(w.id), Size: units.Bytes(w.length)}
 		if w.status != 0 {
 			c.Err = errors.New(e.StatusName(w.status))

@@ -46,7 +46,11 @@ func (e *endpoint) add(r route) device.Route {
 }
 
 func (e *endpoint) newQueuePair(on *rail, attr ibvQPInitAttr) (r route, err error) {
-	attr.sendCQ, attr.recvCQ, attr.maxSendWR, attr.maxSendSGE, attr.signalAll = on.cq, on.cq, uint32(e.config.Sends), 1, 1
+	attr.sendCQ = on.cq
+	attr.recvCQ = on.cq
+	attr.maxSendWR = uint32(e.config.Sends)
+	attr.maxSendSGE = 1
+	attr.signalAll = 1
 	for sizes := on.inlines[attr.kind]; len(sizes) > 0; sizes = sizes[1:] {
 		asked := attr // The library writes to it.
 		asked.maxInline = sizes[0]
@@ -95,7 +99,8 @@ func (e *endpoint) NewPair(rail, buffers int) (device.Route, uint32, error) {
 
 func (e *endpoint) Connect(id device.Route, peer device.Address, number uint32) error {
 	r := &e.routes[id]
-	r.target, r.keyOrQP = peer.Base, peer.Key
+	r.target = peer.Base
+	r.keyOrQP = peer.Key
 	path, err := e.provider.pathTo(r.port, peer.Port)
 	if err != nil {
 		return err
@@ -115,7 +120,10 @@ func (p Provider) pathTo(own, peer device.Port) (ibvAHAttr, error) {
 		return path, fmt.Errorf("%v is %s, and the peer's %v is %s", own, own.Link, peer, peer.Link)
 	}
 	if own.ByGID || peer.ByGID {
-		path.global, path.gid, path.gidIndex, path.hopLimit = 1, peer.GID.As16(), uint8(own.GIDIndex), hopLimit
+		path.global = 1
+		path.gid = peer.GID.As16()
+		path.gidIndex = uint8(own.GIDIndex)
+		path.hopLimit = hopLimit
 		path.class = p.TrafficClass
 	}
 	return path, nil
@@ -133,6 +141,8 @@ func (e *endpoint) datagramsTo(path ibvAHAttr, qp, qkey uint32) (device.Route, e
 	r := e.datagrams
 	var address handle
 	err := create(e, fmt.Sprintf("finding a path from %v", r.port), &address, func() handle { return e.CreateAH(r.pd, &path) }, e.DestroyAH)
-	r.target, r.keyOrQP, r.qkey = uint64(address), qp, qkey
+	r.target = uint64(address)
+	r.keyOrQP = qp
+	r.qkey = qkey
 	return e.add(r), err
 }

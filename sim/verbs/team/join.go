@@ -31,12 +31,14 @@ type Rendezvous struct {
 
 // Validate finds faults in what a user gave.
 func (r Rendezvous) Validate() error {
-	if r.Address != "" || r.Notice == nil {
+	needsAddress := r.Address != "" || r.Notice == nil
+	if needsAddress {
 		if err := r.checkAddress(); err != nil {
 			return err
 		}
 	}
-	if len(r.Secret) < MinSecretLength && (r.Secret != "" || r.Notice == nil) {
+	needsSecret := r.Secret != "" || r.Notice == nil
+	if needsSecret && len(r.Secret) < MinSecretLength {
 		return fmt.Errorf("the job's secret has %d characters, and needs %d or more; make one with 'openssl rand -hex 16'", len(r.Secret), MinSecretLength)
 	}
 	return nil
@@ -44,7 +46,8 @@ func (r Rendezvous) Validate() error {
 
 func (r Rendezvous) checkAddress() error {
 	host, port, err := net.SplitHostPort(r.Address)
-	if number, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil || number == 0 {
+	number, notPort := strconv.ParseUint(port, 10, 16)
+	if err != nil || notPort != nil || number == 0 {
 		return fmt.Errorf("the rendezvous %q is not HOST:PORT, such as node01:7471", r.Address)
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {

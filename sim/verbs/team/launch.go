@@ -46,7 +46,9 @@ func (t *Team) mind(rank int, child *exec.Cmd) {
 	runtime.LockOSThread() // The child dies with the thread that started it.
 	defer runtime.UnlockOSThread()
 	var complaint strings.Builder
-	child.Stderr, child.SysProcAttr, child.WaitDelay = &complaint, dieWithParent(), farewellLimit
+	child.Stderr = &complaint
+	child.SysProcAttr = dieWithParent()
+	child.WaitDelay = farewellLimit
 	if err := child.Run(); err != nil {
 		firstLine, _, _ := strings.Cut(complaint.String(), "\n")
 		t.fail(fmt.Errorf("%s died (%s)", name(rank, t.Host), strings.TrimSuffix(err.Error()+"; "+firstLine, "; ")))

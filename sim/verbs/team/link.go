@@ -52,7 +52,8 @@ type greeting struct {
 // greet trades greetings over a new connection.
 func (t *Team) greet(conn net.Conn) (*link, greeting, error) {
 	l := &link{team: t.membership, conn: conn, reader: bufio.NewReader(conn), writer: bufio.NewWriter(conn), inbox: make(chan mail, 1), gone: make(chan struct{})}
-	l.decoder, l.encoder = gob.NewDecoder(l.reader), gob.NewEncoder(l.writer)
+	l.decoder = gob.NewDecoder(l.reader)
+	l.encoder = gob.NewEncoder(l.writer)
 	var peer greeting
 	err := errors.Join(conn.SetDeadline(time.Now().Add(t.Patience)), l.encoder.Encode(greeting{Seat{t.Rank, t.Size}, t.Host}), l.writer.Flush())
 	if err == nil {
@@ -102,7 +103,8 @@ func (l *link) beat() {
 			return
 		case <-ticker.C:
 		}
-		since, frame := m.waitingSince.Load(), idleBeat
+		since := m.waitingSince.Load()
+		frame := idleBeat
 		busy := since == 0 || m.age()-since < int64(period)
 		if busy {
 			m.busyAt.Store(m.age())

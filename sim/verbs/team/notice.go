@@ -40,7 +40,8 @@ func FindNotice(getenv func(name string) string, seat Seat, folder string) *Noti
 	restarts, _ := strconv.Atoi(getenv("SLURM_RESTART_COUNT")) // It is not set before the first.
 	n := &Notice{Path: filepath.Join(folder, fmt.Sprintf(".fabricsim-%d.%d.%d", job, step, restarts))}
 	own := getenv("SLURMD_NODENAME")
-	if other := slices.IndexFunc(nodes, func(node string) bool { return node != own }); other >= 0 && len(nodes) > 1 {
+	other := slices.IndexFunc(nodes, func(node string) bool { return node != own })
+	if other >= 0 && len(nodes) > 1 {
 		// Slurm's names of nodes need not be known to the resolver.
 		n.Towards = []string{nodes[other], getenv("SLURM_LAUNCH_NODE_IPADDR"), own}
 	}
@@ -87,7 +88,8 @@ func (n *Notice) await(ctx context.Context) (address, secret string, err error) 
 		if folder, err := os.Open(filepath.Dir(n.Path)); err == nil { // NFS then forgets that the file was missing.
 			folder.Close()
 		}
-		if address, secret, err = n.read(); !errors.Is(err, fs.ErrNotExist) {
+		address, secret, err = n.read()
+		if !errors.Is(err, fs.ErrNotExist) {
 			return address, secret, err
 		}
 	}

@@ -12,11 +12,13 @@ import (
 
 // Usual is the commonest of some values, and the greatest of those that tie. It is zero if there are none.
 func Usual[T comparable](values []T, compare func(a, b T) int) (usual T) {
-	counts, most := map[T]int{}, 0
+	counts := map[T]int{}
+	most := 0
 	for _, value := range values {
 		counts[value]++
 		if count := counts[value]; count > most || count == most && compare(value, usual) > 0 {
-			usual, most = value, count
+			usual = value
+			most = count
 		}
 	}
 	return usual
@@ -99,7 +101,8 @@ func Families(f *topology.Fabric, level int, side Side) (families [][]topology.N
 	slices.SortStableFunc(switches, func(a, b topology.NodeID) int { return len(ports[b]) - len(ports[a]) })
 	claims := map[topology.NodeID][]int{} // the families whose first member is cabled to a neighbour
 	for _, s := range switches {
-		votes, family := map[int]int{}, len(families)
+		votes := map[int]int{}
+		family := len(families)
 		for _, c := range ports[s] {
 			for _, claim := range claims[f.Target(c)] {
 				votes[claim]++

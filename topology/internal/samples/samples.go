@@ -156,7 +156,8 @@ func FirstDifference(f *topology.Fabric, a, b routing.Router) (from, to topology
 	var x, y []topology.Channel
 	for from := range topology.NodeID(f.NICs()) {
 		for to := range topology.NodeID(f.NICs()) {
-			x, y = a.Route(x[:0], from, to), b.Route(y[:0], from, to)
+			x = a.Route(x[:0], from, to)
+			y = b.Route(y[:0], from, to)
 			if !slices.Equal(x, y) {
 				return from, to, true
 			}

@@ -21,7 +21,8 @@ func (q *Queue[T]) Push(item T) { *q.Add() = item }
 // Add makes room for an item at the back, which holds what was last there.
 func (q *Queue[T]) Add() *T {
 	if q.count == len(q.items) {
-		q.items, q.first = slices.Concat(q.items[q.first:], q.items[:q.first], make([]T, q.count+1)), 0
+		q.items = slices.Concat(q.items[q.first:], q.items[:q.first], make([]T, q.count+1))
+		q.first = 0
 	}
 	back := q.first + q.count
 	if back >= len(q.items) {

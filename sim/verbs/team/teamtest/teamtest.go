@@ -26,7 +26,9 @@ func Rendezvous(t testing.TB, patience time.Duration) team.Rendezvous {
 // Join gives each rank's view of a new team. They leave when the test ends.
 func Join(t testing.TB, size int, patience time.Duration) []*team.Team {
 	t.Helper()
-	rendezvous, teams, errs := Rendezvous(t, patience), make([]*team.Team, size), make([]error, size)
+	rendezvous := Rendezvous(t, patience)
+	teams := make([]*team.Team, size)
+	errs := make([]error, size)
 	var group sync.WaitGroup
 	for rank := range size {
 		group.Go(func() {
