@@ -21,7 +21,9 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add("SwitchName=a Nodes=n[1-3] LinkSpeed=1\nSwitchName=b Switches=a Nodes=n1")
 	f.Add("SwitchName=a Level=0 LinkSpeed=1 Nodes=n[1-3]\nSwitchName=e\nSwitchName=b Level=1 Nodes=n[1-3] Switches=a,e")
-	tiny, path := samples.Fabric(f, "tiny"), samples.Save(f, "")
+	f.Add("hca_id: mlx5_0\nport: 1\nstate: PORT_ACTIVE (4)\nactive_width: 4X (2)\nactive_speed: 10.0 Gbps (8)\nlink_layer: InfiniBand")
+	tiny := samples.Fabric(f, "tiny")
+	path := samples.Save(f, "")
 	f.Fuzz(func(t *testing.T, text string) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)

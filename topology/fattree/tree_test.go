@@ -11,6 +11,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/fattree"
+	"github.com/fabricsim/fabricsim/topology/internal/samples"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -144,4 +145,21 @@ func TestGonumSeesTheWorkingGraph(t *testing.T) {
 	if got := health.Unreachable(); !slices.Equal(got, []topology.HostID{6, 7}) {
 		t.Errorf("unreachable: %v", got)
 	}
+}
+
+// Whatever name is accepted is that of a node, which is found again under its own.
+func FuzzNodeNamed(f *testing.F) {
+	tree := samples.Tree(f, fattree.Shape{Down: []int{3, 2}, Up: []int{1, 2}, Rails: 2})
+	for _, name := range []string{"h5.1", " S2.03", "h6"} {
+		f.Add(name)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		node, err := tree.NodeNamed(name)
+		if err != nil {
+			return
+		}
+		if again, err := tree.NodeNamed(tree.NodeName(node)); err != nil || again != node {
+			t.Errorf("%q is node %d, whose own name gives %d, %v", name, node, again, err)
+		}
+	})
 }

@@ -104,3 +104,20 @@ func TestLevelsOfSeleneMatchItsSwitchesNames(t *testing.T) {
 		}
 	}
 }
+
+// Whatever name, GUID or LID is accepted is that of a node, which is found again under its own name.
+func FuzzNode(f *testing.F) {
+	inv := samples.Fabric(f, "tiny")
+	for _, text := range []string{inv.Fabric.NodeName(0), "lid 2", "0x3", inv.Device(0).GUID.String(), "0002:c903:00a0:0000"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		node, err := inv.Node(text)
+		if err != nil {
+			return
+		}
+		if again, err := inv.Node(inv.Fabric.NodeName(node)); err != nil || again != node {
+			t.Errorf("%q is node %d, whose own name gives %d, %v", text, node, again, err)
+		}
+	})
+}

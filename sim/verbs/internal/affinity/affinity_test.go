@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/fabricsim/fabricsim/topology/hostlist"
 )
 
 func TestRanksGetWholeCoresNearTheirNICs(t *testing.T) {
@@ -41,4 +43,16 @@ func TestAPinnedThreadIsBoundToLessThanIsAllowed(t *testing.T) {
 	if !slices.Equal(pinned.Bound, []int{cpu}) || !slices.Equal(pinned.Allowed, before.Allowed) || !slices.Equal(Survey().Bound, before.Bound) {
 		t.Errorf("%+v became %+v, and then %+v", before, pinned, Survey())
 	}
+}
+
+// A list in ascending order reads back as it was written.
+func FuzzParse(f *testing.F) {
+	f.Add("0-15,32-47")
+	f.Add("3-1")
+	f.Fuzz(func(t *testing.T, list string) {
+		cpus := slices.Compact(slices.Sorted(slices.Values(Parse(list))))
+		if again := Parse(hostlist.Numbers(cpus)); !slices.Equal(again, cpus) {
+			t.Errorf("%q holds %v, which reads back as %v", list, cpus, again)
+		}
+	})
 }
