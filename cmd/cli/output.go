@@ -97,5 +97,9 @@ func (a *application) writePartial(r report.Report) (err error) {
 		}
 		a.note("the finished cases are in " + to.Name)
 	}
+	finished := r.Blocks
+	r.Blocks = func() []report.Block {
+		return append([]report.Block{{Title: "Incomplete: only these cases had finished, and any winner is only the best of them."}}, finished()...)
+	}
 	return to.Write(func(w io.Writer) error { return r.Write(w, a.format) })
 }

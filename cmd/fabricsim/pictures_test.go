@@ -4,11 +4,14 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"errors"
+	"flag"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -139,5 +142,47 @@ func TestATraceHasEveryMessageAndNoOverlapWithinAThread(t *testing.T) {
 	}
 	if sends != 3*5*4 {
 		t.Errorf("the trace has %d sends; want 60", sends)
+	}
+}
+
+var update = flag.Bool("update", false, "draw the manual's pictures again")
+
+var numberPattern = regexp.MustCompile(`-?\d+(\.\d+)?(e-?\d+)?`)
+
+// sameDrawing lets coordinates differ in their last digits, as they may between processors.
+func sameDrawing(one, other string) bool {
+	isNear := func(a, b string) bool {
+		x, _ := strconv.ParseFloat(a, 64)
+		y, _ := strconv.ParseFloat(b, 64)
+		return math.Abs(x-y) < 0.02
+	}
+	return slices.Equal(numberPattern.Split(one, -1), numberPattern.Split(other, -1)) &&
+		slices.EqualFunc(numberPattern.FindAllString(one, -1), numberPattern.FindAllString(other, -1), isNear)
+}
+
+func TestTheManualsPicturesAreCurrent(t *testing.T) {
+	for picture, args := range map[string][]string{
+		"training-frontier.svg": {"capacity", "training-network"},
+		"multicast-time.svg":    {"run", "multicast-time-failures"},
+		"multicast-plan.svg": {
+			"multicast", "--set", "fabric.tree={down: [4, 4], up: [1, 4]}", "--set", `failures=[{hosts: "2,6,11"}, {switch: s2.0}]`,
+		},
+	} {
+		folder := t.TempDir()
+		name, _, _ := strings.Cut(picture, "-")
+		printed(t, append(args, "--charts", filepath.Join(folder, name+".svg"))...)
+		drawn, err := os.ReadFile(filepath.Join(folder, picture))
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := "../../docs/" + picture
+		if *update {
+			if err := os.WriteFile(path, drawn, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if kept, err := os.ReadFile(path); err != nil || !sameDrawing(string(kept), string(drawn)) {
+			t.Errorf("docs/%s is out of date: run go test ./cmd/fabricsim -run PicturesAreCurrent -update", picture)
+		}
 	}
 }

@@ -87,6 +87,9 @@ func (r *Planned) cover(forgone int) {
 	}
 }
 
+// SameProblem reports whether two results differ only in their planner.
+func (r *Planned) SameProblem(other *Planned) bool { return r.problem == other.problem }
+
 // Apart lets a ledger keep the result.
 func (r *Planned) Apart() (*spec.Swept, *string) { return &r.Sweep, &r.problem }
 

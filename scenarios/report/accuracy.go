@@ -3,10 +3,12 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/fabricsim/fabricsim/scenarios/calibrate"
+	"github.com/fabricsim/fabricsim/topology/units"
 )
 
 type (
@@ -63,8 +65,6 @@ func windowsDiffer(all []comparison) bool {
 	}
 	return len(windows) > 1
 }
-
-func signedPercent(share float64) string { return fmt.Sprintf("%+.1f%%", 100*share) }
 
 func errorTable(heading string) Table {
 	return Table{Header: []string{heading, "points", "median error", "90th percentile", "bias"}}
@@ -137,8 +137,25 @@ func Calibration(c calibrate.Calibration) Report {
 		},
 		Encode:  func(e *json.Encoder) error { return e.Encode(c) },
 		Figures: always(calibrationFigures, c),
+		Basis:   Fitting,
 		Answer: func() string {
 			return sentences(errorAnswer(measurements(c.Results)), "The costs were fitted to these, so that is no test.")
 		},
 	}
+}
+
+// errorAnswer says how far simulated times lie from measured ones.
+func errorAnswer(points []measurement) string {
+	var errors []float64
+	for _, p := range points {
+		if p.measured > 0 {
+			errors = append(errors, math.Abs(float64(p.simulated/p.measured)-1))
+		}
+	}
+	if errors == nil {
+		return ""
+	}
+	slices.Sort(errors)
+	return fmt.Sprintf("Over %s, the simulation is off by %s in the median, and by %s at worst.",
+		counted(len(errors), "measured time"), percent(units.Quantile(0.5, errors, nil)), percent(errors[len(errors)-1]))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,12 +33,22 @@ func surveyed(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 func TestAPageOpensWithItsAnswerAndItsAssumptions(t *testing.T) {
 	const fabric = "fabric: {tree: {down: [4], up: [1]}, link: {latency: 1us}}\n"
 	const rivals = fabric + "job: {operation: allreduce, algorithm: [recursive_doubling, ring], size: "
+	const priced = `{fabric: {tree: {down: [4], up: [1]}}, job: {operation: shift, size: 125MB},
+		prices: [{rate: 50Gb/s, switch: 400}, {switch: 500}], variants: [{name: slow, set: {fabric.link.rate: 50Gb/s}}]}`
+	const guarded = fabric + `job: {operation: barrier, iterations: 10, compute: 1s}
+failures: {mtbf: 1000y}
+recovery: {mode: checkpoint, interval: 1s, checkpoint: 1s}`
 	for got, wants := range map[string][]string{
 		opening(t, scenarios.Run, Runs, rivals+"1MB}"):                                                                          {"The best: ring, with 132us, against 164us for recursive_doubling.", "simulated, not measured", "one switch with 4 hosts", "Nothing fails"},
 		opening(t, scenarios.Run, Runs, rivals+"[1kB, 1MB]}"):                                                                   {"The best: recursive_doubling for 1kB; ring for 1MB."},
 		opening(t, scenarios.Run, Runs, fabric+"job: {operation: allreduce, algorithm: ring, size: 1MB}"):                       {"takes 132us. The largest part is transfer, with 90.9%"},
 		opening(t, scenarios.Run, Runs, fabric+"job: {operation: allreduce, algorithm: ring}\nfailures: [{hosts: 1, at: 1us}]"): {"fails: rank 1 on h1 died", "Parts fail"},
 		opening(t, whatif.Compare, Comparison, fabric+"job: {operation: barrier}\nprices: [{switch: 1234567.5}]"):               {"costs 1,234,567.50", "Prices are"},
+		opening(t, scenarios.Run, Runs, rivals+"[1kB, 1MB, 2MB, 4MB]}"):                                                         {"recursive_doubling for 1kB; ring in 3 of 4 cases (first 1MB, last 4MB)."},
+		// Half the rate doubles the 10 ms of a shift, and takes 100 off a cost of 500.
+		opening(t, whatif.Compare, Comparison, priced): {`Cheaper than the baseline: "slow" saves 20.0% of the cost, for +100.0% in time.`},
+		// There are 9 s of compute between 10 calls, and a checkpoint of 1 s after each second.
+		opening(t, scenarios.Run, Runs, guarded): {"Its goodput is 50.0%", "is 1000y for hosts", "A checkpoint follows each 1s of work"},
 		// Leaf 1 lacks two uplinks of 100 Gb/s, and leaf 0 one. Each of the three is a finding too.
 		opening(t, surveyed, Fabrics, "fabric: {tree: {down: [4, 8], up: [1, 4]}}\nfailures: [{link: [s1.0, s2.0]}, {link: [s1.1, s2.0]}, {link: [s1.1, s2.1]}]"): {
 			"It has 5 findings. The worst: uneven uplinks at s1.1, with 200Gb/s on 2 cables",
@@ -50,5 +61,32 @@ func TestAPageOpensWithItsAnswerAndItsAssumptions(t *testing.T) {
 				t.Errorf("%q is not in %q", want, got)
 			}
 		}
+	}
+}
+
+func TestAPageJoinsTheNotesOnKeysThatLackTheSameThing(t *testing.T) {
+	answer := answerOf(t, scenarios.PlanMulticasts, "{fabric: {tree: {down: [4], up: [1]}}, job: {operation: bcast, algorithm: ring, size: 8}}")
+	parts, err := Page{Report: Plans(answer), Notes: append(answer.Notes, "another")}.Parts()
+	text := string(parts.Opening)
+	if err != nil || strings.Count(text, "Note:") != 2 || !strings.Contains(text, "job.algorithm, job.operation and job.size have no effect without the run") {
+		t.Error(text, err)
+	}
+}
+
+func TestAWideTableSaysOnceWhatAllRowsShare(t *testing.T) {
+	wide := strings.Repeat("x", 100)
+	b := showBlock(Block{Table: Table{Header: []string{"same", "own"}, Rows: [][]string{{wide, "1"}, {wide, "2"}}}})
+	if !slices.Equal(b.Header, []string{"own"}) || b.Remarks[0] != "in every row: same "+wide {
+		t.Errorf("the block is %+v", b.Block)
+	}
+}
+
+func TestThePlansDrawnAreThoseOfAnyPlannersWorstTrial(t *testing.T) {
+	results := answerOf(t, scenarios.PlanMulticasts, `{fabric: {tree: {down: [4, 4, 4], up: [1, 4, 4]}}, failures: [{random_hosts: 4}], trials: 12,
+		multicast: {rule: broadcast-tree, planner: [largest_first, greedy]}}`).Results
+	bySteps := func(a, b planned) int { return a.Steps - b.Steps }
+	drawn := hardestProblem(results)
+	if len(drawn) != 2 || drawn[0].Number != drawn[1].Number || slices.MaxFunc(drawn, bySteps).Steps != slices.MaxFunc(results, bySteps).Steps {
+		t.Errorf("the plans are %+v", drawn)
 	}
 }

@@ -31,6 +31,8 @@ const (
 	Planning
 	// Logic holds on any fabric.
 	Logic
+	// Fitting is Measurement, with costs that were fitted to it.
+	Fitting
 )
 
 // assumptions says in a few sentences what a scenario takes for granted. It reads the text alone, so that
@@ -49,15 +51,22 @@ func assumptions(scenario string, basis Basis) string {
 	case Counting:
 		return sentences("The fabric is "+a.layout()+".", prices)
 	case Planning:
-		return sentences("Plans are made for "+a.layout()+", and nothing is simulated.", onlyIf(a.has("multicast.rule"), "The rule is "+a.value("multicast.rule", "")+"."), a.failures())
-	case Measurement:
-		return sentences("The simulated times are those of the "+engine+" engine"+onlyIf(d.HasLayout(), ", on "+a.layout())+".", a.costs())
+		return sentences("Plans are made for "+a.layout()+", and nothing is simulated.", a.detail("multicast.rule", "The rule is %s."), a.failures())
+	case Measurement, Fitting:
+		return sentences(
+			"The simulated times are those of the "+engine+" engine"+onlyIf(d.HasLayout(), ", on "+a.layout())+".",
+			a.costs(),
+			onlyIf(basis == Fitting, "The fit starts from those, and the times are simulated with its result."))
 	default:
 		return sentences(
 			fmt.Sprintf("Times are simulated, not measured: by the %s engine, on %s.", engine, a.layout()),
-			a.costs(), onlyIf(a.has("fabric.routing"), "Routing is "+a.value("fabric.routing", "")+"."), a.failures(),
-			onlyIf(a.has("background"), "Other jobs share the fabric."), onlyIf(!a.has("background"), "The job has the fabric to itself."),
-			onlyIf(a.has("variants") && basis == Pricing, "That is the baseline, and each variant changes only what it names."), onlyIf(basis == Pricing || basis == Designing, prices))
+			a.costs(),
+			a.detail("fabric.routing", "Routing is %s."),
+			a.failures(),
+			a.reliability(),
+			either(a.has("background"), "Other jobs share the fabric.", "The job has the fabric to itself."),
+			onlyIf(a.has("variants") && basis == Pricing, "That is the baseline, and each variant changes only what it names."),
+			onlyIf(basis == Pricing || basis == Designing, prices))
 	}
 }
 
@@ -95,9 +104,13 @@ func (a assumed) value(key, otherwise string) string {
 	return listed(texts, "or")
 }
 
+// detail puts a key's value into a format, if the scenario has it.
+func (a assumed) detail(key, format string) string {
+	return onlyIf(a.has(key), fmt.Sprintf(format, a.value(key, "")))
+}
+
 func (a assumed) layout() string {
 	text := "the scenario's fabrics"
-	detail := func(key, format string) string { return onlyIf(a.has(key), fmt.Sprintf(format, a.value(key, ""))) }
 	switch {
 	case a.basis == Designing:
 		return "each design's fat tree"
@@ -106,12 +119,14 @@ func (a assumed) layout() string {
 	case a.Get("fabric.file") != nil:
 		text = "the cabling in " + a.value("fabric.file", "")
 	case a.Get("fabric.fat_tree") != nil:
-		text = "a fat tree" + detail("fabric.fat_tree.hosts", " of %s hosts") + detail("fabric.fat_tree.radix", " on switches of %s ports") +
-			detail("fabric.fat_tree.oversubscription", ", tapered by %s")
+		text = "a fat tree" +
+			a.detail("fabric.fat_tree.hosts", " of %s hosts") +
+			a.detail("fabric.fat_tree.radix", " on switches of %s ports") +
+			a.detail("fabric.fat_tree.oversubscription", ", tapered by %s")
 	case a.Get("fabric.tree") != nil:
 		text = a.tree()
 	}
-	return text + detail("fabric.rails", ", with %s rails") + onlyIf(a.has("fabric.edits"), ", as edited")
+	return text + a.detail("fabric.rails", ", with %s rails") + onlyIf(a.has("fabric.edits"), ", as edited")
 }
 
 func (a assumed) tree() string {
@@ -159,16 +174,23 @@ func (a assumed) failures() string {
 	return "Parts fail as the scenario says" + onlyIf(trials != "1", ", in "+trials+" trials for each case") + "."
 }
 
-// listed joins words as a sentence does: "a, b and c".
-func listed(words []string, conjunction string) string {
-	last := len(words) - 1
-	if last < 1 {
-		return strings.Join(words, "")
+// reliability gives the figures that the goodput of a long job hangs on.
+func (a assumed) reliability() string {
+	if a.isSweptWhole("failures.0") {
+		return ""
 	}
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
-}
-
-// counted writes a count with its noun.
-func counted(count int, noun string) string {
-	return whole(count) + " " + noun + onlyIf(count != 1, onlyIf(strings.HasSuffix(noun, "ch"), "e")+"s")
+	var rates []string
+	for i := range settings.AsList(a.Get("failures")) {
+		key := fmt.Sprintf("failures.%d.", i)
+		if a.Get("failures.0") == nil { // One entry stands for a list of one.
+			key = "failures."
+		}
+		if a.has(key + "mtbf") {
+			rates = append(rates, a.value(key+"mtbf", "")+" for "+a.value(key+"of", "hosts"))
+		}
+	}
+	return sentences(
+		onlyIf(rates != nil, "The mean time between failures of one part is "+listed(rates, "and")+"."),
+		a.detail("recovery.mode", "The recovery mode is %s."),
+		a.detail("recovery.interval", "A checkpoint follows each %s of work."))
 }

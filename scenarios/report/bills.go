@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 	"github.com/fabricsim/fabricsim/scenarios/whatif"
 )
 
@@ -30,7 +31,8 @@ func Bills(answer scenarios.Answer[bill]) Report {
 			name := append(sweepRecords(bills, func(b *bill) scenarios.Swept { return b.Sweep }), column[bill]{"variant", func(b *bill) string { return b.Variant }})
 			return tabulate(bills, name...).joined("", func(i int) (Table, bool) { return itemRecords(bills[i].Items), true })
 		},
-		Encode: func(e *json.Encoder) error { return e.Encode(answer) },
+		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
+		Figures: always(billFigures, bills),
 	}
 }
 
@@ -75,4 +77,42 @@ func itemRecords(items []item) Table {
 		{"cost", func(i *item) string { return given(i.Cost, exact) }},
 		{"watts", func(i *item) string { return given(i.Watts, exact) }},
 	}...)
+}
+
+func billName(b *bill) string { return phrase(b.Variant, sweepWithout(b.Sweep)) }
+
+func billAnswer(bills []bill) string {
+	var said []string
+	for _, b := range bills {
+		switches := 0
+		for _, i := range b.Items {
+			if i.Part == whatif.Switch {
+				switches += i.Count
+			}
+		}
+		cost := given(b.Cost, func(cost float64) string { return " and costs " + money(cost) })
+		said = append(said, either(len(bills) > 1, billName(&b), "The fabric")+" has "+counted(switches, "switch")+cost)
+	}
+	return firstOf(said) + "."
+}
+
+// billFigures splits the cost of each bill that has one by kind of part.
+func billFigures(bills []bill) []chart.Figure {
+	bars := chart.Bars{X: chart.Axis{Label: costLabel}}
+	for _, b := range bills {
+		if b.Cost == nil {
+			continue
+		}
+		bar := chart.Bar{Label: onlyIf(len(bills) > 1, billName(&b)), Note: money(*b.Cost)}
+		for _, i := range b.Items {
+			if i.Cost != nil {
+				bars.AddPart(&bar, string(i.Part), *i.Cost)
+			}
+		}
+		bars.Bars = append(bars.Bars, bar)
+	}
+	if bars.Bars == nil {
+		return nil
+	}
+	return []chart.Figure{barFigure("cost", "Where the money goes", "", bars)}
 }

@@ -46,7 +46,7 @@ func (c *closeUp) watch(source Source) (err error) {
 }
 
 func (c *closeUp) name() string {
-	return phrase(append(runTraits(c.chosen), onlyIf(c.summaries[0].Trials > 1 || c.chosen.Number > 0, "trial "+whole(c.chosen.Number)))...)
+	return phrase(append(traitsOf(c.chosen).list(), onlyIf(c.summaries[0].Trials > 1 || c.chosen.Number > 0, "trial "+whole(c.chosen.Number)))...)
 }
 
 func (c *closeUp) trace(source Source, w io.Writer) (subject string, err error) {

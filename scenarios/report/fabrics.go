@@ -41,8 +41,6 @@ func Fabrics(answer scenarios.Answer[description]) Report {
 	}
 }
 
-func ratio(r float64) string { return onlyIf(r > 0, fmt.Sprintf("%.3g:1", r)) }
-
 func fabricBlocks(results []description) []Block {
 	if len(results) == 1 {
 		return append(overviewBlocks(&results[0]), detailBlocks(&results[0])...)

@@ -10,8 +10,6 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/run"
 )
 
-func factor(f float64) string { return onlyIf(f > 0, fmt.Sprintf("%.4gx", f)) }
-
 func disturbanceFacts(r *result) []string {
 	d := r.Disturbance
 	if d == nil {

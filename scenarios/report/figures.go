@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
@@ -73,16 +72,6 @@ func (ps *panels) figures(name, lead, caption string, draw func([]chart.Series) 
 			onlyIf(ps.crowded, fmt.Sprintf("Only the first %d charts, and %d curves in each, are drawn.", maxPanels, maxSeries)))})
 	}
 	return figures
-}
-
-func titled(lead, subject string) string { return lead + onlyIf(subject != "", ": "+subject) }
-
-func sentences(parts ...string) string { return joinSome(" ", parts) }
-
-func phrase(parts ...string) string { return joinSome(", ", parts) }
-
-func joinSome(separator string, parts []string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
 }
 
 // sweepWithout names a point of a sweep, but for keys that the reader sees elsewhere.

@@ -22,8 +22,9 @@ func replayFigures(results []replayed) []chart.Figure {
 
 func replayedTimes(results []replayed) (points []measurement) {
 	for _, r := range results {
-		if traits := runTraits(&r.Result); r.Runs > 0 {
-			points = append(points, measurement{r.Operation, phrase(traits[3], traits[1], traits[4]), r.Size, r.Time, r.Simulated})
+		if r.Runs > 0 {
+			t := traitsOf(&r.Result)
+			points = append(points, measurement{r.Operation, phrase(t.algorithm, t.ranks, t.sweep), r.Size, r.Time, r.Simulated})
 		}
 	}
 	return points
@@ -62,18 +63,26 @@ func measuredFigures(points []measurement, caption string) []chart.Figure {
 	}
 	for i, p := range measured.list {
 		for j := range p.series {
-			p.series[j].Style, simulated.list[i].series[j].Style, simulated.list[i].series[j].Name = chart.Dots, chart.Dashed, ""
+			p.series[j].Style = chart.Dots
+			twin := &simulated.list[i].series[j]
+			twin.Style = chart.Dashed
+			twin.Name = ""
 		}
 		measured.list[i].series = slices.Concat(p.series, simulated.list[i].series)
 	}
-	return append(parity.figures("accuracy", "Simulated against measured time", sentences("Below the line, the model is too fast.", caption), func(series []chart.Series) chart.Curves {
+	againstMeasured := func(series []chart.Series) chart.Curves {
 		for i := range series {
 			series[i].Style = chart.Dots
 		}
 		curves := chart.Curves{X: timeAxis(), Y: timeAxis(), Series: append(series, equal)}
-		curves.X.Label, curves.Y.Label = "measured", "simulated"
+		curves.X.Label = "measured"
+		curves.Y.Label = "simulated"
 		return curves
-	}), measured.figures("measured", "Measured (symbols) and simulated (dashed)", caption, func(series []chart.Series) chart.Curves {
+	}
+	againstSize := func(series []chart.Series) chart.Curves {
 		return chart.Curves{X: sizeAxis(), Y: timeAxis(), Series: series}
-	})...)
+	}
+	return slices.Concat(
+		parity.figures("accuracy", "Simulated against measured time", sentences("Below the line, the model is too fast.", caption), againstMeasured),
+		measured.figures("measured", "Measured (symbols) and simulated (dashed)", caption, againstSize))
 }

@@ -99,8 +99,3 @@ func oneIf(condition bool) float64 {
 	}
 	return 0
 }
-
-func capitalised(text string) string {
-	first := min(len(text), 1)
-	return strings.ToUpper(text[:first]) + text[first:]
-}

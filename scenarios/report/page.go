@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fabricsim/fabricsim/scenarios/internal/note"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 )
 
@@ -90,6 +91,7 @@ func (p Page) Parts() (Parts, error) {
 func (p Page) content() (*content, error) {
 	r := p.Report
 	c := &content{Page: p, Assumptions: assumptions(p.Scenario, r.Basis)}
+	c.Notes = note.Fold(p.Notes)
 	if r.Answer != nil {
 		c.Answer = r.Answer()
 	}

@@ -55,6 +55,7 @@ var quantityPattern = regexp.MustCompile(`^([-+]?[\d.,]+[\pL%/]*( \*)?)?$`)
 
 func showBlock(b Block) shownBlock {
 	b.Header = readable(b.Header)
+	b = narrowed(b)
 	shown := shownBlock{Block: b, Class: "facts"}
 	for i, heading := range b.Header {
 		hasText := slices.ContainsFunc(b.Rows, func(row []string) bool { return !quantityPattern.MatchString(row[i]) })
@@ -67,6 +68,30 @@ func showBlock(b Block) shownBlock {
 		shown.Class = fmt.Sprint("needs-", widthOf(b.Table))
 	}
 	return shown
+}
+
+// narrowed takes out of a wide table the columns that are the same in all rows, and gives them in a remark.
+func narrowed(b Block) Block {
+	const wide = 62
+	if len(b.Rows) < 2 || b.ID != "" || widthOf(b.Table) <= wide {
+		return b
+	}
+	var shared []string
+	var kept []column[[]string]
+	for i, heading := range b.Header {
+		cell := func(row *[]string) string { return (*row)[i] }
+		if varies(b.Rows, cell) {
+			kept = append(kept, column[[]string]{heading, cell})
+		} else if b.Rows[0][i] != "" {
+			shared = append(shared, heading+" "+b.Rows[0][i])
+		}
+	}
+	if shared == nil || kept == nil {
+		return b
+	}
+	b.Table = tabulate(b.Rows, kept...)
+	b.Remarks = append([]string{"in every row: " + strings.Join(shared, "; ")}, b.Remarks...)
+	return b
 }
 
 var keyPattern = regexp.MustCompile(`^\w+(\.\w+)+$`)
@@ -96,7 +121,9 @@ func columnNumbers() (numbers []int) {
 }
 
 // tableWidths are those that the style sheet knows, in ems.
-func tableWidths() []int { return []int{18, 22, 26, 32, 40, 48, 56, 62, 68, 74, 80, 84, 90, 96, 1000} }
+func tableWidths() []int {
+	return []int{18, 22, 26, 32, 40, 48, 56, 62, 66, 70, 74, 77, 80, 84, 90, 96, 1000}
+}
 
 // widthOf is enough for a table in a wide font, with its cells wrapped at their spaces. Short cells keep their line.
 func widthOf(t Table) int {

@@ -17,36 +17,45 @@ import (
 const maxPlans, maxSteps = 3, 8
 
 func planFigures(source Source, results []planned) ([]chart.Figure, error) {
-	summaries := slices.DeleteFunc(scenarios.SummarisePlans(results), func(s planSummary) bool { return s.Failed == s.Trials })
 	figures, err := planCharts(source.Plot, results)
-	if err != nil || len(summaries) == 0 {
+	if err != nil || source.Document == nil {
 		return figures, err
 	}
-	last := summaries[len(summaries)-1]
-	// The rivals of the last case, in its worst trial.
-	var rivals []*multicast.Watched
+	rivals := hardestProblem(results)
+	var watched []*multicast.Watched
 	mostGroups := 0
-	for i := range results {
-		if source.Document == nil || len(rivals) == maxPlans {
-			break
-		}
-		r := &results[i]
-		if r.Status != scenarios.OK || r.Number != last.Worst || r.Sweep.String() != last.Sweep.String() || r.Case <= last.Case-plannersIn(summaries) {
-			continue
-		}
-		w, err := multicast.Watch(source.Context, source.Document, source.Options, r)
+	for _, r := range rivals[:min(len(rivals), maxPlans)] {
+		w, err := multicast.Watch(source.Context, source.Document, source.Options, &r)
 		if err != nil {
 			return nil, err
 		}
-		rivals = append(rivals, w)
+		watched = append(watched, w)
 		if w.TableCost != nil {
 			mostGroups = max(mostGroups, w.MaxLinkGroups)
 		}
 	}
-	for _, w := range rivals {
-		figures = append(figures, planFigure(w, mostGroups, len(summaries) > plannersIn(summaries) || last.Trials > 1))
+	for _, w := range watched {
+		figures = append(figures, planFigure(w, mostGroups, len(results) > len(rivals)))
 	}
 	return figures, nil
+}
+
+// hardestProblem gives the rival plans of the last case, in the first trial in which one of them does worst.
+func hardestProblem(results []planned) []planned {
+	plans := slices.DeleteFunc(slices.Clone(results), func(r planned) bool { return r.Status != scenarios.OK })
+	if len(plans) == 0 {
+		return nil
+	}
+	rivalsOf := func(one planned) []planned {
+		return slices.DeleteFunc(slices.Clone(plans), func(r planned) bool { return !r.SameProblem(&one) })
+	}
+	last := rivalsOf(plans[len(plans)-1])
+	trials := slices.DeleteFunc(slices.Clone(plans), func(r planned) bool {
+		return !slices.ContainsFunc(last, func(l planned) bool { return r.Case == l.Case && r.Sweep.String() == l.Sweep.String() })
+	})
+	return rivalsOf(slices.MinFunc(trials, func(a, b planned) int {
+		return cmp.Or(cmp.Compare(a.Coverage, b.Coverage), cmp.Compare(b.Steps, a.Steps), cmp.Compare(a.Number, b.Number))
+	}))
 }
 
 // planMeasures are the coverage, if any plan misses a member, and what planners compete in.
@@ -114,17 +123,10 @@ func planCharts(plot Plot, results []planned) ([]chart.Figure, error) {
 	return figures, nil
 }
 
-func plannersIn(summaries []planSummary) int {
-	names := map[string]bool{}
-	for _, s := range summaries {
-		names[s.Planner] = true
-	}
-	return len(names)
-}
-
 func planFigure(w *multicast.Watched, mostGroups int, oneOfMany bool) chart.Figure {
 	tree := chart.Tree{Layout: chart.NewLayout(w.Site.Fabric), Health: w.Site.Health, Compact: len(w.Routes) > 1}
-	figure := chart.Figure{Name: "plan", Title: titled("Multicast plan by "+w.Planner, phrase("rule "+string(w.Rule), sweepWithout(w.Sweep, "multicast.rule"), onlyIf(w.Number > 0, "trial "+whole(w.Number))))}
+	subject := phrase("rule "+string(w.Rule), sweepWithout(w.Sweep, "multicast.rule"), onlyIf(w.Number > 0, "trial "+whole(w.Number)))
+	figure := chart.Figure{Name: "plan", Title: titled("Multicast plan by "+w.Planner, subject)}
 	choice := sentences(foldingRemark(tree.Layout), onlyIf(oneOfMany, "This is the last case of the study, in its worst trial; --set and --trial pick another."))
 	switch {
 	case len(w.Trees) > 1:
@@ -133,7 +135,8 @@ func planFigure(w *multicast.Watched, mostGroups int, oneOfMany bool) chart.Figu
 		figure.Picture = tree
 	case w.TableCost != nil || len(w.Routes) == 0:
 		tree.Routes = slices.Concat(w.Routes...)
-		figure.Caption, figure.Picture = choice, tree
+		figure.Caption = choice
+		figure.Picture = tree
 	default:
 		figure.Picture = planStack(w, tree)
 		figure.Caption = sentences("Each multicast of a step has a colour, which repeats after six.",

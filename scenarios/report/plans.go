@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,9 +9,12 @@ import (
 	"strings"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/scenarios/internal/sites"
 	"github.com/fabricsim/fabricsim/scenarios/multicast"
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
+	"github.com/fabricsim/fabricsim/topology/units"
+	"gonum.org/v1/gonum/stat"
 )
 
 type (
@@ -51,10 +55,7 @@ func planBlocks(results []planned) (blocks []Block) {
 }
 
 func planDetail(r *planned) Block {
-	verdict := "optimal"
-	if !r.Optimal {
-		verdict = "not proved optimal"
-	}
+	verdict := either(r.Optimal, "optimal", "not proved optimal")
 	if r.Coverage < 1 {
 		verdict = "incomplete"
 	}
@@ -117,7 +118,7 @@ func planComparison(summaries []planSummary) Block {
 			if s.Trials > 1 {
 				return interval(s.Optimal)
 			}
-			return map[bool]string{true: "yes", false: "not shown"}[s.Optimal.Value == 1]
+			return either(s.Optimal.Value == 1, "yes", "not shown")
 		}},
 		{"nodes", func(s *planSummary) string { return tenths(s.MeanNodes) }},
 		{"most nodes", func(s *planSummary) string { return onlyIf(s.Trials > 1, whole(s.MaxNodes)) }},
@@ -135,8 +136,6 @@ func planComparison(summaries []planSummary) Block {
 	}
 	return block
 }
-
-func tenths(f float64) string { return strings.TrimSuffix(strconv.FormatFloat(f, 'f', 1, 64), ".0") }
 
 func distribution(s *planSummary) string {
 	var shares []string
@@ -214,4 +213,37 @@ func timingRecords(results []planned) []column[planned] {
 		{"lower_bound_s", timing(func(t multicast.Timing) string { return exact(t.LeastTime) })},
 		{"gap", timing(func(t multicast.Timing) string { return exact(t.Gap) })},
 	}
+}
+
+func planAnswer(results []planned) string {
+	var said []string
+	for _, own := range lists.GroupBy(results, func(r *planned) string { return r.Planner }) {
+		said = append(said, own[0].Planner+" "+planRange(own))
+	}
+	incomplete := rowsWhere(results, func(r *planned) bool { return r.Coverage < 1 })
+	return sentences(onlyIf(incomplete != nil, fmt.Sprintf("%d of %d plans miss members, and do not count here.", len(incomplete), len(results))), firstOf(said)+".")
+}
+
+// planRange says what a planner's complete plans cost.
+func planRange(plans []*planned) string {
+	var steps, groups []float64
+	var times []scenarios.Seconds
+	for _, r := range plans {
+		switch {
+		case r.Coverage < 1:
+		case r.TableCost != nil:
+			groups = append(groups, float64(r.MaxLinkGroups))
+		case r.Timing != nil:
+			times = append(times, r.Time)
+		default:
+			steps = append(steps, float64(r.Steps))
+		}
+	}
+	needs := spanOf(steps, "needs %s step"+onlyIf(slices.ContainsFunc(steps, func(count float64) bool { return count != 1 }), "s"))
+	// A mean that left out incomplete plans would flatter the planner that makes them.
+	if len(steps) == len(plans) && slices.Min(steps) < slices.Max(steps) {
+		needs += ", " + units.Digits(stat.Mean(steps, nil), 3) + " on average"
+	}
+	costs := []string{needs, spanOf(times, "takes %s by its own estimate"), spanOf(groups, "has %s groups on its busiest link")}
+	return cmp.Or(joinSome(", or ", costs), "has no complete plan")
 }

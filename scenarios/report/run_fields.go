@@ -118,16 +118,6 @@ func fieldRecords() (first, later []column[result]) {
 	return first, later
 }
 
-func bandwidth(bytesPerSecond float64) string {
-	switch {
-	case bytesPerSecond == 0:
-		return ""
-	case bytesPerSecond < 1e8:
-		return fmt.Sprintf("%.3gMB/s", bytesPerSecond/1e6)
-	}
-	return fmt.Sprintf("%.2fGB/s", bytesPerSecond/1e9)
-}
-
 func communicationShare(r *result) string {
 	if r.CommunicationShare == nil || *r.CommunicationShare == 1 {
 		return ""
@@ -151,8 +141,6 @@ func namedTimes(names []string, times []scenarios.Seconds) string {
 	}
 	return strings.Join(named, ", ")
 }
-
-func positive(s scenarios.Seconds) string { return onlyIf(s > 0, s.String()) }
 
 func busiest(load *run.LinkLoad) string {
 	if load == nil {

@@ -9,12 +9,24 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/report/internal/chart"
 )
 
-// runTraits tell cases apart, in the order: operation, ranks, size, algorithm, sweep.
-func runTraits(r *result) []string {
-	return []string{
-		r.Operation, whole(r.Ranks) + " ranks", onlyIf(r.Size > 0, r.Size.String()), rivalName(r.Algorithm, r.Planner),
-		sweepWithout(r.Sweep, "job.operation", "job.ranks", "job.size", "job.algorithm"),
+// traits tell the cases of a run apart.
+type traits struct{ operation, ranks, size, algorithm, sweep string }
+
+func traitsOf(r *result) traits {
+	return traits{
+		operation: r.Operation,
+		ranks:     whole(r.Ranks) + " ranks",
+		size:      onlyIf(r.Size > 0, r.Size.String()),
+		algorithm: onlyIf(algorithmName(r) != "", rivalName(r.Algorithm, r.Planner)),
+		sweep:     sweepWithout(r.Sweep, "job.operation", "job.ranks", "job.size", "job.algorithm"),
 	}
+}
+
+func (t traits) list() []string { return []string{t.operation, t.ranks, t.size, t.algorithm, t.sweep} }
+
+// caseLabels names what some cases share, and what tells each from the others.
+func caseLabels(summaries []summary) (shared string, labels []string) {
+	return tellApart(summaries, func(s *summary) []string { return traitsOf(s.Typical).list() })
 }
 
 func mostFinishing(summaries []summary) (best float64) {
@@ -91,7 +103,7 @@ func withoutDetails(results []result) []result {
 // causeBars splits the time of each case at the size of one of them.
 func causeBars(summaries []summary, like *result) chart.Figure {
 	summaries = slices.DeleteFunc(slices.Clone(summaries), func(s summary) bool { return s.Typical.Size != like.Size })
-	shared, labels := tellApart(summaries, func(s *summary) []string { return runTraits(s.Typical) })
+	shared, labels := caseLabels(summaries)
 	bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}, Parts: []string{"latency", "transfer", "contention", "failures", "host", "compute", "bubble"}}
 	best := mostFinishing(summaries)
 	for i, s := range summaries {
@@ -105,18 +117,4 @@ func causeBars(summaries []summary, like *result) chart.Figure {
 	}
 	return barFigure("causes", titled("Where the time goes", shared),
 		"The time is split along the chain of operations that ended last"+onlyIf(summaries[0].Trials > 1, ", in the median trial")+".", bars)
-}
-
-func tuningFigures(results []tuned) []chart.Figure {
-	var ps panels
-	for _, t := range results {
-		if title := phrase(t.Operation, whole(t.Ranks)+" ranks"); t.Size > 0 {
-			ps.add(title, "with these rules", chart.Point{X: float64(t.Size), Y: float64(t.Time)})
-			ps.add(title, "Open MPI's own choice", chart.Point{X: float64(t.Size), Y: float64(t.DefaultTime)})
-		}
-	}
-	return ps.figures("tuning", "Simulated time", "", func(series []chart.Series) chart.Curves {
-		series[1].Style = chart.Dashed
-		return chart.Curves{X: sizeAxis(), Y: timeAxis(), Series: series}
-	})
 }

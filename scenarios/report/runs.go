@@ -135,9 +135,9 @@ func runComparison(summaries []summary) Block {
 			if s.Typical.Status != scenarios.OK {
 				return string(s.Typical.Status)
 			}
-			return scenarios.Seconds(s.Time.Value).String() + onlyIf(s.Winner, " *")
+			return meanTime(s).String() + onlyIf(s.Winner, " *")
 		}},
-		{"+/-", overTrials(func(s *summary) string { return scenarios.Seconds(s.Time.High - s.Time.Value).String() })},
+		{"+/-", overTrials(func(s *summary) string { return marginOf(s).String() })},
 		{"slowest", overTrials(func(s *summary) string { return s.Slowest.String() })},
 		{"finished", func(s *summary) string {
 			return onlyIf(s.Trials > 1 && s.Finished < s.Trials, fmt.Sprintf("%d of %d, %s", s.Finished, s.Trials, interval(s.Finishing)))
@@ -188,6 +188,7 @@ func runRemarks(summaries []summary) (remarks []string) {
 	for _, s := range summaries {
 		r := s.Typical
 		add(s.Trials > 1, meanRemark(s.Trials, allFinished))
+		add(s.Trials > 1 && s.Slowdown != nil, "but slowdown and p90 are percentiles of all trials, and goodput is their mean")
 		add(r.Why != "" && !strings.HasSuffix(r.Why, " picks "+r.Ran), algorithmName(r)+": "+r.Why)
 		add(r.Reason != "", "failed: "+r.Reason)
 		add(r.Unreachable != "", fmt.Sprintf("unreachable hosts%s: %s", onlyIf(s.Trials > 1, " in trial "+whole(r.Number)), brief(r.Unreachable)))

@@ -130,16 +130,6 @@ func damageFacts(trial sites.Trial) []string {
 	}
 }
 
-// brief cuts a long list short. JSON and CSV have all of it.
-func brief(list string) string {
-	const shown = 12
-	entries := strings.Split(list, ",")
-	if len(entries) <= shown+2 {
-		return list
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(entries[:shown], ","), len(entries)-shown)
-}
-
 func writeBlocks(w io.Writer, blocks []Block) error {
 	var text strings.Builder
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -184,24 +174,6 @@ func Printable(text string) string {
 	}, text)
 }
 
-func whole[N ~int | ~int32 | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }
-
-func exact[F ~float64](f F) string { return strconv.FormatFloat(float64(f), 'g', -1, 64) }
-
-func percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 1, 64) + "%" }
-
-func interval(e scenarios.Estimate) string {
-	return fmt.Sprintf("%s (%s to %s)", percent(e.Value), percent(e.Low), percent(e.High))
-}
-
-// onlyIf leaves a cell empty where it would say nothing.
-func onlyIf(condition bool, text string) string {
-	if !condition {
-		return ""
-	}
-	return text
-}
-
 // joined repeats each row once for each row of its own details, if it has any.
 func (t Table) joined(prefix string, details func(row int) (Table, bool)) Table {
 	joined := Table{Header: t.Header}
@@ -221,4 +193,10 @@ func (t Table) joined(prefix string, details func(row int) (Table, bool)) Table 
 		joined.Rows[i] = append(row, make([]string, len(joined.Header)-len(row))...)
 	}
 	return joined
+}
+
+// unlessAllSame empties a column that tells no rows apart.
+func unlessAllSame[R any](rows []R, c column[R]) column[R] {
+	differs := slices.ContainsFunc(rows, func(row R) bool { return c.cell(&row) != c.cell(&rows[0]) })
+	return column[R]{c.heading, func(row *R) string { return onlyIf(differs, c.cell(row)) }}
 }

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
 )
@@ -28,4 +30,12 @@ func Verdicts(answer scenarios.Answer[verdict]) Report {
 		Records: func() Table { return table(sweepRecords(answer.Results, swept)) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
 	}
+}
+
+func verdictAnswer(verdicts []verdict) string {
+	wrong := slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return v.Correct })
+	if len(wrong) == 0 {
+		return fmt.Sprintf("The checker finds no fault in %s.", counted(len(verdicts), "schedule"))
+	}
+	return fmt.Sprintf("The checker finds a fault in %d of %s. In %s %s: %s.", len(wrong), counted(len(verdicts), "schedule"), wrong[0].Operation, wrong[0].Algorithm, wrong[0].Fault)
 }

@@ -67,7 +67,7 @@ func folded(w *run.Workload) string { return strings.Join(w.Folded, ", ") }
 
 // jobBlocks has a row for each job of each case that has several.
 func jobBlocks(summaries []summary) []Block {
-	_, labels := tellApart(summaries, func(s *summary) []string { return runTraits(s.Typical) })
+	_, labels := caseLabels(summaries)
 	table := Table{Header: []string{"case", "job", "operation", "ranks", "time", "alone", "slowdown"}}
 	for i, s := range summaries {
 		for _, n := range s.Typical.Jobs {

@@ -2,11 +2,13 @@
 package note
 
 import (
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/scenarios/internal/settings"
 )
 
@@ -70,8 +72,33 @@ func (n *Book) Require(given settings.Tree, met bool, what string, keys ...strin
 func (n *Book) List() []string {
 	for need, met := range n.matters {
 		if !met {
-			n.Add(fmt.Sprintf("%s has no effect without %s", need.key, need.what))
+			n.Add(need.key + " has" + noEffectWithout + need.what)
 		}
 	}
 	return slices.Sorted(maps.Keys(n.texts))
+}
+
+const noEffectWithout = " no effect without "
+
+// Fold joins the notes on keys that lack the same thing.
+func Fold(notes []string) (folded []string) {
+	type unread struct{ text, key, lacks string }
+	parsed := make([]unread, len(notes))
+	for i, text := range notes {
+		key, lacks, _ := strings.Cut(text, " has"+noEffectWithout)
+		parsed[i] = unread{text, key, lacks}
+	}
+	for _, alike := range lists.GroupBy(parsed, func(u *unread) string { return cmp.Or(u.lacks, u.text) }) {
+		last := alike[len(alike)-1]
+		if len(alike) == 1 || last.lacks == "" {
+			folded = append(folded, last.text)
+			continue
+		}
+		var keys []string
+		for _, u := range alike[:len(alike)-1] {
+			keys = append(keys, u.key)
+		}
+		folded = append(folded, strings.Join(keys, ", ")+" and "+last.key+" have"+noEffectWithout+last.lacks)
+	}
+	return folded
 }

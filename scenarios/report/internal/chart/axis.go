@@ -64,7 +64,7 @@ type Axis struct {
 	Unit  Unit
 	// Log leaves out the values that are not positive. A linear axis includes zero.
 	Log bool
-	// Zoomed has a linear axis hold only its values, which differ in their first four digits.
+	// Zoomed has a linear axis hold only its values, which must differ in their first four digits.
 	Zoomed bool
 	// Names, if not nil, label the positions 0, 1, 2 and so on.
 	Names []string
@@ -91,8 +91,8 @@ func (a Axis) span(axis *plot.Axis, low, high float64, room vg.Length) {
 		axis.Min = low / air
 		axis.Max = high * air
 	case a.Zoomed && high > low:
-		axis.Min = low - 0.08*(high-low)
-		axis.Max = high + 0.08*(high-low)
+		axis.Min = low - 0.12*(high-low)
+		axis.Max = high + 0.12*(high-low)
 	case high <= 0 && low >= 0:
 		axis.Min, axis.Max = 0, 1
 	default:

@@ -25,6 +25,15 @@ type Bar struct {
 	Low, High float64
 }
 
+// AddPart adds a value to the named part of a bar. The chart gains that part if it is new.
+func (b *Bars) AddPart(bar *Bar, name string, value float64) {
+	if !slices.Contains(b.Parts, name) {
+		b.Parts = append(b.Parts, name)
+	}
+	bar.Parts = append(bar.Parts, make([]float64, len(b.Parts)-len(bar.Parts))...)
+	bar.Parts[slices.Index(b.Parts, name)] += value
+}
+
 // barPitch leaves a narrow chart room to put each label above its bar.
 func barPitch(width vg.Length) vg.Length {
 	if width < phoneWidth {

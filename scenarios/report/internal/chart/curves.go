@@ -45,6 +45,8 @@ const (
 	Guide
 	// Overlaid is dashed and has small symbols, so that an equal series shows from under it.
 	Overlaid
+	// Ringed circles points of another series.
+	Ringed
 )
 
 // Point is a value. One whose Y is not a number breaks the line.
@@ -54,6 +56,8 @@ type Point struct {
 	Low, High float64
 	// Hollow marks one that is not what its series is named for.
 	Hollow bool
+	// Label stands beside it if there is room. Those of later series go first.
+	Label string
 }
 
 func (s Series) line() draw.LineStyle {
@@ -62,7 +66,7 @@ func (s Series) line() draw.LineStyle {
 		return dashed(hue(s.Look), 1.5)
 	case Guide:
 		return dashed(muted, 0.8)
-	case Dots:
+	case Dots, Ringed:
 		return solid(color.Transparent, 0)
 	default:
 		return solid(hue(s.Look), 1.5)
@@ -71,6 +75,12 @@ func (s Series) line() draw.LineStyle {
 
 // symbols marks points with a polygon, so that series differ by more than colour.
 func (s Series) symbols(c draw.Canvas, hollow bool, points ...vg.Point) {
+	if s.Style == Ringed {
+		for _, at := range points {
+			stroke(c, solid(hue(s.Look), 1.8), circle(at, 6))
+		}
+		return
+	}
 	shapes := [...]struct{ corners, turn, radius float64 }{{10, 0, 3}, {4, 0.5, 3.8}, {3, 0, 4.2}, {4, 0, 4}, {3, 0.5, 4.2}}
 	shape := shapes[s.Look%len(shapes)]
 	if s.Style == Overlaid {
@@ -167,6 +177,7 @@ func (ch Curves) draw(c draw.Canvas) {
 	for i := range ch.Series {
 		p.Add(ch.layerOf(i, p.Y.Min))
 	}
+	p.Add(layer(ch.drawLabels))
 	p.Draw(draw.Crop(c, 0, -margin, 0, -markRoom*vg.Length(min(len(ch.Marks), 2))/2))
 }
 
