@@ -146,7 +146,8 @@ func teach(ctx context.Context, stepper *check.Stepper, s schedule.Schedule, led
 func rounds(ctx context.Context, stepper *check.Stepper, s schedule.Schedule) iter.Seq[[]*check.Transfer] {
 	return func(yield func([]*check.Transfer) bool) {
 		for {
-			sending, receiving := make(ports, s.Ranks), make(ports, s.Ranks)
+			sending := make(ports, s.Ranks)
+			receiving := make(ports, s.Ranks)
 			held := map[topology.Channel]bool{}
 			taken := stepper.Step(ctx, func(t *check.Transfer) bool {
 				if !sending.free(t.Sources) || !receiving.free(t.Sinks) {

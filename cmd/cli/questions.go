@@ -47,7 +47,8 @@ func (a *application) tuneCommand() *cobra.Command {
 func (a *application) presentPlans(answer scenarios.Answer[scenarios.Planned]) report.Report {
 	if a.format != report.Text && !a.options.Plans {
 		for i := range answer.Results {
-			answer.Results[i].Plan, answer.Results[i].Trees = nil, nil
+			answer.Results[i].Plan = nil
+			answer.Results[i].Trees = nil
 		}
 	}
 	return report.Plans(answer)

@@ -46,7 +46,8 @@ func respond[R any](a *application, command *cobra.Command, args []string, ask s
 
 // studyOptions adds a progress bar if stderr is a terminal. The caller ends it with done.
 func (a *application) studyOptions(command *cobra.Command) (options scenarios.Options, done func()) {
-	options, done = a.options, func() {}
+	options = a.options
+	done = func() {}
 	options.Workers = int(a.workers)
 	if command.Flags().Changed("trial") {
 		options.Trial = &a.trial

@@ -31,7 +31,8 @@ It offers the scenarios and GOAL files in FOLDER, reads no file outside it, and 
 			if len(args) > 0 {
 				config.Folder = args[0]
 			}
-			config.Catalog, config.Version = a.options.Catalog, version()
+			config.Catalog = a.options.Catalog
+			config.Version = version()
 			l, err := lab.Listen(config)
 			if err != nil {
 				return err
@@ -78,7 +79,8 @@ func (a *application) checkServe(command *cobra.Command, timeout time.Duration, 
 
 // openInBrowser may last as long as the browser does.
 func (a *application) openInBrowser(url string) {
-	browser.Stdout, browser.Stderr = a.stderr, a.stderr
+	browser.Stdout = a.stderr
+	browser.Stderr = a.stderr
 	if err := browser.OpenURL(url); err != nil {
 		a.note("no browser could be started: " + err.Error())
 	}

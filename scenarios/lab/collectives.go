@@ -27,7 +27,8 @@ func poseCollectives(f *form) work {
 	}
 	name := f.choose(control{Name: "operation", Label: "Operation", Usual: algos.Allreduce.Name, Resets: []string{"algorithm", "rival"}}, plainOptions(names...)...)
 	operation := operations[slices.Index(names, name)]
-	offered, pair := f.algorithmsOf(operation), classicPairs[name]
+	offered := f.algorithmsOf(operation)
+	pair := classicPairs[name]
 	first := f.choose(control{Name: "algorithm", Label: "Algorithm", Usual: pair[0]}, offered...)
 	second := f.choose(control{Name: "rival", Label: "Rival", Usual: pair[1]}, append([]option{noRival}, offered...)...)
 	ranks := strconv.Itoa(f.count(control{Name: "ranks", Label: "Ranks", Kind: number, Usual: "8", Least: 1, Most: explain.MaxRanks}))

@@ -82,7 +82,8 @@ func (f *form) choose(c control, options ...option) string {
 	has := func(value string) bool {
 		return slices.ContainsFunc(options, func(o option) bool { return o.Value == value })
 	}
-	c.Kind, c.Options = choice, options
+	c.Kind = choice
+	c.Options = options
 	if !has(c.Usual) {
 		c.Usual = options[0].Value
 	}

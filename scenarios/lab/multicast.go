@@ -81,7 +81,8 @@ func poseMulticast(f *form) work {
 			return nil, err
 		}
 		command, err := commandOf("run", d)
-		return &answer{Page: report.Page{Title: "A broadcast by multicast", Report: report.Broadcasts(broadcasts), Notes: broadcasts.Notes}, document: d, command: command}, err
+		page := report.Page{Title: "A broadcast by multicast", Report: report.Broadcasts(broadcasts), Notes: broadcasts.Notes}
+		return &answer{Page: page, document: d, command: command}, err
 	}
 }
 

@@ -18,7 +18,8 @@ const savedGoal = "schedule.goal"
 var exercises = []option{{"early-send", "a chain that sends too early"}, {"deadlock", "a barrier that deadlocks"}, {"lost-sum", "a reduce that loses a rank"}}
 
 func poseSchedule(f *form) work {
-	start := f.choose(control{Name: "start", Label: "Start from", Resets: []string{"text", "rival"}}, slices.Concat(exercises, plainOptions(f.folder.names(".goal")...))...)
+	starts := slices.Concat(exercises, plainOptions(f.folder.names(".goal")...))
+	start := f.choose(control{Name: "start", Label: "Start from", Resets: []string{"text", "rival"}}, starts...)
 	content, err := assets.ReadFile("assets/" + start + ".goal")
 	usual := string(content)
 	if err != nil {

@@ -194,7 +194,8 @@ func tapered(d *scenarios.Document, ratio string) (setting, error) {
 	}
 	each, _ := strconv.Atoi(strings.TrimSuffix(ratio, ":1")) // It is one of the options.
 	cables := slices.Concat(tree.Cables, []int{1, 1})
-	down, perSpine := tree.Down[0]*cables[0], each*cables[1]
+	down := tree.Down[0] * cables[0]
+	perSpine := each * cables[1]
 	if perSpine < 1 || down%perSpine != 0 {
 		return setting{}, fmt.Errorf("no whole number of spines tapers a leaf of %d links down by %s", down, ratio)
 	}

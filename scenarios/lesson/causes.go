@@ -117,7 +117,8 @@ func (t *Timing) findCauses(ctx context.Context, config sim.Config, e *Explained
 			return err
 		}
 		causes = append(causes, Cause{m.term, m.what, last.gap() - next.gap()})
-		config, last = without, next
+		config = without
+		last = next
 	}
 	if last.outcome.Recording == nil {
 		config.Record = true
@@ -135,7 +136,8 @@ func isSameRun(a, b *sim.Config) bool {
 
 // causesInOrder explains a bare run by its critical path: the chain of transfers that ended last.
 func (t *Timing) causesInOrder(config sim.Config, e *Explained, bare *account) []Cause {
-	parts, path := bare.outcome.Parts, bare.outcome.Recording.Critical
+	parts := bare.outcome.Parts
+	path := bare.outcome.Recording.Critical
 	if config.Job.Schedule.Paces != nil {
 		return []Cause{{Bytes, "NCCL's channels run side by side, at their protocol's own latency and rate", bare.gap()}}
 	}

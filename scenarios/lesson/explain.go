@@ -89,7 +89,8 @@ func explainCase(ctx context.Context, l *workload.Lineup, site *sites.Site, inde
 	if err != nil {
 		return e, err
 	}
-	call, built := jobs[0].Call, config.Job.Schedule
+	call := jobs[0].Call
+	built := config.Job.Schedule
 	e = Explained{
 		Operation: call.Operation.Name, Algorithm: w.Algorithm.Name, Ran: built.Ran, Why: built.Why, Size: call.Size,
 		Summary: summaryOf(l.Point.Study.Catalog, w.Algorithm, built.Ran), Unsegmented: unsegmented && built.Plan.Steps > 1,
@@ -138,17 +139,22 @@ func summaryOf(c *catalog.Catalog, asked algos.Algorithm, ran string) string {
 }
 
 // routeOf gives a group's tree, or a message's path on the first rail that has one.
-func routeOf(config sim.Config, t explain.Transfer) (route []topology.Channel) {
+func routeOf(config sim.Config, t explain.Transfer) []topology.Channel {
 	if t.Group != nil {
 		return config.Job.Schedule.Groups[*t.Group].Laid().Channels
 	}
 	f := config.Fabric
 	from := config.Job.Hosts[t.From[0]]
 	to := config.Job.Hosts[t.To[0]]
-	for rail := 0; from != to && len(route) == 0 && rail < min(f.Rails(from), f.Rails(to)); rail++ {
-		route = config.Router.Route(nil, f.NIC(from, rail), f.NIC(to, rail))
+	if from == to {
+		return nil
 	}
-	return route
+	for rail := range min(f.Rails(from), f.Rails(to)) {
+		if route := config.Router.Route(nil, f.NIC(from, rail), f.NIC(to, rail)); len(route) > 0 {
+			return route
+		}
+	}
+	return nil
 }
 
 // emptyMessage is a job in which the first rank sends nothing but an envelope to the last.

@@ -55,7 +55,8 @@ func (e *Explained) findLineIn(s *study.Study, w *workload.Case) error {
 
 // ExplainGoal is [Explain] for GOAL that lies in no file. It gives the job its defaults, and is the algorithm "goal".
 func ExplainGoal(ctx context.Context, d *spec.Document, options study.Options, file *goal.File) (answer study.Answer[Explained], err error) {
-	own, job := file.Algorithm(), file.Job
+	own := file.Algorithm()
+	job := file.Job
 	if job.Ranks > explain.MaxRanks {
 		return answer, d.Blame(fmt.Errorf("%d ranks is over a lesson's limit of %d", job.Ranks, explain.MaxRanks))
 	}

@@ -53,7 +53,8 @@ type account struct {
 func (a *account) gap() units.Seconds { return a.latency.gap() + a.bytes.gap() + a.hosts.gap() }
 
 func timeLesson(ctx context.Context, config sim.Config, e *Explained) (*Timing, error) {
-	f, memory := config.Fabric, config.Hardware.Host.Memory
+	f := config.Fabric
+	memory := config.Hardware.Host.Memory
 	if config.Job.OnGPU {
 		memory = config.Hardware.GPU.Memory
 	}

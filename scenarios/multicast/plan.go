@@ -70,7 +70,8 @@ func (p *planning) sizes() []units.Bytes {
 
 func (p *planning) answer(ctx context.Context, site *sites.Site, index int) (Planned, error) {
 	names := p.Multicast.Planners()
-	problem, sizes := index/len(names), p.sizes()
+	problem := index / len(names)
+	sizes := p.sizes()
 	ranks := lists.OrElse(p.Job.Ranks, 0)[problem/len(sizes)]
 	result := Planned{
 		Size:    sizes[problem%len(sizes)],

@@ -44,7 +44,9 @@ func Summarise(results []Planned) (summaries []Summary) {
 	bounds := map[string][3]int{}
 	for i := range results {
 		r := &results[i]
-		if known, own := bounds[r.problem], r.bound(); slices.Compare(own[:], known[:]) > 0 {
+		known := bounds[r.problem]
+		own := r.bound()
+		if slices.Compare(own[:], known[:]) > 0 {
 			bounds[r.problem] = own
 		}
 	}
@@ -57,7 +59,8 @@ func Summarise(results []Planned) (summaries []Summary) {
 func summarisePlans(trials []*Planned, bounds map[string][3]int) Summary {
 	first := trials[0]
 	s := Summary{First: first, Planner: first.Planner, Sweep: first.Sweep, Case: first.Case, Trials: len(trials), Steps: []int{}}
-	coverages, optimal := make([]float64, len(trials)), 0
+	coverages := make([]float64, len(trials))
+	optimal := 0
 	for i, r := range trials {
 		coverages[i] = r.Coverage
 		if r.Coverage == 1 {
@@ -101,12 +104,14 @@ func (s *Summary) addComplete(r *Planned) {
 }
 
 func (s *Summary) addTimes(trials []*Planned) {
-	times, gap := make([]float64, len(trials)), 0.0
+	times := make([]float64, len(trials))
+	gap := 0.0
 	for i, r := range trials {
 		times[i] = float64(r.Time)
 		gap += r.Gap / float64(len(trials))
 	}
-	s.Time, s.Gap = new(stats.Mean(times)), &gap
+	s.Time = new(stats.Mean(times))
+	s.Gap = &gap
 }
 
 // cost is what the plan's objective counts.

@@ -73,6 +73,9 @@ func applyChange(ctx context.Context, c *spec.Change, site *sites.Site, manager 
 		return errors.New("each entry needs exactly one of join, leave")
 	}
 	hosts, err := site.ResolveHosts(slices.Concat(c.Join, c.Leave))
+	if err != nil {
+		return err
+	}
 	var nics []topology.NodeID
 	for _, host := range hosts {
 		if site.IsUsable(host) {
@@ -82,18 +85,24 @@ func applyChange(ctx context.Context, c *spec.Change, site *sites.Site, manager 
 	if c.Join != nil && nics != nil {
 		return manager.Join(ctx, c.Group, nics...)
 	}
-	for i := 0; err == nil && i < len(nics); i++ {
-		err = manager.Leave(ctx, c.Group, nics[i])
+	for _, nic := range nics {
+		if err := manager.Leave(ctx, c.Group, nic); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (p *planning) recordTrees(site *sites.Site, groups [][]topology.HostID, plan tables.Plan, result *Planned) {
-	bound, steps := plan.LowerBound, 0
+	bound := plan.LowerBound
+	steps := 0
 	if slices.ContainsFunc(groups, func(hosts []topology.HostID) bool { return len(hosts) > 1 }) {
 		steps = 1
 	}
-	result.TableCost = &TableCost{len(groups), plan.Load, plan.Depth, plan.Links, [3]int{bound.Load, bound.Depth, bound.Links}, nil}
+	result.TableCost = &TableCost{
+		Groups: len(groups), MaxLinkGroups: plan.Load, Depth: plan.Depth, Links: plan.Links,
+		Bound: [3]int{bound.Load, bound.Depth, bound.Links},
+	}
 	result.Steps = steps
 	result.LowerBound = steps
 	result.Optimal = plan.Optimal
@@ -112,7 +121,8 @@ func (p *planning) recordTrees(site *sites.Site, groups [][]topology.HostID, pla
 	for i := range groups {
 		tree := SpanningTree{Members: site.ListHosts(groups[i]), Links: []string{}}
 		for _, c := range plan.Trees[i].Channels {
-			tree.Root, tree.Links = site.NodeName(plan.Trees[i].Root), append(tree.Links, site.ChannelName(c))
+			tree.Root = site.NodeName(plan.Trees[i].Root)
+			tree.Links = append(tree.Links, site.ChannelName(c))
 		}
 		result.Trees = append(result.Trees, tree)
 	}

@@ -19,7 +19,7 @@ type Watched struct {
 	Routes [][][]topology.Channel
 }
 
-// Watch lays out one of the results that [PlanMulticasts] gave for the document.
+// Watch lays out one of the results that [Plan] gave for the document.
 func Watch(ctx context.Context, d *spec.Document, options study.Options, result *Planned) (*Watched, error) {
 	p, site, err := study.Revisit(d, options, result.Sweep, result.Number)
 	if err != nil {

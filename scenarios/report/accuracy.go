@@ -76,7 +76,8 @@ func (t *Table) addErrors(label string, e calibrate.Errors) {
 
 func errorBlocks(v *calibrate.Validation) []Block {
 	const worst = 10
-	operations, sizes := errorTable("operation"), errorTable("size")
+	operations := errorTable("operation")
+	sizes := errorTable("size")
 	for _, group := range v.ByOperation {
 		operations.addErrors(group.Operation, group.Errors)
 	}

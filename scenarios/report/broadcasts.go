@@ -91,7 +91,7 @@ func broadcastBlocks(all []broadcast, summaries []summary) []Block {
 	compared := Block{Title: "Side by side", Winners: winners(summaries), Table: tabulate(all, []column[broadcast]{
 		{"planner", func(b *broadcast) string { return b.Planner + onlyIf(b.Ran != "", " -> "+b.Ran) }},
 		{"plan", planOutcome},
-		{"proved best", func(b *broadcast) string { return map[bool]string{true: "yes", false: "no"}[b.Plan.Optimal] }},
+		{"proved best", func(b *broadcast) string { return either(b.Plan.Optimal, "yes", "no") }},
 		{"search nodes", func(b *broadcast) string { return whole(b.Plan.Nodes) }},
 		{"time", func(b *broadcast) string {
 			return cmp.Or(ifFinished(func(r *result) string { return r.Time.String() })(&b.Result), "failed")

@@ -112,10 +112,11 @@ func (c *closeUp) loads(remark string) chart.Figure {
 	if w.Recording == nil {
 		return chart.Figure{Name: "fabric", Title: titled("The fabric", c.name()), Caption: foldingRemark(tree.Layout), Picture: tree}
 	}
+	bottleneck := onlyIf(c.chosen.Bottleneck != "", "The bottleneck of the run is "+c.chosen.Bottleneck+".")
 	tree.Loads = &chart.Loads{Label: "share of the time busy", Unit: chart.Share, Busiest: c.describeBusiest, ByChannel: c.busyShares()}
 	return chart.Figure{
 		Name: "fabric", Title: titled("Link loads", c.name()), Picture: tree,
-		Caption: sentences("A line has the colour of its busiest direction.", onlyIf(c.chosen.Bottleneck != "", "The bottleneck of the run is "+c.chosen.Bottleneck+"."), foldingRemark(tree.Layout), remark),
+		Caption: sentences("A line has the colour of its busiest direction.", bottleneck, foldingRemark(tree.Layout), remark),
 	}
 }
 

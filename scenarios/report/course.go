@@ -30,7 +30,8 @@ func newCourse(lessons []explained) course {
 		}
 		trial := facet{key: "trial", label: "trial", value: whole(e.Trial), phrase: "trial " + whole(e.Trial)}
 		swept := slices.DeleteFunc(slices.Clone(e.Sweep), func(s spec.Setting) bool { return s.Key == "job.algorithm" || s.Key == "multicast.planner" })
-		c.facets = append(c.facets, withSwept(swept, namedFacet("job.operation", e.Operation, subject), rival, ranksFacet(e.Ranks, "ranks", ranks), sizeFacet(e.Size), trial))
+		operation := namedFacet("job.operation", e.Operation, subject)
+		c.facets = append(c.facets, withSwept(swept, operation, rival, ranksFacet(e.Ranks, "ranks", ranks), sizeFacet(e.Size), trial))
 	}
 	return c
 }
@@ -132,7 +133,8 @@ func (c course) verdict(rivals []int) string {
 		return lead + "."
 	}
 	next := right[len(winners)]
-	return fmt.Sprintf("%s, against %v for %s. %s", lead, c.lessons[next].Simulated, c.rival(next), advantage(best, &c.lessons[next], map[bool]string{true: "It", false: "The first"}[len(winners) == 1]))
+	reason := advantage(best, &c.lessons[next], either(len(winners) == 1, "It", "The first"))
+	return fmt.Sprintf("%s, against %v for %s. %s", lead, c.lessons[next].Simulated, c.rival(next), reason)
 }
 
 // isTie reports whether two times are too close to tell apart in five digits.
@@ -150,7 +152,8 @@ func advantage(winner, loser *explained, name string) string {
 	text := fmt.Sprintf("%s spends %v less %s", name, gains[largest], spending)
 	// The formula, or else one measured cause, must account for half of the gain to be called its reason.
 	inN := func(bytes units.Bytes) string { return multipleOf(bytes, winner.Size) }
-	own, theirs := winner.Cost, loser.Cost
+	own := winner.Cost
+	theirs := loser.Cost
 	foreseen := loser.Terms[largest].Textbook - winner.Terms[largest].Textbook
 	if term == lesson.Latency { // A round of real messages has more of it than one of empty ones.
 		foreseen = loser.Terms[largest].Simulated * scenarios.Seconds(theirs.Alpha-own.Alpha) / scenarios.Seconds(theirs.Alpha)

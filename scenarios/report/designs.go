@@ -106,7 +106,8 @@ func designAnswer(s whatif.Search) string {
 	if len(timed) == 0 {
 		return cheapest(s) + "."
 	}
-	return fmt.Sprintf("%s. The fastest of %d takes %v.", cheapest(s), len(s.Results), slices.MinFunc(timed, func(a, b design) int { return cmp.Compare(a.Time, b.Time) }).Time)
+	fastest := slices.MinFunc(timed, func(a, b design) int { return cmp.Compare(a.Time, b.Time) })
+	return fmt.Sprintf("%s. The fastest of %d takes %v.", cheapest(s), len(s.Results), fastest.Time)
 }
 
 func frontierFigures(s whatif.Search) []chart.Figure {

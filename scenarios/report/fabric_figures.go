@@ -47,7 +47,9 @@ func fabricCurves(plot Plot, results []description) ([]chart.Figure, error) {
 	records := func() Table {
 		bare := slices.Clone(results)
 		for i := range bare {
-			bare[i].Nodes, bare[i].Pings, bare[i].Traces = nil, nil, nil
+			bare[i].Nodes = nil
+			bare[i].Pings = nil
+			bare[i].Traces = nil
 		}
 		return fabricRecords(bare)
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,7 +39,8 @@ func failureBlocks(results []result, summaries []summary) (blocks []Block) {
 	}
 	for _, s := range summaries {
 		if s.Harm != nil {
-			title := strings.TrimSpace(fmt.Sprintf("Harm to %s %s %s %s", s.Typical.Operation, algorithmName(s.Typical), onlyIf(s.Typical.Size > 0, s.Typical.Size.String()), s.Sweep))
+			r := s.Typical
+			title := sentences("Harm to", r.Operation, algorithmName(r), traitsOf(r).size, s.Sweep.String())
 			blocks = append(blocks, Block{Title: title, Table: harmTable(s.Harm)})
 		}
 	}
@@ -93,7 +93,10 @@ func failureColumns() []column[summary] {
 		{"slowdown", slowdown(func(s *run.Slowdowns) *scenarios.Estimate { return s.Median }, true)},
 		{"p90", slowdown(func(s *run.Slowdowns) *scenarios.Estimate { return s.P90 }, false)},
 		{"goodput", func(s *summary) string {
-			return onlyIf(s.Slowdown != nil && s.Finished > 0, percent(cmp.Or(s.Slowdown, new(run.Slowdowns)).Goodput.Value))
+			if s.Slowdown == nil || s.Finished == 0 {
+				return ""
+			}
+			return percent(s.Slowdown.Goodput.Value)
 		}},
 		{"died", fates(func(f scenarios.Fates) string { return f.Died })},
 		{"missed data", fates(func(f scenarios.Fates) string { return f.MissedData })},
@@ -123,7 +126,7 @@ func failureRecords(results []result) (columns []column[result]) {
 		{"tried", func(d *disturbance) string { return strings.Join(d.Tried, ", ") }},
 	} {
 		columns = append(columns, column[result]{c.heading, func(r *result) string {
-			return onlyIf(r.Disturbance != nil, c.cell(cmp.Or(r.Disturbance, new(disturbance))))
+			return given(r.Disturbance, func(d disturbance) string { return c.cell(&d) })
 		}})
 	}
 	return columns

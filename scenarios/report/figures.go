@@ -87,12 +87,15 @@ func sweepWithout(swept scenarios.Swept, keys ...string) string {
 
 // tellApart splits the traits of some rows into those that all share, and a label of the others for each.
 func tellApart[R any](rows []R, traits func(*R) []string) (shared string, labels []string) {
+	if len(rows) == 0 {
+		return "", nil
+	}
 	table := make([][]string, len(rows))
 	for i := range rows {
 		table[i] = traits(&rows[i])
 	}
 	labels = make([]string, len(rows))
-	for trait := 0; len(rows) > 0 && trait < len(table[0]); trait++ {
+	for trait := range table[0] {
 		if !slices.ContainsFunc(table, func(row []string) bool { return row[trait] != table[0][trait] }) {
 			shared = phrase(shared, table[0][trait])
 			continue

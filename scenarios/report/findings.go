@@ -95,7 +95,8 @@ func directoryOf(site *scenarios.Site, tree chart.Tree, figure chart.Figure, fin
 	inv := site.Inventory()
 	d := &chart.Directory{Places: tree.Places(figure), Example: inv.PortName(topology.LinkID(0).Down())}
 	for node := range topology.NodeID(site.Nodes()) {
-		name, described := site.NodeName(node), inv.Device(node).Description
+		name := site.NodeName(node)
+		described := inv.Device(node).Description
 		guid, lid := inv.Address(node)
 		also := phrase(onlyIf(described != name, described), onlyIf(guid != 0, guid.String()), onlyIf(lid != 0, "LID "+whole(int(lid))))
 		d.Nodes = append(d.Nodes, chart.Entry{Name: name, Also: also, Box: tree.BoxOfNode(node)})

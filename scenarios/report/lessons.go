@@ -27,7 +27,8 @@ func Lessons(answer scenarios.Answer[explained]) Report {
 		Summary: func() []Block { return c.blocks(false) },
 	}
 	if len(c.lessons) > 0 {
-		r.Answer, r.Show = c.answer, c.show
+		r.Answer = c.answer
+		r.Show = c.show
 	}
 	return r
 }
@@ -73,7 +74,8 @@ func (c course) blocks(withRounds bool) (blocks []Block) {
 	for i, e := range c.lessons {
 		row := []string{c.name(i), whole(len(e.Rounds)), e.Cost.Formula(e.Size), "wrong", "wrong"}
 		if e.Timing != nil {
-			row[3], row[4] = e.Textbook.String(), e.Simulated.String()
+			row[3] = e.Textbook.String()
+			row[4] = e.Simulated.String()
 		}
 		both.Rows = append(both.Rows, row)
 	}
@@ -98,7 +100,7 @@ func (c course) blocks(withRounds bool) (blocks []Block) {
 func holdingsKey(l *explain.Lesson) string {
 	switch l.Content {
 	case explain.Sums:
-		partial := map[bool]string{true: "how many ranks' data", false: "whose data"}[l.Ranks > explain.MaxListedRanks]
+		partial := either(l.Ranks > explain.MaxListedRanks, "how many ranks' data", "whose data")
 		return "Holdings say " + partial + " is summed in each block of the vector; # is everyone's."
 	case explain.Parts:
 		return "Holdings have a # for each block of the root's data that has arrived."
@@ -210,8 +212,10 @@ func (c course) figures() (figures []chart.Figure) {
 			}
 			bars.Bars = append(bars.Bars, textbook, simulated)
 		}
-		if first := rivals[0]; bars.Bars != nil {
-			about := phrase(c.lessons[first].Operation, lessonSize(&c.lessons[first]), sweepWithout(c.lessons[first].Sweep, "job.operation", "job.algorithm", "multicast.planner", "job.size", "job.ranks"))
+		if bars.Bars != nil {
+			first := &c.lessons[rivals[0]]
+			swept := sweepWithout(first.Sweep, "job.operation", "job.algorithm", "multicast.planner", "job.size", "job.ranks")
+			about := phrase(first.Operation, lessonSize(first), swept)
 			figures = append(figures, barFigure("cost", titled("The textbook's time beside the simulated one", about), "", bars))
 		}
 	}

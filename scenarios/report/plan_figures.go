@@ -80,9 +80,13 @@ func planMeasures(results []planned) (measures []measure) {
 	}
 	measures = append(measures, cost)
 	if slices.ContainsFunc(results, func(r planned) bool { return r.Timing != nil }) {
-		measures = append(measures, measure{file: "time", caption: "Times are the planners' own estimates.", Axis: timeAxis(), decides: true, of: func(i int) (float64, bool) {
-			return float64(cmp.Or(results[i].Timing, new(multicast.Timing)).Time), results[i].Timing != nil
-		}})
+		estimate := func(i int) (float64, bool) {
+			if results[i].Timing == nil {
+				return 0, false
+			}
+			return float64(results[i].Time), true
+		}
+		measures = append(measures, measure{file: "time", caption: "Times are the planners' own estimates.", Axis: timeAxis(), decides: true, of: estimate})
 	}
 	for i := range measures {
 		measures[i].title = "Multicast " + measures[i].Label
@@ -103,7 +107,8 @@ func planCharts(plot Plot, results []planned) ([]chart.Figure, error) {
 	records := func() Table {
 		bare := slices.Clone(results)
 		for i := range bare {
-			bare[i].Plan, bare[i].Trees = nil, nil
+			bare[i].Plan = nil
+			bare[i].Trees = nil
 		}
 		return planRecords(bare)
 	}

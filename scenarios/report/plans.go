@@ -30,7 +30,8 @@ func Plans(answer scenarios.Answer[planned]) Report {
 		Blocks:  func() []Block { return planBlocks(answer.Results) },
 		Summary: func() []Block {
 			blocks := planBlocks(answer.Results)
-			if last := len(blocks) - 1; len(answer.Results) > 1 {
+			if len(answer.Results) > 1 {
+				last := len(blocks) - 1
 				return slices.Concat(blocks[last:], blocks[:last]) // The comparison leads.
 			}
 			return blocks
@@ -59,8 +60,14 @@ func planDetail(r *planned) Block {
 	if r.Coverage < 1 {
 		verdict = "incomplete"
 	}
-	lines := []string{"planner", r.Planner, "rule", string(r.Rule), "sweep", r.Sweep.String(), "trial", onlyIf(r.Number > 0, whole(r.Number)), "members", whole(r.Members),
-		"coverage", onlyIf(r.Coverage < 1, percent(r.Coverage))}
+	lines := []string{
+		"planner", r.Planner,
+		"rule", string(r.Rule),
+		"sweep", r.Sweep.String(),
+		"trial", onlyIf(r.Number > 0, whole(r.Number)),
+		"members", whole(r.Members),
+		"coverage", onlyIf(r.Coverage < 1, percent(r.Coverage)),
+	}
 	if c := r.TableCost; c != nil {
 		lines = append(lines, "groups", whole(c.Groups), "most groups on a link", whole(c.MaxLinkGroups), "depth", whole(c.Depth), "links", whole(c.Links),
 			"verdict", verdict+onlyIf(!r.Optimal, fmt.Sprintf("; no plan beats load %d, depth %d, links %d", c.Bound[0], c.Bound[1], c.Bound[2])))
@@ -176,7 +183,9 @@ func planRecords(results []planned) Table {
 		{"refused", cost(func(c *multicast.TableCost) int { return len(c.Refused) })},
 		{"unserved", func(r *planned) string { return r.Unserved }},
 		{"reason", func(r *planned) string { return r.Reason }},
-	}, timingRecords(results), sweepRecords(results, func(r *planned) scenarios.Swept { return r.Sweep }), trialColumns(func(r *planned) *sites.Trial { return &r.Trial }))
+	}, timingRecords(results),
+		sweepRecords(results, func(r *planned) scenarios.Swept { return r.Sweep }),
+		trialColumns(func(r *planned) *sites.Trial { return &r.Trial }))
 	return tabulate(results, columns...).joined("plan_", func(i int) (Table, bool) {
 		return planParts(&results[i]), results[i].Plan != nil || results[i].Trees != nil
 	})

@@ -139,7 +139,10 @@ type event struct {
 
 // newPanel draws a site with ranks on it. Label gives the text of a box of hosts.
 func newPanel(site *scenarios.Site, hosts []topology.HostID, label func(chart.Box, []schedule.Rank) string) *played {
-	p := &played{Ranks: len(hosts), Routes: [][][3]int32{}, Marks: []mark{}, site: site, layout: chart.NewLayout(site.Fabric), markOf: map[mark]int{}, routeOf: map[string]int{}}
+	p := &played{
+		Ranks: len(hosts), Routes: [][][3]int32{}, Marks: []mark{},
+		site: site, layout: chart.NewLayout(site.Fabric), markOf: map[mark]int{}, routeOf: map[string]int{},
+	}
 	ranks := make([][]schedule.Rank, len(p.layout.Boxes))
 	for rank, host := range hosts {
 		ranks[p.layout.BoxOf(host)] = append(ranks[p.layout.BoxOf(host)], schedule.Rank(rank))
@@ -156,7 +159,8 @@ func newPanel(site *scenarios.Site, hosts []topology.HostID, label func(chart.Bo
 	p.Wires = []wire{}
 	for _, b := range p.layout.Bundles {
 		own := wire{Bundle: b, Name: counted(len(b.Links), "link")}
-		if link := site.Link(b.Links[0]); len(b.Links) == 1 {
+		if len(b.Links) == 1 {
+			link := site.Link(b.Links[0])
 			own.Part = site.NodeName(link.Lower) + "-" + site.NodeName(link.Upper)
 			own.Name = own.Part
 		}
@@ -208,7 +212,8 @@ func (p *played) route(channels []topology.Channel) int {
 	if number, known := p.routeOf[string(key)]; known {
 		return number
 	}
-	legs, reached := [][3]int32{}, map[topology.NodeID]int32{}
+	legs := [][3]int32{}
+	reached := map[topology.NodeID]int32{}
 	for _, c := range channels {
 		from := p.site.Source(c)
 		to := p.site.Target(c)

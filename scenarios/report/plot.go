@@ -162,7 +162,15 @@ func (p *plotter) abscissa(plot Plot) (int, error) {
 
 // precedence orders the facets that a study may be drawn against.
 func precedence(f facet) int {
-	return slices.Index([]bool{f.key == "job.size", strings.HasPrefix(f.key, "failures."), f.role == condition && f.key != "job.ranks", true}, true)
+	switch {
+	case f.key == "job.size":
+		return 0
+	case strings.HasPrefix(f.key, "failures."):
+		return 1
+	case f.role == condition && f.key != "job.ranks":
+		return 2
+	}
+	return 3
 }
 
 // makesCurves reports whether some series would have two points against a facet.
@@ -195,7 +203,8 @@ func (p *plotter) telling(against int) (positions []int) {
 func (p *plotter) follows(position, against int) bool {
 	values := map[string]string{}
 	for _, c := range p.cases {
-		x, own := c.facets[against].value, c.facets[position].value
+		x := c.facets[against].value
+		own := c.facets[position].value
 		if known, seen := values[x]; seen && known != own {
 			return false
 		}
@@ -256,5 +265,6 @@ func (p *plotter) bars(m measure, absent string) chart.Figure {
 		bars.Bars = append(bars.Bars, bar)
 	}
 	trials := len(p.cases[0].trials)
-	return barFigure(m.file, titled(m.title, shared), sentences(m.caption, onlyIf(trials > 1, fmt.Sprintf("Bars are means of %d trials, with 95%% intervals.", trials))), bars)
+	means := onlyIf(trials > 1, fmt.Sprintf("Bars are means of %d trials, with 95%% intervals.", trials))
+	return barFigure(m.file, titled(m.title, shared), sentences(m.caption, means), bars)
 }

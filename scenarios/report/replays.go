@@ -111,7 +111,8 @@ func repairedShare(r *replayed) string {
 func replayRecords(results []replayed) Table {
 	plain := make([]result, len(results))
 	for i, r := range results {
-		plain[i], plain[i].Traffic = r.Result, nil
+		plain[i] = r.Result
+		plain[i].Traffic = nil
 	}
 	table := runRecords(plain)
 	more := tabulate(results, []column[replayed]{

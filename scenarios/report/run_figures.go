@@ -107,7 +107,8 @@ func causeBars(summaries []summary, like *result) chart.Figure {
 	bars := chart.Bars{X: chart.Axis{Label: "time", Unit: chart.Seconds}, Parts: []string{"latency", "transfer", "contention", "failures", "host", "compute", "bubble"}}
 	best := mostFinishing(summaries)
 	for i, s := range summaries {
-		r, p := s.Typical, s.Typical.Parts
+		r := s.Typical
+		p := s.Typical.Parts
 		bar := chart.Bar{Label: labels[i] + onlyIf(fallBackOf(r) != "", " -> "+r.Ran), Note: finishingNote(s.Finishing.Value)}
 		if finishesAsOften(&s, best) {
 			bar.Note = r.Time.String()

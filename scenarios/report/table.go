@@ -179,8 +179,11 @@ func (t Table) joined(prefix string, details func(row int) (Table, bool)) Table 
 	joined := Table{Header: t.Header}
 	for i, row := range t.Rows {
 		more, has := details(i)
-		for j := 0; has && len(joined.Header) < len(t.Header)+len(more.Header); j++ {
-			joined.Header = append(joined.Header, prefix+more.Header[j])
+		known := len(joined.Header) - len(t.Header)
+		if has && len(more.Header) > known {
+			for _, heading := range more.Header[known:] {
+				joined.Header = append(joined.Header, prefix+heading)
+			}
 		}
 		for _, detail := range more.Rows {
 			joined.Rows = append(joined.Rows, slices.Concat(row, detail))

@@ -37,5 +37,8 @@ func verdictAnswer(verdicts []verdict) string {
 	if len(wrong) == 0 {
 		return fmt.Sprintf("The checker finds no fault in %s.", counted(len(verdicts), "schedule"))
 	}
-	return fmt.Sprintf("The checker finds a fault in %d of %s. In %s %s: %s.", len(wrong), counted(len(verdicts), "schedule"), wrong[0].Operation, wrong[0].Algorithm, wrong[0].Fault)
+	first := wrong[0]
+	return sentences(
+		fmt.Sprintf("The checker finds a fault in %d of %s.", len(wrong), counted(len(verdicts), "schedule")),
+		fmt.Sprintf("In %s %s: %s.", first.Operation, first.Algorithm, first.Fault))
 }

@@ -71,12 +71,13 @@ type line struct {
 func (f *File) Write(w io.Writer) error {
 	sum := sha256.New()
 	encoder := json.NewEncoder(io.MultiWriter(w, sum))
-	err := errors.Join(encoder.Encode(f.Header), encoder.Encode(line{Notes: f.Notes}))
-	for i := 0; err == nil && i < len(f.Records); i++ {
-		err = encoder.Encode(line{Record: &f.Records[i]})
-	}
-	if err != nil {
+	if err := errors.Join(encoder.Encode(f.Header), encoder.Encode(line{Notes: f.Notes})); err != nil {
 		return err
+	}
+	for i := range f.Records {
+		if err := encoder.Encode(line{Record: &f.Records[i]}); err != nil {
+			return err
+		}
 	}
 	return encoder.Encode(line{Checksum: hex.EncodeToString(sum.Sum(nil))})
 }
@@ -111,7 +112,8 @@ func parse(text string) (f *File, err error) {
 	if f.Header, _, err = parseHeader(text); err != nil {
 		return nil, err
 	}
-	sum, ended := sha256.New(), false
+	sum := sha256.New()
+	ended := false
 	for number, text := range textfile.Lines(text) {
 		var l line
 		switch err := json.Unmarshal([]byte(text), &l); {

@@ -68,13 +68,16 @@ func describeSite(site *sites.Site, swept spec.Swept) Description {
 
 func describeLevels(f *topology.Fabric) []Level {
 	levels := make([]Level, f.TopLevel())
-	down, up, across := make([]int, f.Nodes()), make([]int, f.Nodes()), make([]int, f.Nodes())
+	down := make([]int, f.Nodes())
+	up := make([]int, f.Nodes())
+	across := make([]int, f.Nodes())
 	for id := range topology.LinkID(f.Links()) {
 		if link := f.Link(id); f.Level(link.Upper) > f.Level(link.Lower) {
 			up[link.Lower]++
 			down[link.Upper]++
 			level := &levels[f.Level(link.Upper)-1]
-			level.Links, level.Rate = level.Links+1, max(level.Rate, float64(f.Spec(id).Rate))
+			level.Links++
+			level.Rate = max(level.Rate, float64(f.Spec(id).Rate))
 		} else if f.IsSwitch(link.Lower) {
 			across[link.Lower]++
 			across[link.Upper]++

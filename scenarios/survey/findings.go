@@ -100,7 +100,8 @@ type club struct {
 
 // pairsApart counts club by club, since there are few.
 func pairsApart(health *topology.Health) (apart int64) {
-	f, pieces := health.Fabric(), health.Pieces(topology.AllLevels)
+	f := health.Fabric()
+	pieces := health.Pieces(topology.AllLevels)
 	clubs := map[string]*club{}
 	clubsIn := map[topology.NodeID][]*club{}
 	running := int64(0)
@@ -130,7 +131,8 @@ func pairsApart(health *topology.Health) (apart int64) {
 		for _, piece := range c.pieces {
 			for _, other := range clubsIn[piece] {
 				if other.metBy != c {
-					other.metBy, reached = c, reached+other.hosts
+					other.metBy = c
+					reached += other.hosts
 				}
 			}
 		}

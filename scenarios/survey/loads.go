@@ -52,10 +52,8 @@ func countLoads(v visit) (*Loads, error) {
 	if l.Unrouted > 0 {
 		l.Examples = unrouted(v.Health, router, min(int(l.Unrouted), mostExamples))
 	}
-	for c := topology.Channel(0); int(c) < v.Channels() && v.Links() <= maxListedLinks; c++ {
-		if v.IsSwitch(v.Link(c.Link()).Lower) && v.Health.LinkUp(c.Link()) {
-			l.LinkRoutes = append(l.LinkRoutes, LinkRoutes{v.Inventory().PortName(c), v.Inventory().PortName(c.Reverse()), counted.Routes[c]})
-		}
+	if v.Links() <= maxListedLinks {
+		l.LinkRoutes = listRoutes(v, counted.Routes)
 	}
 	loop, err := routing.CreditLoop(v.Health, router)
 	if err != nil {
@@ -69,8 +67,18 @@ func countLoads(v visit) (*Loads, error) {
 	return l, nil
 }
 
+func listRoutes(v visit, routes []int64) (list []LinkRoutes) {
+	for c := range topology.Channel(v.Channels()) {
+		if v.IsSwitch(v.Link(c.Link()).Lower) && v.Health.LinkUp(c.Link()) {
+			list = append(list, LinkRoutes{v.Inventory().PortName(c), v.Inventory().PortName(c.Reverse()), routes[c]})
+		}
+	}
+	return list
+}
+
 func unrouted(health *topology.Health, router routing.Router, wanted int) (pairs [][2]string) {
-	f, pieces := health.Fabric(), health.Pieces(topology.AllLevels)
+	f := health.Fabric()
+	pieces := health.Pieces(topology.AllLevels)
 	var path []topology.Channel
 	for from := range topology.NodeID(f.NICs()) {
 		for to := range topology.NodeID(f.NICs()) {

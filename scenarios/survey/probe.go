@@ -159,7 +159,8 @@ func standIn(f *topology.Fabric, out, back []topology.Channel) (_ *topology.Fabr
 				w.Levels = append(w.Levels, 1)
 			}
 			routes[sender] = append(routes[sender], topology.LinkID(len(w.Links)).Up())
-			w.Links, w.Specs = append(w.Links, topology.Link{Lower: at, Upper: next, Spec: uint16(len(w.Specs))}), append(w.Specs, f.Spec(c.Link()))
+			w.Links = append(w.Links, topology.Link{Lower: at, Upper: next, Spec: uint16(len(w.Specs))})
+			w.Specs = append(w.Specs, f.Spec(c.Link()))
 			at = next
 		}
 	}

@@ -80,7 +80,8 @@ func countCables(inv *inventory.Inventory) map[string]int {
 }
 
 func describeNode(inv *inventory.Inventory, n topology.NodeID) Node {
-	f, device := inv.Fabric, inv.Device(n)
+	f := inv.Fabric
+	device := inv.Device(n)
 	guid, lid := inv.Address(n)
 	return Node{f.NodeName(n), device.Kind, f.Level(n), guid, lid, device.Description, len(f.Ports(n))}
 }

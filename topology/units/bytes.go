@@ -71,7 +71,8 @@ func (b Bytes) String() string {
 	for _, unit := range []string{"Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"} {
 		factor := Bytes(prefixes[strings.ToLower(unit)])
 		if digits := strconv.FormatInt(int64(b/factor), 10); b%factor == 0 && len(digits) < len(best) {
-			best, bestUnit = digits, unit+"B"
+			best = digits
+			bestUnit = unit + "B"
 		}
 	}
 	return best + bestUnit

@@ -25,7 +25,8 @@ func ParseSeconds(text string) (Seconds, error) {
 		return 0, err
 	}
 	if lower := strings.ToLower(unit); lower == "y" || strings.TrimSuffix(lower, "s") == "year" {
-		number, unit = scaled(number, int64(year)), "s"
+		number = scaled(number, int64(year))
+		unit = "s"
 	}
 	picoseconds, err := inPicoseconds(text, number, unit)
 	if err != nil {

@@ -69,7 +69,8 @@ type loss struct {
 }
 
 func (p *packetSection) losses(m *cluster.Cluster) (func(topology.LinkID) float64, error) {
-	everywhere, named := 0.0, map[topology.LinkID]float64{}
+	everywhere := 0.0
+	named := map[topology.LinkID]float64{}
 	for i, loss := range p.Loss {
 		key := fmt.Sprintf("packet.loss[%d]", i)
 		switch {

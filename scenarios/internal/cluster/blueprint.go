@@ -159,15 +159,18 @@ func treeShape(f *spec.Fabric) (fattree.Shape, error) {
 		if f.Rails > 1 && f.Rails != t.Up[0] {
 			return shape, fmt.Errorf("up gives each host %d NICs, but fabric.rails gives it %d", t.Up[0], f.Rails)
 		}
-		shape.Rails, shape.Up[0] = t.Up[0], 1
+		shape.Rails = t.Up[0]
+		shape.Up[0] = 1
 	}
 	return shape, nil
 }
 
 func linkSpecs(f *spec.Fabric, levels int) (specs []topology.LinkSpec, err error) {
-	key, rates := "fabric.link.rate", []units.Rate{f.Link.Rate}
+	key := "fabric.link.rate"
+	rates := []units.Rate{f.Link.Rate}
 	if f.LevelRates != nil {
-		key, rates = "fabric.level_rates", f.LevelRates
+		key = "fabric.level_rates"
+		rates = f.LevelRates
 		if len(rates) != levels {
 			return nil, settings.Errorf(key, "it has %d rates, but the tree has %d levels of links", len(rates), levels)
 		}

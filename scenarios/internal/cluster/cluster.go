@@ -102,7 +102,8 @@ type tablesKey struct {
 // ComputeTables routes the cluster as a subnet manager's sweep would. Failed hosts and NICs change no
 // route, so all trials in which the same links between switches are down share their tables.
 func (m *Cluster) ComputeTables(name string, health *topology.Health, compute func(*topology.Health) (*routing.Tables, error)) (*routing.Tables, error) {
-	core, key := topology.NewHealth(m.Fabric), tablesKey{routing: name}
+	core := topology.NewHealth(m.Fabric)
+	key := tablesKey{routing: name}
 	for link := range health.LinksDown {
 		if m.IsSwitch(m.Link(link).Lower) {
 			core.FailLink(link)

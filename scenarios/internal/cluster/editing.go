@@ -52,7 +52,10 @@ func (m *Cluster) rerate(inv *inventory.Inventory) {
 
 // checkRadix warns of edits that no switch of the tree's radix could take.
 func (m *Cluster) checkRadix(radix int) {
-	for s := topology.NodeID(m.NICs()); radix > 0 && int(s) < m.Nodes(); s++ {
+	if radix == 0 {
+		return
+	}
+	for s := topology.NodeID(m.NICs()); int(s) < m.Nodes(); s++ {
 		if ports := len(m.Ports(s)); ports > radix {
 			m.Notes.Warn(fmt.Sprintf("after fabric.edits, %s has %d cables, so it stands for a larger switch than those of radix %d", m.NodeName(s), ports, radix))
 			return

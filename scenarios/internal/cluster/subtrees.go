@@ -1,10 +1,10 @@
 package cluster
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/graph/traverse"
-
-	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios/internal/lists"
 	"github.com/fabricsim/fabricsim/topology"
@@ -45,12 +45,14 @@ func (m *Cluster) StandsForSubtree(level int) func(topology.NodeID) bool {
 		}
 	}
 	subtrees := topology.NewHealth(m.Fabric).Pieces(level)
-	wanted, stands := make([]bool, m.Nodes()), make([]bool, m.Nodes())
+	wanted := make([]bool, m.Nodes())
+	stands := make([]bool, m.Nodes())
 	for host := range topology.HostID(m.Hosts()) {
 		wanted[subtrees[m.NIC(host, 0)]] = true
 	}
 	for _, node := range lists.Matching(m.Nodes(), onLevel) {
-		stands[node], wanted[subtrees[node]] = wanted[subtrees[node]], false
+		stands[node] = wanted[subtrees[node]]
+		wanted[subtrees[node]] = false
 	}
 	return func(node topology.NodeID) bool { return stands[node] }
 }

@@ -23,7 +23,8 @@ type candidates struct {
 }
 
 func (p *picker) listCandidates() error {
-	m, anyLevel := p.machine, p.Level == nil
+	m := p.machine
+	anyLevel := p.Level == nil
 	switch p.Kind() {
 	case spec.Links:
 		links := lists.Matching(m.Links(), func(l topology.LinkID) bool { return p.health.LinkUp(l) && (anyLevel || p.atLevel(m.Link(l).Lower)) })

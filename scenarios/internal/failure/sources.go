@@ -31,12 +31,14 @@ func (t *timedFailure) listed(parts casualties) recovery.Source {
 	first := recovery.Fault{Damage: t.damage(parts), At: *cmp.Or(t.At, &recovery.Always), Until: *cmp.Or(t.Until, &recovery.Never)}
 	repeats := 0
 	return func() recovery.Fault {
-		fault, later := first, units.Seconds(repeats)*t.Every
+		fault := first
+		later := units.Seconds(repeats) * t.Every
 		repeats++
 		if repeats > 1 && t.Every == 0 {
 			return recovery.Fault{At: recovery.Never}
 		}
-		fault.At, fault.Until = first.At+later, first.Until+later
+		fault.At = first.At + later
+		fault.Until = first.Until + later
 		return fault
 	}
 }
@@ -47,7 +49,10 @@ func (t *timedFailure) atRandom(random *rand.Rand) recovery.Source {
 	backAt := map[int]units.Seconds{}
 	damages := map[int]*recovery.Damage{}
 	return func() recovery.Fault {
-		for skipped := 0; (t.Repair != nil || len(backAt) < t.candidates.count) && skipped < 100*recovery.MaxFaults; skipped++ {
+		if t.Repair == nil && len(backAt) == t.candidates.count { // All are down for good.
+			return recovery.Fault{At: recovery.Never}
+		}
+		for range 100 * recovery.MaxFaults {
 			now += units.Seconds(random.ExpFloat64()) * t.MTBF / units.Seconds(t.candidates.count)
 			if part := random.IntN(t.candidates.count); backAt[part] <= now {
 				if damages[part] == nil {
@@ -65,9 +70,11 @@ func (t *timedFailure) damage(parts casualties) *recovery.Damage {
 	f := &recovery.Damage{Parts: *parts.outage(), Name: NameParts(t.machine, parts.outage()), Effect: "failed"}
 	switch {
 	case t.Freeze:
-		f.Parts.Slowdown, f.Effect = sim.Frozen, "froze"
+		f.Parts.Slowdown = sim.Frozen
+		f.Effect = "froze"
 	case t.Slowdown > 0:
-		f.Parts.Slowdown, f.Effect = t.Slowdown, fmt.Sprintf("slowed down %v times", t.Slowdown)
+		f.Parts.Slowdown = t.Slowdown
+		f.Effect = fmt.Sprintf("slowed down %v times", t.Slowdown)
 	case t.Rate > 0:
 		f.Parts = sim.Fault{Links: f.Parts.Cables(t.machine.Fabric), Rate: t.Rate}
 		f.Effect = fmt.Sprintf("dropped to %v", t.Rate)

@@ -86,7 +86,8 @@ func Decode(tree settings.Tree, presetName string, sections Sections) (*Scenario
 func ownKeys() []string { return settings.KeysOf(reflect.TypeFor[Scenario]()) }
 
 func decodeSection(section keys.Declared, preset, given settings.Tree) (keys.Target, error) {
-	key, target := section.Key(), section.New()
+	key := section.Key()
+	target := section.New()
 	if slices.Contains(ownKeys(), key) {
 		return nil, settings.Errorf(key, "an entry of the catalog cannot own this key")
 	}

@@ -55,9 +55,11 @@ func readGrid(tree settings.Tree) (Grid, error) {
 	if err := sweep.Decode(&only); err != nil {
 		return nil, err
 	}
-	g, points := Grid(only.Sweep), 1
+	g := Grid(only.Sweep)
+	points := 1
 	for i := range g {
-		key, where := settings.NormalKey(g[i].Key), fmt.Sprintf("sweep[%d]", i)
+		key := settings.NormalKey(g[i].Key)
+		where := fmt.Sprintf("sweep[%d]", i)
 		g[i].Key = key
 		switch {
 		case key == "" || len(g[i].Values) == 0:

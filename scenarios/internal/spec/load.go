@@ -52,7 +52,8 @@ func fromFile(name, text string) (d *Document, err error) {
 	if !isDump {
 		return d, err
 	}
-	key, around := "fabric.file", "{}"
+	key := "fabric.file"
+	around := "{}"
 	if format.Content == dump.HostNICs {
 		key = "fabric.nics"
 		around = "fabric: {tree: {down: [1], up: [1]}, rail_layout: one_tree}"

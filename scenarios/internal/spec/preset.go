@@ -48,11 +48,13 @@ func decodePreset(name, network string) (_ *preset, err error) {
 	}
 	if network != "" {
 		_, other, err := presetTree("fabric.network", network)
-		for i := 0; i < len(networkKeys) && err == nil; i++ {
-			p.tree, err = p.tree.With(networkKeys[i], other.Get(networkKeys[i]))
-		}
 		if err != nil {
 			return nil, err
+		}
+		for _, key := range networkKeys {
+			if p.tree, err = p.tree.With(key, other.Get(key)); err != nil {
+				return nil, err
+			}
 		}
 	}
 	err = p.tree.Only(ownKeys()...).Decode(&p.Scenario)

@@ -107,9 +107,13 @@ type Axis struct {
 
 // Jobs yields the job and the background jobs, each with its key.
 func (s *Scenario) Jobs(yield func(key string, job *Job) bool) {
-	more := yield("job", &s.Job)
-	for i := 0; more && i < len(s.Background); i++ {
-		more = yield(fmt.Sprintf("background[%d]", i), &s.Background[i])
+	if !yield("job", &s.Job) {
+		return
+	}
+	for i := range s.Background {
+		if !yield(fmt.Sprintf("background[%d]", i), &s.Background[i]) {
+			return
+		}
 	}
 }
 

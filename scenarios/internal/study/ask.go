@@ -117,7 +117,8 @@ func (a *agenda[R]) fill(pose func(*Point) (Question[R], error)) error {
 // Answer gives nil for a case that is left out.
 func (a *agenda[R]) answer(ctx context.Context, number int) (*R, error) {
 	record := Record{Case: number, Point: sort.SearchInts(a.starts, number+1) - 1}
-	p, q := a.Points[record.Point], a.questions[record.Point]
+	p := a.Points[record.Point]
+	q := a.questions[record.Point]
 	index := number - a.starts[record.Point]
 	site, err := p.site(p.firstTrial() + index/q.Cases)
 	var result R

@@ -85,7 +85,8 @@ func keep[R any](s *Study, record Record, result *R) error {
 		if err != nil {
 			return err
 		}
-		*sweep, record.Rivals = nil, *rivals
+		*sweep = nil
+		record.Rivals = *rivals
 		if record.Result, err = json.Marshal(bare); err != nil {
 			return err
 		}

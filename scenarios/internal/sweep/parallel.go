@@ -29,7 +29,8 @@ func (o Options) Width() int {
 // counts. If ctx ends, Map returns the values that were finished and the context's error.
 func Map[T any](ctx context.Context, count int, options Options, compute func(ctx context.Context, index int) (T, error)) ([]T, error) {
 	r := &run{firstFailed: count, workers: make([]worker, min(options.Width(), count))}
-	values, finished := make([]T, count), make([]bool, count)
+	values := make([]T, count)
+	finished := make([]bool, count)
 	for i := range r.workers {
 		r.workers[i].ctx, r.workers[i].cancel = context.WithCancel(ctx)
 		defer r.workers[i].cancel()
@@ -93,7 +94,8 @@ func (r *run) fail(w *worker, err error) {
 	if w.ctx.Err() != nil || w.index > r.firstFailed {
 		return
 	}
-	r.firstFailed, r.err = w.index, err
+	r.firstFailed = w.index
+	r.err = err
 	for i := range r.workers {
 		if r.workers[i].index > w.index {
 			r.workers[i].cancel()

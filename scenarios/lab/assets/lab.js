@@ -29,7 +29,8 @@ class Field {
       this.input.onclick = () => onChange(this);
       return;
     }
-    const wrapper = add(form, "label", { class: kind === "editor" ? "whole" : "" });
+    const isWide = kind === "editor" || control.options?.some((option) => option.text.length > 20);
+    const wrapper = add(form, "label", { class: isWide ? "whole" : "" });
     this.caption = add(wrapper, "span", {}, label);
     if (kind === "select") {
       this.input = add(wrapper, "select", { name });

@@ -172,7 +172,8 @@ func (a Axis) evenValues(low, high, most float64) (values []float64) {
 
 // logValues has powers of two or ten, and between those of ten what there is room for.
 func (a Axis) logValues(low, high, most float64) (values []float64) {
-	base, factors := 10.0, []float64{1}
+	base := 10.0
+	factors := []float64{1}
 	if a.Unit == Bytes || a.Unit == Count {
 		base = 2
 	} else if 3*math.Log10(high/low) < min(9, most+1) {
@@ -209,7 +210,10 @@ func frame() *plot.Plot {
 		axis.Label.Padding = 4
 		axis.Tick.Label.Font = lettering(textSize, muted, 0, 0).Font
 		axis.Tick.Label.Color = muted
-		axis.LineStyle, axis.Tick.LineStyle, axis.Tick.Length, axis.Padding = solid(muted, 0.5), solid(muted, 0.5), 4, 0
+		axis.LineStyle = solid(muted, 0.5)
+		axis.Tick.LineStyle = solid(muted, 0.5)
+		axis.Tick.Length = 4
+		axis.Padding = 0
 	}
 	p.X.Tick.Label.YAlign -= 0.15
 	return p

@@ -104,7 +104,8 @@ func orderSwitches(f *topology.Fabric) [][]topology.NodeID {
 			var sum, below float64
 			for _, c := range f.Ports(node) {
 				if peer := f.Target(c); f.Level(peer) == level-1 {
-					sum, below = sum+place[peer], below+1
+					sum += place[peer]
+					below++
 				}
 			}
 			place[node] = sum / max(below, 1)
@@ -149,14 +150,16 @@ func (l *Layout) placeHosts() {
 }
 
 func (l *Layout) add(box Box, nodes []topology.NodeID) {
-	level, parts := &l.Levels[box.Level], len(box.Hosts)+len(box.Switches)
+	level := &l.Levels[box.Level]
+	parts := len(box.Hosts) + len(box.Switches)
 	box.Folded = parts > 1
 	if box.Folded {
 		box.Name = fmt.Sprintf("%s and %d more", box.Name, parts-1)
 		box.Short = "×" + strconv.Itoa(parts)
 	}
 	box.X = float64(level.Boxes) + 0.5
-	level.Parts, level.Boxes = level.Parts+parts, level.Boxes+1
+	level.Parts += parts
+	level.Boxes++
 	for _, node := range nodes {
 		l.boxOfNode[node] = int32(len(l.Boxes))
 	}

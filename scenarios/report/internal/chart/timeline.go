@@ -37,7 +37,8 @@ const (
 
 // Rows gives the lanes that are drawn, which are evenly spaced.
 func (t Timeline) Rows() (rows []*sim.Lane) {
-	for i, stride := 0, 1+(len(t.Lanes)-1)/maxRows; i < len(t.Lanes); i += stride {
+	stride := 1 + (len(t.Lanes)-1)/maxRows
+	for i := 0; i < len(t.Lanes); i += stride {
 		rows = append(rows, &t.Lanes[i])
 	}
 	return rows
@@ -193,7 +194,10 @@ func busyShares(spans []sim.Span, length float64) (shares [columns]float64) {
 	for _, s := range spans {
 		from := columns * s.Start.Seconds() / length
 		to := min(columns*s.End.Seconds()/length, columns)
-		for column := math.Floor(from); column < to && from < to; column++ {
+		if from >= to {
+			continue
+		}
+		for column := math.Floor(from); column < to; column++ {
 			shares[int(column)] += (min(to, column+1) - max(from, column)) * float64(s.Busy) / float64(s.End-s.Start)
 		}
 	}

@@ -125,8 +125,10 @@ func (t Tree) legend() (l legend) {
 		}
 		l = append(l, lineKey(t.Loads.Busiest(c), halo()))
 	}
-	for reach := Waiting; t.Reach != nil && reach <= Informed; reach++ {
-		l = append(l, swatch(reach.String(), reach.colour()))
+	if t.Reach != nil {
+		for reach := Waiting; reach <= Informed; reach++ {
+			l = append(l, swatch(reach.String(), reach.colour()))
+		}
 	}
 	if slices.ContainsFunc(t.Boxes, func(b Box) bool { return b.Failures(t.Health) > 0 }) {
 		l = append(l, key{"failed host or switch", func(c draw.Canvas) { cross(c, c.Center()) }})

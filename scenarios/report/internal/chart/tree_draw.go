@@ -91,7 +91,8 @@ func (p placedTree) drawLinks(level int) {
 				working++
 			}
 		}
-		if class := p.Loads.class(load, most); working > 0 {
+		if working > 0 {
+			class := p.Loads.class(load, most)
 			paths[class] = append(paths[class], wire...)
 		}
 		if working < len(b.Links) {
@@ -110,7 +111,8 @@ func (p placedTree) drawLinks(level int) {
 // drawRoutes sets the colours side by side on a bundle that they share, and draws each only once there.
 func (p placedTree) drawRoutes() {
 	const colours = 6
-	users, wires := map[[2]int32][]int{}, 0
+	users := map[[2]int32][]int{}
+	wires := 0
 	for i, route := range p.Routes {
 		for _, c := range route {
 			if ends := p.Ends(c.Link().Up()); !slices.Contains(users[ends], i%colours) {
@@ -132,7 +134,8 @@ func (p placedTree) drawRoutes() {
 }
 
 func (p placedTree) drawBox(index int32) {
-	b, at := p.Boxes[index], p.centre(index)
+	b := p.Boxes[index]
+	at := p.centre(index)
 	slot := (p.c.Size().X - labelWidth) / vg.Length(p.Levels[b.Level].Boxes)
 	style := lettering(textSize-1, ink, draw.XCenter, draw.YCenter)
 	if b.Folded {
@@ -149,7 +152,8 @@ func (p placedTree) drawBox(index int32) {
 		for _, host := range b.Hosts {
 			counts[p.Reach[host]]++
 		}
-		for reach, edge := Informed, left; reach > Outside; reach-- {
+		edge := left
+		for reach := Informed; reach > Outside; reach-- {
 			if share := room * counts[reach] / vg.Length(len(b.Hosts)); share > 0 {
 				fill(p.c, reach.colour(), rectangle(edge, bottom, edge+share, top))
 				edge += share
