@@ -54,6 +54,7 @@ recovery: {mode: checkpoint, interval: 1s, checkpoint: 1s}`
 			"It has 5 findings. The worst: uneven uplinks at s1.1, with 200Gb/s on 2 cables",
 		},
 		assumptions("sweep: [{key: fabric, values: [{preset: edr}, {preset: hdr}]}]", Simulation):                           {"Costs are those that the sweep gives"},
+		replayAnswer([]replayed{{Fault: "rank 1 has a wrong byte"}, {Runs: 1}}):                                             {"The data is wrong in 1 of 2 cases. There is no time for 1 of 2 cases."},
 		errorAnswer([]measurement{{measured: 1, simulated: 1.1}, {measured: 2, simulated: 1}, {measured: 1, simulated: 1}}): {"10.0% in the median, and by 50.0% at worst"},
 	} {
 		for _, want := range wants {

@@ -24,8 +24,18 @@ func Replays(answer scenarios.Answer[replayed]) Report {
 		Records: func() Table { return replayRecords(answer.Results) },
 		Encode:  func(e *json.Encoder) error { return e.Encode(answer) },
 		Figures: always(replayFigures, answer.Results),
-		Answer:  func() string { return errorAnswer(replayedTimes(answer.Results)) },
+		Answer:  func() string { return replayAnswer(answer.Results) },
 	}
+}
+
+// replayAnswer puts wrong data first, since no time means much beside that.
+func replayAnswer(results []replayed) string {
+	wrong := rowsWhere(results, func(r *replayed) bool { return r.Fault != "" })
+	untimed := rowsWhere(results, func(r *replayed) bool { return r.Runs == 0 })
+	return sentences(
+		onlyIf(wrong != nil, fmt.Sprintf("The data is wrong in %d of %s.", len(wrong), counted(len(results), "case"))),
+		onlyIf(untimed != nil, fmt.Sprintf("There is no time for %d of %s.", len(untimed), counted(len(results), "case"))),
+		errorAnswer(replayedTimes(results)))
 }
 
 func replayBlocks(results []replayed) []Block {
