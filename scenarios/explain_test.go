@@ -163,3 +163,13 @@ func TestTheDefaultFabricHoldsEveryLesson(t *testing.T) {
 		}
 	}
 }
+
+// A launch of 5 us is part of alpha, so the formula has it in each of the ring's 6 rounds. The run pays it once.
+func TestACostThatAlphaOvercountsSaysSo(t *testing.T) {
+	const text = "{fabric: {tree: {down: [4], up: [1]}, gpu: {launch: 5us}}, job: {operation: allreduce, algorithm: ring, size: 100kB, buffers: gpu}}"
+	cause := lessons(t, parse(t, text))[0].Causes[0]
+	near(t, cause.What, -cause.Amount, 5*5e-6, 1e-6)
+	if !strings.Contains(cause.What, "the run pays less often") {
+		t.Error(cause.What)
+	}
+}

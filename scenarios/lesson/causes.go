@@ -116,7 +116,11 @@ func (t *Timing) findCauses(ctx context.Context, config sim.Config, e *Explained
 		if err != nil {
 			return err
 		}
-		causes = append(causes, Cause{m.term, m.what, last.gap() - next.gap()})
+		cause := Cause{m.term, m.what, last.gap() - next.gap()}
+		if cause.Amount < 0 && next.empty.Time < last.empty.Time {
+			cause.What += ", which alpha counts in every round and the run pays less often"
+		}
+		causes = append(causes, cause)
 		config = without
 		last = next
 	}

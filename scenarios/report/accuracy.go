@@ -148,15 +148,22 @@ func Calibration(c calibrate.Calibration) Report {
 // errorAnswer says how far simulated times lie from measured ones.
 func errorAnswer(points []measurement) string {
 	var errors []float64
+	tooFast := 0.0
 	for _, p := range points {
 		if p.measured > 0 {
 			errors = append(errors, math.Abs(float64(p.simulated/p.measured)-1))
+		}
+		if p.simulated > 0 {
+			tooFast = max(tooFast, float64(p.measured/p.simulated))
 		}
 	}
 	if errors == nil {
 		return ""
 	}
 	slices.Sort(errors)
-	return fmt.Sprintf("Over %s, the simulation is off by %s in the median, and by %s at worst.",
-		counted(len(errors), "measured time"), percent(units.Quantile(0.5, errors, nil)), percent(errors[len(errors)-1]))
+	return sentences(
+		fmt.Sprintf("Over %s, the simulation is off by %s in the median, and by %s at worst.",
+			counted(len(errors), "measured time"), percent(units.Quantile(0.5, errors, nil)), percent(errors[len(errors)-1])),
+		// However fast a model is, its error stays under 100%.
+		onlyIf(tooFast >= 2, "It is up to "+units.Digits(tooFast, 2)+" times too fast."))
 }

@@ -55,7 +55,7 @@ recovery: {mode: checkpoint, interval: 1s, checkpoint: 1s}`
 		},
 		assumptions("sweep: [{key: fabric, values: [{preset: edr}, {preset: hdr}]}]", Simulation):                           {"Costs are those that the sweep gives"},
 		replayAnswer([]replayed{{Fault: "rank 1 has a wrong byte"}, {Runs: 1}}):                                             {"The data is wrong in 1 of 2 cases. There is no time for 1 of 2 cases."},
-		errorAnswer([]measurement{{measured: 1, simulated: 1.1}, {measured: 2, simulated: 1}, {measured: 1, simulated: 1}}): {"10.0% in the median, and by 50.0% at worst"},
+		errorAnswer([]measurement{{measured: 1, simulated: 1.1}, {measured: 2, simulated: 1}, {measured: 1, simulated: 1}}): {"10.0% in the median, and by 50.0% at worst. It is up to 2 times too fast."},
 	} {
 		for _, want := range wants {
 			if !strings.Contains(got, want) {

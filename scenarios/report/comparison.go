@@ -158,11 +158,12 @@ func comparisonAnswer(rows []compared) string {
 	var savings []string
 	for i := 1; i < len(rows); i++ {
 		c := &rows[i]
-		if c.Winner || len(rows) == 2 {
-			said = append(said, fmt.Sprintf("The variant %q %s.", c.Variant, outcomeOf(c)))
-		}
-		if !c.Winner && c.Change != nil && c.CostChange != nil && *c.CostChange < 0 {
+		saves := c.Change != nil && c.CostChange != nil && *c.CostChange < 0
+		switch {
+		case saves && !c.Winner:
 			savings = append(savings, savingOf(c, *base.Cost))
+		case c.Winner || len(rows) == 2:
+			said = append(said, fmt.Sprintf("The variant %q %s.", c.Variant, outcomeOf(c)))
 		}
 	}
 	return sentences(sentences(said...), onlyIf(savings != nil, "Cheaper than the baseline: "+firstOf(savings)+"."))

@@ -62,7 +62,14 @@ func showBlock(b Block) shownBlock {
 		shown.Columns = append(shown.Columns, shownColumn{heading, !hasText})
 	}
 	for number, row := range b.Rows {
-		shown.Lines = append(shown.Lines, shownRow{row, slices.Contains(b.Winners, number)})
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = cell
+			if figure, isMarked := strings.CutSuffix(cell, " *"); isMarked {
+				cells[i] = figure + "\u00a0*" // The mark stays on its figure's line.
+			}
+		}
+		shown.Lines = append(shown.Lines, shownRow{cells, slices.Contains(b.Winners, number)})
 	}
 	if b.Header != nil {
 		shown.Class = fmt.Sprint("needs-", widthOf(b.Table))
