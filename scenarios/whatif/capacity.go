@@ -75,14 +75,14 @@ func Capacity(ctx context.Context, d *scenarios.Document, options scenarios.Opti
 	s.Target = wish.Target
 	s.Format = scenarios.Format
 	s.Percentile = float64(*cmp.Or(wish.Percentile, new(spec.Share)))
-	s.Results, err = s.tryAll(ctx, candidates, options)
+	s.Results, err = s.tryAll(ctx, candidates, wish.WholeFrontier, options)
 	var notes [][]string
 	for _, c := range candidates {
 		if !c.isBeaten {
 			notes = append(notes, c.notes)
 		}
 	}
-	s.Notes = slices.Concat(commonTo(notes), skipped)
+	s.Notes = slices.Concat(commonTo(notes), skipped, s.Notes)
 	s.Incomplete = err != nil
 	if wish.Percentile != nil && candidates[0].stock.scenario.Trials == 1 {
 		s.Notes = append(s.Notes, "capacity.percentile has no effect without several trials")

@@ -10,38 +10,74 @@ import (
 	"github.com/fabricsim/fabricsim/topology/fattree"
 )
 
-// costlySearch is the number of messages, over all designs, from which a search does not finish those that cannot win.
-var costlySearch int64 = 30_000_000
+// A search saves work by the number of messages over all its designs. A costly one gives up those that can neither
+// meet the target nor be on the frontier. A vast one, which would take minutes, gives up all that miss the target.
+var costlySearch, vastSearch int64 = 30_000_000, 100_000_000
+
+const vastNote = "the search is large, so designs that are sure to miss the target have no time and are not on the frontier; capacity.whole_frontier times them"
 
 // tryAll goes from the cheapest design to the dearest. A costly search takes them one at a time, so that
 // which of them it gives up does not depend on the workers.
-func (s *Search) tryAll(ctx context.Context, candidates []*candidate, options scenarios.Options) (designs []Design, err error) {
+func (s *Search) tryAll(ctx context.Context, candidates []*candidate, wholeFrontier bool, options scenarios.Options) (designs []Design, err error) {
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(*a.stock.Cost, *b.stock.Cost) })
+	messages, err := s.messagesOf(ctx, candidates[0], options)
+	if err != nil {
+		return nil, err
+	}
+	messages *= int64(len(candidates))
+	if messages <= costlySearch || options.EveryIteration {
+		return runAll(ctx, len(candidates), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
+			return s.try(ctx, candidates[i], options)
+		})
+	}
 	if progress := options.Progress; progress != nil {
 		options.Progress = func(more, _ int) { progress(more, len(candidates)) }
 	}
 	best := scenarios.Seconds(math.Inf(1))
-	for len(designs) < len(candidates) && err == nil {
-		next := candidates[len(designs):]
-		isCostly := len(designs) > 0 && !options.EveryIteration && designs[0].messages*int64(len(candidates)) > costlySearch
-		if len(designs) == 0 || isCostly {
-			next = next[:1]
-		}
-		var tried []Design
-		tried, err = runAll(ctx, len(next), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
-			if isCostly {
-				return s.tryToBeat(ctx, next[i], max(best, s.Target), options)
-			}
-			return s.try(ctx, next[i], options)
-		})
-		for _, d := range tried {
-			if d.Status == scenarios.OK {
-				best = min(best, d.Time)
-			}
-		}
-		designs = append(designs, tried...)
+	isVast := messages > vastSearch && !wholeFrontier
+	if isVast {
+		best = s.Target
 	}
-	return designs, err
+	for _, c := range candidates {
+		tried, err := runAll(ctx, 1, options, func(ctx context.Context, _ int, options scenarios.Options) (Design, error) {
+			return s.tryToBeat(ctx, c, max(best, s.Target), options)
+		})
+		if err != nil {
+			return designs, err
+		}
+		if tried[0].Status == scenarios.OK {
+			best = min(best, tried[0].Time)
+		}
+		designs = append(designs, tried[0])
+	}
+	if isVast && slices.ContainsFunc(candidates, func(c *candidate) bool { return c.isBeaten }) {
+		s.Notes = append(s.Notes, vastNote)
+	}
+	return designs, nil
+}
+
+// messagesOf gives about how many a design takes over all its trials. It runs one, until the target at most.
+func (s *Search) messagesOf(ctx context.Context, c *candidate, options scenarios.Options) (int64, error) {
+	trials := 1
+	if options.Trial == nil {
+		options.Trial = new(0)
+		trials = c.stock.trials
+	}
+	options.Deadline = s.Target
+	options.Progress = nil
+	counts, err := runAll(ctx, 1, options, func(ctx context.Context, _ int, options scenarios.Options) (int64, error) {
+		answer, err := scenarios.Run(ctx, c.document, options)
+		var messages int64
+		for i := range answer.Results {
+			// Iterations are extended and not simulated.
+			messages += answer.Results[i].Messages / int64(max(answer.Results[i].Iterations, 1))
+		}
+		return messages, c.locate(err)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return counts[0] * int64(trials), nil
 }
 
 // tryToBeat first runs as many trials as would have to be slow for the design to take longer than a limit.
@@ -67,7 +103,7 @@ func (s *Search) tryToBeat(ctx context.Context, c *candidate, limit scenarios.Se
 		slices.Sort(times)
 		if s.statistic(times) > float64(limit) {
 			c.isBeaten = true
-			return s.describe(c, Outcome{Status: scenarios.Overdue, Reason: "it misses the target, and a design that costs no more is faster"}), nil
+			return s.describe(c, Outcome{Status: scenarios.Overdue, Reason: "it takes over " + limit.String()}), nil
 		}
 	}
 	return s.try(ctx, c, options)

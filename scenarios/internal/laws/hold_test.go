@@ -47,6 +47,7 @@ func TestTheLawsHold(t *testing.T) {
 	g := newGenerator(t)
 	outcomes, _ := sweep.Map(t.Context(), *count, sweep.Options{}, func(_ context.Context, i int) (string, error) {
 		seed := *first + uint64(i)
+		defer noteIfSlow(t, seed, time.Now())
 		s := g.draw(seed)
 		r, err := s.run()
 		if errors.Is(err, errNoAnswer) {
@@ -70,6 +71,13 @@ func TestTheLawsHold(t *testing.T) {
 	t.Log(counts)
 	if *count >= 120 && (counts["refused"] > *count/5 || min(counts["ok"], counts["slowed"], counts["failed"], counts["recovered"]) < *count/50) {
 		t.Errorf("the scenarios are too tame: %v", counts)
+	}
+}
+
+// noteIfSlow points to scenarios worth a profile: all are small.
+func noteIfSlow(t *testing.T, seed uint64, start time.Time) {
+	if taken := time.Since(start); taken > 5*time.Second {
+		t.Logf("seed %d took %v", seed, taken.Round(time.Second))
 	}
 }
 

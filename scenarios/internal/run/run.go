@@ -88,6 +88,7 @@ func (r *Runner) AnswerWithin(ctx context.Context, site *sites.Site, index int, 
 	}
 	if errors.Is(err, sim.ErrOverdue) {
 		result.Status = study.Overdue
+		result.Messages = config.Job.RoughMessages()
 		return result, nil
 	}
 	if err == nil && r.compares && len(jobs) > 1 && result.Status == study.OK {

@@ -68,6 +68,8 @@ type Capacity struct {
 	Rate             []units.Rate         `key:"rate"`
 	RailLayout       []fattree.RailLayout `key:"rail_layout"`
 	Routing          []string             `key:"routing"`
+	// WholeFrontier has even a vast search time the designs that miss the target.
+	WholeFrontier bool `key:"whole_frontier"`
 }
 
 // Planning splits a document into its planning keys and the rest.
