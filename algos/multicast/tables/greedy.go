@@ -41,8 +41,10 @@ func (p *Problem) layOutGreedily(meter *effort.Meter) (layout, error) {
 	if len(best) < len(p.groups) {
 		return nil, p.inGroup(len(best), fmt.Errorf("%w: every way between the members crosses a switch whose %d entries are all in use", ErrTableFull, p.TableSize))
 	}
-	for low, high := p.LowerBound().Load, p.costOf(best).Load; low < high; {
-		limit := (low + high) / 2
+	least := p.LowerBound().Load
+	for low, high := least, p.costOf(best).Load; low < high; {
+		// The answer mostly lies near the bound, so limits climb from there until one is met.
+		limit := min(low+(low-least)/2, (low+high)/2)
 		if l := p.layOutWithin(limit, meter); len(l) == len(p.groups) {
 			best = l
 			high = p.costOf(l).Load
