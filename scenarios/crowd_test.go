@@ -46,6 +46,29 @@ func TestBatchesAgreeWithExactSharing(t *testing.T) {
 	}
 }
 
+// The root's sends end as they leave, and come faster than its link takes them, so they pile up.
+func TestFlowsThatPileUpTakeWhatTheirBytesTake(t *testing.T) {
+	const iterations, size = 40_000, 1000
+	text := fmt.Sprintf(`
+fabric: {link: {rate: 1GB/s, latency: 0s}, tree: {down: [2], up: [1]}, host: {eager_limit: 4KiB, send_overhead: 300ns}}
+job: {operation: bcast, algorithm: basic_linear, size: %d, iterations: %d}`, size, iterations)
+	if excess := timeOfText(t, text)/(iterations*size/1e9) - 1; excess < -1e-9 || excess > 0.01 {
+		t.Errorf("it takes %v longer", excess)
+	}
+}
+
+// Each of 8 NICs reads 7 blocks of 16 MB, at 10 GB/s for all of them together.
+func TestAllThatANICSendsSharesItsReadsOfGPUMemory(t *testing.T) {
+	for _, algorithm := range []string{"nccl", "linear"} {
+		got := timeOfText(t, `
+fabric: {preset: h100, rails: 1, fat_tree: {radix: 64, hosts: 8}, gpu: {direct: {read_rate: 10GB/s}}}
+job: {operation: alltoall, size: 16MB, ranks_per_host: 1, buffers: gpu, algorithm: `+algorithm+`}`)
+		if want := 7 * 16e6 / 10e9; got < want || got > 1.05*want {
+			t.Errorf("%s takes %v s; want a little over %v", algorithm, got, want)
+		}
+	}
+}
+
 // Nothing is parked in a run with a failure to come, though it comes after the end.
 func TestParkingChangesNothing(t *testing.T) {
 	for _, job := range []string{"size: 64", "size: 16KiB, ranks_per_host: 2", "size: 512KiB", "size: 16KiB, iterations: 2, compute: 5us"} {

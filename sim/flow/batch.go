@@ -55,9 +55,15 @@ func (n *fluid) noteChange(within units.Time) {
 }
 
 // noteArrival has a flow wait for its first rate, but no longer than it could take.
-func (n *fluid) noteArrival(f *flow) {
+func (n *fluid) noteArrival(id network.ID, f *flow) {
 	f.due, n.hasNewFlows = never, true
-	n.noteChange(units.Picoseconds(f.left * f.pace))
+	pace := f.pace
+	if n.mayWait {
+		// Those that leave during the batch may speed up the rest.
+		const headroom = 2
+		pace = max(pace, 1/(headroom*n.solver.Prospect(maxmin.FlowID(id))))
+	}
+	n.noteChange(units.Picoseconds(f.left * pace))
 }
 
 // noteDeparture keeps the patience in step with the flows' times. Their harmonic mean heeds the short ones, which suffer most from a batch.

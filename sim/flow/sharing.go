@@ -59,7 +59,7 @@ func (n *fluid) share(id network.ID, path []topology.Channel, weights []maxmin.W
 	if f := &n.flows[id]; f.state == alone {
 		n.runAlone(id, f)
 	} else {
-		n.noteArrival(f)
+		n.noteArrival(id, f)
 	}
 }
 

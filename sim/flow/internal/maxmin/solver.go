@@ -140,6 +140,17 @@ func (s *Solver) Limit(id FlowID) float64 { return s.flows[id].limit }
 // Bottleneck is the resource that holds a flow back as of the last Solve, or Unconstrained.
 func (s *Solver) Bottleneck(id FlowID) ResourceID { return s.flows[id].bottleneck }
 
+// Prospect is the rate that a new flow can hope for: that of the slowest flows which its resources hold, or else its limit.
+func (s *Solver) Prospect(id FlowID) float64 {
+	rate := s.flows[id].limit
+	for _, u := range s.uses[id] {
+		if r := &s.resources.Items[u.resource]; r.held > 0 {
+			rate = min(rate, r.level)
+		}
+	}
+	return rate
+}
+
 // MayHold reports whether a resource is a flow's bottleneck, or that is yet to be decided.
 func (s *Solver) MayHold(on ResourceID, id FlowID) bool {
 	return s.flows[id].bottleneck == on || s.flows[id].bottleneck == opened
