@@ -14,7 +14,7 @@ import (
 )
 
 // Buses numbers the channels inside hosts: first each NIC's PCI bus, then each host's memory,
-// NVLinks and ways between GPU and host memory. A bus that cannot hold anything back gets no channel.
+// NVLinks, ways between GPU and host memory, and its NICs' reads of GPU memory. A bus that cannot hold anything back gets no channel.
 // Its methods add buses to the transfer that is being put together.
 type Buses struct {
 	// Rates has that of each channel.
@@ -25,7 +25,7 @@ type Buses struct {
 	// pci and inside describe the channels of one NIC and of one host.
 	pci, inside []bus
 	// These index pci and inside. An absent bus has -1.
-	pciWays, pciDuplex, memory, nvlinks, staging int
+	pciWays, pciDuplex, memory, nvlinks, staging, reads int
 	// gpusOn counts each host's GPUs, and gpus is the most. It is zero if no job uses any.
 	gpusOn []algos.Seat
 	gpus   int
@@ -69,6 +69,7 @@ func NewBuses(spec *hardware.Spec, fabric *topology.Fabric, transfer *network.Tr
 	b.countGPUs(tenants)
 	b.nvlinks = add(&b.inside, b.gpus > 0 && isFinite(spec.GPU.NVLink.Rate), b.nvlinkBuses()...)
 	b.staging = add(&b.inside, b.gpus > 0 && isFinite(spec.GPU.Staging.Rate), b.busesOfEachGPU("staging", framing*spec.GPU.Staging.Rate)...)
+	b.reads = add(&b.inside, b.gpus > 0 && hardware.Limit(spec.GPU.Direct.ReadRate) < min(way, fastest), b.readBuses()...)
 
 	b.Rates = append(ratesOf(b.pci, fabric.NICs()), ratesOf(b.inside, fabric.Hosts())...)
 	return b

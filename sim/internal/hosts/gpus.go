@@ -57,6 +57,23 @@ func (b *Buses) nvlinkBuses() (list []bus) {
 	return list
 }
 
+// readBuses has one for each rail, since all that a NIC sends from GPUs shares its rate of reading.
+func (b *Buses) readBuses() (list []bus) {
+	if b.gpus == 0 {
+		return nil
+	}
+	for host := range topology.HostID(b.fabric.Hosts()) {
+		for rail := len(list); rail < b.fabric.Rails(host); rail++ {
+			list = append(list, bus{fmt.Sprintf("reads of GPU memory by NIC %d", rail), b.spec.GPU.Direct.ReadRate})
+		}
+	}
+	return list
+}
+
+func (b *Buses) railOf(nic topology.NodeID) int {
+	return int(nic - b.fabric.NIC(b.fabric.HostOf(nic), 0))
+}
+
 // ShareNVLink reports whether NVLink joins the GPUs of two different hosts.
 func (b *Buses) ShareNVLink(from, to topology.HostID) bool {
 	nvlink := &b.spec.GPU.NVLink
@@ -121,8 +138,8 @@ func (b *Buses) ReachGPU(gpu GPU, nic topology.NodeID, way Direction, size units
 	if !reached {
 		return b.stage(gpu, way, size)
 	}
-	if way == Outward {
-		b.limit(b.spec.GPU.Direct.ReadRate)
+	if way == Outward && b.reads >= 0 {
+		b.cross(b.insideOf(gpu.host) + b.reads + b.railOf(nic))
 	}
 	return delay
 }
@@ -130,7 +147,7 @@ func (b *Buses) ReachGPU(gpu GPU, nic topology.NodeID, way Direction, size units
 // reachNeighbour adds the way between a GPU and one that is beside a NIC, if NVLink has one.
 func (b *Buses) reachNeighbour(gpu GPU, nic topology.NodeID, way Direction) (delay units.Time, reached bool) {
 	gpus, rails := int(b.gpusOn[gpu.host]), b.fabric.Rails(gpu.host)
-	rail := int(nic - b.fabric.NIC(gpu.host, 0))
+	rail := b.railOf(nic)
 	if gpu.number%rails == rail || gpu.number == rail%gpus {
 		return 0, true
 	}
