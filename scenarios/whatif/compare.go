@@ -29,7 +29,8 @@ type Compared struct {
 	// finishes as often.
 	Change *float64 `json:"change,omitempty"`
 	// Spread is how far equally good routings and placements move the time of the variant or of the baseline,
-	// as a share of it. It is nil unless it was measured, and found to be more than nothing.
+	// as a share of it, or the trials' 95% interval of the change if that is wider. It is nil unless it was
+	// measured, and found to be more than nothing.
 	Spread *float64 `json:"spread,omitempty"`
 	// Fastest and Slowest are the ends of its own times, if those were measured.
 	Fastest scenarios.Seconds `json:"fastest_s,omitempty"`
@@ -118,6 +119,9 @@ func readVariants(ctx context.Context, d *scenarios.Document, options scenarios.
 		variants = append(variants, v)
 	}
 	for _, v := range variants {
+		if v.name != Baseline { // Its warnings come with its notes, under its name.
+			options.Warn = nil
+		}
 		v.stock, err = takeStock(ctx, v.document, options, prices)
 		if errors.Is(err, cluster.ErrTablesDoNotFit) && v.name != Baseline && sameIn(baseline, v.document, "fabric.tables") {
 			// A subnet manager would route the new cabling afresh.
@@ -168,8 +172,9 @@ func routeAlike(ctx context.Context, variants []*variant, options scenarios.Opti
 		}
 	}
 	if forced[0] != "" {
-		notes = []string{fmt.Sprintf("all variants are routed by %s, since %q cannot be routed as the baseline is alone", forced[0], cause[0].name)}
+		notes = []string{fmt.Sprintf("all variants are routed by %s, since the baseline's own routing does not fit the cabling of %q", forced[0], cause[0].name)}
 	}
+	options.Warn = nil // They have been given.
 	baselineTables := settings.Inline(variants[0].document.Get("fabric.tables"))
 	for _, v := range variants {
 		before := v.document
@@ -256,7 +261,7 @@ func (v *variant) beside(baseline *variant, point int) Compared {
 	own, base := v.stock[point], baseline.stock[point]
 	c := Compared{Variant: v.name, Outcome: v.outcomes[point], Hardware: own.Hardware, Routing: own.routing.Name, Sweep: own.sweep}
 	c.Change = v.change(baseline, point)
-	if spread := max(v.spreadAt(point), baseline.spreadAt(point)); spread > 0 {
+	if spread := max(v.spreadAt(point), baseline.spreadAt(point), v.trialNoise(baseline, point)); spread > 0 {
 		c.Spread = &spread
 		c.WithinSpread = c.Change != nil && math.Abs(*c.Change) > negligible && math.Abs(*c.Change) <= spread
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/fabricsim/fabricsim/scenarios"
+	"github.com/fabricsim/fabricsim/scenarios/internal/stats"
 )
 
 const (
@@ -52,11 +53,32 @@ func measureSpreads(ctx context.Context, variants []*variant, options scenarios.
 func (v *variant) isDoubtful(baseline *variant) bool {
 	for point := range v.stock {
 		change := math.Abs(*cmp.Or(v.change(baseline, point), new(0.0)))
-		if change > max(negligible, baseline.spreadAt(point)) && change < beyondLuck && (v.hasLuck(point) || baseline.hasLuck(point)) {
+		explained := max(negligible, baseline.spreadAt(point), v.trialNoise(baseline, point))
+		if change > explained && change < beyondLuck && (v.hasLuck(point) || baseline.hasLuck(point)) {
 			return true
 		}
 	}
 	return false
+}
+
+// trialNoise is half the width of the change's 95% interval, or zero if that is negligible. Trials are taken
+// in pairs, since those of one number draw alike as far as their fabrics allow.
+func (v *variant) trialNoise(baseline *variant, point int) float64 {
+	own, base := &v.outcomes[point], &baseline.outcomes[point]
+	if len(own.byTrial) != len(base.byTrial) || base.Time == 0 {
+		return 0
+	}
+	var changes []float64
+	for trial, time := range own.byTrial {
+		if !math.IsInf(time+base.byTrial[trial], 1) {
+			changes = append(changes, (time-base.byTrial[trial])/float64(base.Time))
+		}
+	}
+	change := stats.Mean(changes)
+	if noise := change.High - change.Value; noise > negligible {
+		return noise
+	}
+	return 0
 }
 
 // hasLuck reports whether other routes or hosts could have changed the time.

@@ -29,6 +29,10 @@ type Outcome struct {
 	Bottleneck string `json:"bottleneck,omitempty"`
 	Ranks      int    `json:"ranks"`
 	Calls      []Call `json:"calls"`
+	// Goodput is that call's too, as the mean of all trials. It is nil unless things fail during the run.
+	Goodput *float64 `json:"goodput,omitempty"`
+	// byTrial has the time of each, which is infinite if it did not finish.
+	byTrial []float64
 	// contends is set if any call loses time to sharing.
 	contends bool
 	messages int64
@@ -62,6 +66,10 @@ func weigh(results []scenarios.Result) (t trials) {
 			heaviest = share
 			t.Bottleneck = r.Bottleneck
 			t.Ranks = r.Ranks
+			t.Goodput = nil
+			if s.Slowdown != nil {
+				t.Goodput = &s.Slowdown.Goodput.Value
+			}
 		}
 	}
 	for i := range results {
@@ -79,6 +87,7 @@ func weigh(results []scenarios.Result) (t trials) {
 			t.times[len(t.times)-1] += weight * wholeTime(r)
 		}
 	}
+	t.byTrial = slices.Clone(t.times)
 	slices.Sort(t.times)
 	t.Finishing = float64(len(t.finished())) / float64(max(len(t.times), 1))
 	return t
