@@ -41,6 +41,8 @@ type sample struct {
 	takenAt units.Seconds
 	// lasted is the time at this pace.
 	lasted units.Seconds
+	// confirmed counts the renewals in a row that changed next to nothing. Each doubles the time to the next.
+	confirmed int
 }
 
 // samplingEffort is what paces may cost before old ones have to do.
@@ -234,7 +236,8 @@ func (c *course) sampleOf(now condition) (*sample, error) {
 		share = severe
 	}
 	affordable := min(renewals, samplingEffort/units.Seconds(max(c.Undisturbed.Effort, 1))/2)
-	isStale := now != condition{members: now.members} && c.now-s.takenAt > whole/affordable && c.sampled < samplingEffort
+	lifetime := whole / affordable * units.Seconds(int(1)<<s.confirmed)
+	isStale := now != condition{members: now.members} && c.now-s.takenAt > lifetime && c.sampled < samplingEffort
 	if s.isOwn && !isStale || !s.isOwn && s.lasted+c.outlook() < share*whole {
 		return s, nil
 	}
@@ -252,7 +255,11 @@ func (c *course) sampleOf(now condition) (*sample, error) {
 			c.partial -= float64(missed)
 		}
 	}
-	*s = sample{pace: pace, isOwn: true, takenAt: c.now}
+	confirmed := 0
+	if pace.Holds() && math.Abs(float64(pace.Period()/s.pace.Period()-1)) < 2*allowedError {
+		confirmed = s.confirmed + 1
+	}
+	*s = sample{pace: pace, isOwn: true, takenAt: c.now, confirmed: confirmed}
 	return s, nil
 }
 

@@ -88,7 +88,8 @@ func (c *Curve) Lead(after, count int) units.Seconds {
 func (c *Curve) EffortOf(iterations int) float64 {
 	long, short := &c.Longer, &c.Shorter
 	each := float64(long.Effort) / float64(long.Iterations)
-	if short.Iterations > 0 && iterations > long.Iterations {
+	const enoughToTell = 16 // In fewer, a cheaper first iteration looks like growth.
+	if short.Iterations > 0 && long.Iterations >= enoughToTell && iterations > long.Iterations {
 		growth := (each - float64(short.Effort)/float64(short.Iterations)) / float64(long.Iterations-short.Iterations)
 		// A transient costs a little more or less too.
 		if growth*float64(long.Iterations) > each/8 {
