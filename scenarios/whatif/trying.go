@@ -14,18 +14,19 @@ import (
 // meet the target nor be on the frontier. A vast one, which would take minutes, gives up all that miss the target.
 var costlySearch, vastSearch int64 = 30_000_000, 100_000_000
 
-const vastNote = "the search is large, so designs that are sure to miss the target have no time and are not on the frontier; capacity.whole_frontier times them"
+const partialNote = "designs that are sure to miss the target were not timed, and are not on the frontier; for those, set capacity.whole_frontier: true"
 
 // tryAll goes from the cheapest design to the dearest. A costly search takes them one at a time, so that
 // which of them it gives up does not depend on the workers.
-func (s *Search) tryAll(ctx context.Context, candidates []*candidate, wholeFrontier bool, options scenarios.Options) (designs []Design, err error) {
+func (s *Search) tryAll(ctx context.Context, candidates []*candidate, wholeFrontier *bool, options scenarios.Options) (designs []Design, err error) {
 	slices.SortStableFunc(candidates, func(a, b *candidate) int { return cmp.Compare(*a.stock.Cost, *b.stock.Cost) })
 	messages, err := s.messagesOf(ctx, candidates[0], options)
 	if err != nil {
 		return nil, err
 	}
 	messages *= int64(len(candidates))
-	if messages <= costlySearch || options.EveryIteration {
+	isWhole := *cmp.Or(wholeFrontier, new(messages <= vastSearch))
+	if isWhole && messages <= costlySearch || options.EveryIteration {
 		return runAll(ctx, len(candidates), options, func(ctx context.Context, i int, options scenarios.Options) (Design, error) {
 			return s.try(ctx, candidates[i], options)
 		})
@@ -34,8 +35,7 @@ func (s *Search) tryAll(ctx context.Context, candidates []*candidate, wholeFront
 		options.Progress = func(more, _ int) { progress(more, len(candidates)) }
 	}
 	best := scenarios.Seconds(math.Inf(1))
-	isVast := messages > vastSearch && !wholeFrontier
-	if isVast {
+	if !isWhole {
 		best = s.Target
 	}
 	for _, c := range candidates {
@@ -50,8 +50,8 @@ func (s *Search) tryAll(ctx context.Context, candidates []*candidate, wholeFront
 		}
 		designs = append(designs, tried[0])
 	}
-	if isVast && slices.ContainsFunc(candidates, func(c *candidate) bool { return c.isBeaten }) {
-		s.Notes = append(s.Notes, vastNote)
+	if !isWhole && slices.ContainsFunc(candidates, func(c *candidate) bool { return c.isBeaten }) {
+		s.Notes = append(s.Notes, partialNote)
 	}
 	return designs, nil
 }

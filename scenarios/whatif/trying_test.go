@@ -36,7 +36,7 @@ capacity: {target: 2.2ms, `+wish+`, radix: [8, 12, 16], oversubscription: [1, 2,
 		if full.Cheapest == nil || !slices.Equal(matters(quick), matters(full)) {
 			t.Errorf("%s: got %v; want %v", wish, matters(quick), matters(full))
 		}
-		if slices.Contains(quick.Notes, vastNote) == isWhole {
+		if slices.Contains(quick.Notes, partialNote) == isWhole {
 			t.Errorf("%s: the notes are %q", wish, quick.Notes)
 		}
 	}

@@ -68,8 +68,8 @@ type Capacity struct {
 	Rate             []units.Rate         `key:"rate"`
 	RailLayout       []fattree.RailLayout `key:"rail_layout"`
 	Routing          []string             `key:"routing"`
-	// WholeFrontier has even a vast search time the designs that miss the target.
-	WholeFrontier bool `key:"whole_frontier"`
+	// WholeFrontier has designs timed that miss the target. Without it, all but a vast search do so.
+	WholeFrontier *bool `key:"whole_frontier"`
 }
 
 // Planning splits a document into its planning keys and the rest.

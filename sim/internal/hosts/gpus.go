@@ -62,9 +62,11 @@ func (b *Buses) readBuses() (list []bus) {
 	if b.gpus == 0 {
 		return nil
 	}
+	// NCCL's connections share the rate out among themselves, and must not seem to contend by rounding.
+	room := b.spec.GPU.Direct.ReadRate * (1 + 1e-5)
 	for host := range topology.HostID(b.fabric.Hosts()) {
 		for rail := len(list); rail < b.fabric.Rails(host); rail++ {
-			list = append(list, bus{fmt.Sprintf("reads of GPU memory by NIC %d", rail), b.spec.GPU.Direct.ReadRate})
+			list = append(list, bus{fmt.Sprintf("rail %d, GPU reads", rail), room})
 		}
 	}
 	return list
@@ -140,6 +142,7 @@ func (b *Buses) ReachGPU(gpu GPU, nic topology.NodeID, way Direction, size units
 	}
 	if way == Outward && b.reads >= 0 {
 		b.cross(b.insideOf(gpu.host) + b.reads + b.railOf(nic))
+		b.limit(b.spec.GPU.Direct.ReadRate)
 	}
 	return delay
 }

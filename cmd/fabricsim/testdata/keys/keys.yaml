@@ -342,6 +342,9 @@
     capacity: {target: 1s, oversubscription: [1, 3]}
   vary: {capacity.target: 1us, capacity.percentile: 100%, capacity.radix: [16], capacity.oversubscription: [7], capacity.rails: [2], capacity.rate: [HDR]}
 - command: capacity
+  scenario: {fabric: {fat_tree: {radix: 8, hosts: 16}}, job: {operation: permutation}, prices: [{switch: 1}], capacity: {target: 1ns}}
+  vary: {capacity.whole_frontier: false}
+- command: capacity
   scenario: {fabric: {fat_tree: {radix: 8, hosts: 16}, rails: 2}, job: {operation: permutation}, prices: [{switch: 1}], capacity: {target: 1s}}
   vary: {capacity.rail_layout: [one_tree], capacity.routing: [adaptive], capacity.oversubscription: [[1, 3]]}
 - command: bom
