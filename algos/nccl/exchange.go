@@ -110,15 +110,15 @@ func triangularOrder(count int) (order []int) {
 // channelsPerPeer follows version 2.29: a peer in another node gets one for each 14 GB/s of the NIC, halved
 // while all peers' would not fit, at eight to a channel.
 func (p *peers) channelsPerPeer(ranks int) (inside, between int) {
-	const perChannel, mostInside, most = 14, 16, 32
+	const perChannel, most = 14, 32
 	all := 1 << bits.Len(uint(min(p.allChannels(), most)-1))
 	between = 1 << bits.Len(uint(min(p.nicSpeed()/perChannel, most-1)))
 	for between > 1 && between*((ranks+7)/8) > all {
 		between /= 2
 	}
-	inside = mostInside
+	inside = all
 	if len(p.nodes) > 1 {
-		inside = min(inside, max(all/2, 1))
+		inside = max(all/2, 1)
 	}
 	return cmp.Or(p.Fanout, inside), cmp.Or(p.Fanout, between)
 }

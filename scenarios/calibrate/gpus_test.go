@@ -127,6 +127,13 @@ func (r *ncclRun) fittedTo() bool {
 	return false
 }
 
+func TestSendrecvInsideAHostTakesAllChannels(t *testing.T) {
+	runs := ncclRuns(t, func(r *ncclRun) bool { return r.hosts == 1 && r.operation == "sendrecv" })
+	if got := medianError(fromPresets(t, runs)); got > 0.1 {
+		t.Errorf("the error is %.1f%%", 100*got)
+	}
+}
+
 func TestGPUPresets(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes some seconds")
