@@ -20,6 +20,8 @@ type post struct {
 	ticket  progress.Ticket
 	handle  progress.Handle
 	matched bool
+	// tracked is set if the checker follows its data.
+	tracked bool
 	// number is its place among all that its rank has begun.
 	number int32
 	// data and heard are what a send carries, or what a receive got.
@@ -29,7 +31,10 @@ type post struct {
 
 func (p *post) receives() bool { return p.op.Kind == schedule.Recv || p.op.Kind == schedule.GroupRecv }
 
-func (p *post) tracked() bool { return p.op.Data().Buffer != schedule.Untracked }
+// tracks is false for all of an opaque job, whose calls reuse their buffers and get their data from compute.
+func (c *checker) tracks(op *schedule.Op) bool {
+	return op.Data().Buffer != schedule.Untracked && !c.job.Operation.Opaque
+}
 
 func describe(op *schedule.Op) string {
 	switch op.Kind {
@@ -59,9 +64,9 @@ func (c *checker) Start(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 		return
 	}
 	r := &c.ranks[rank]
-	p := &post{rank: rank, op: *op, ticket: ticket, heard: r.heard, number: c.begin(rank, op)}
+	p := &post{rank: rank, op: *op, ticket: ticket, heard: r.heard, number: c.begin(rank, op), tracked: c.tracks(op)}
 	var err error
-	if p.tracked() {
+	if p.tracked {
 		p.pieces = slices.Collect(op.Pieces())
 		if p.receives() {
 			err = r.mayAccess(p.pieces, true)
@@ -110,7 +115,7 @@ func (c *checker) deliver(posts []*post) {
 		switch {
 		case p.receives():
 		case sum == nil:
-			sum = &post{op: p.op, data: p.data, heard: p.heard}
+			sum = &post{op: p.op, data: p.data, heard: p.heard, tracked: p.tracked}
 		default:
 			c.fail(p, sum.absorb(p))
 		}
@@ -124,7 +129,7 @@ func (c *checker) deliver(posts []*post) {
 }
 
 func (p *post) absorb(other *post) (err error) {
-	if other.op.Size() != p.op.Size() || other.tracked() != p.tracked() && p.op.Size() > 0 {
+	if other.op.Size() != p.op.Size() || other.tracked != p.tracked && p.op.Size() > 0 {
 		return errors.New("the group's sources send different amounts")
 	}
 	p.heard = p.heard.Union(other.heard)
@@ -136,7 +141,7 @@ func (r *rankState) receive(into, message *post) error {
 	if message.op.Size() > into.op.Size() {
 		return fmt.Errorf("the message has %d bytes", message.op.Size())
 	}
-	if into.tracked() && !message.tracked() && message.op.Size() > 0 {
+	if into.tracked && !message.tracked && message.op.Size() > 0 {
 		return errors.New("the sender does not say what the message holds")
 	}
 	r.store(into.pieces, message.data)
@@ -151,7 +156,7 @@ func (c *checker) Perform(rank schedule.Rank, op *schedule.Op) {
 		c.copied += op.Size()
 	}
 	number := c.begin(rank, op)
-	if op.Data().Buffer == schedule.Untracked {
+	if !c.tracks(op) {
 		return
 	}
 	if err := c.ranks[rank].perform(op); err != nil {
