@@ -94,6 +94,8 @@ type Parts struct {
 	Devices []Device
 	Cables  []Cable
 	Damage  Damage
+	// Uncounted is set if the file says which switches are joined, but not by how many cables.
+	Uncounted bool
 }
 
 // Limits on the parts of a fabric that is read or edited.

@@ -82,6 +82,7 @@ func (p *parser) cable() {
 		used[s]++
 		return inventory.End{Device: s, Port: used[s]}
 	}
+	p.parts.Uncounted = true
 	nics := map[string]int{}
 	for s, e := range p.entries {
 		for _, host := range p.distinct(e.line, e.hosts) {

@@ -88,6 +88,20 @@ func (m *Cluster) reportDamage(file string, damage inventory.Damage) {
 	}
 }
 
+// noteTaper owns up to the oversubscription that one cable to each parent gives.
+func (m *Cluster) noteTaper(file string) {
+	uplinks := 0
+	for link := range topology.LinkID(m.Links()) {
+		if m.Level(m.Link(link).Lower) == 1 {
+			uplinks++
+		}
+	}
+	if uplinks > 0 && m.NICs() > uplinks {
+		m.Notes.Add(fmt.Sprintf("%s does not count cables, so a switch gets one to each parent, which tapers the leaves %.3g:1; the edit add_cables gives more",
+			file, float64(m.NICs())/float64(uplinks)))
+	}
+}
+
 // IsUncabled reports whether no cables join a host to the rest, even with nothing down.
 func (m *Cluster) IsUncabled(host topology.HostID) bool {
 	_, found := slices.BinarySearch(m.uncabled(), host)

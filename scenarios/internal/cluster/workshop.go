@@ -59,6 +59,9 @@ func (w *Workshop) cable(m *Cluster, b *Blueprint) error {
 		}
 		m.adopt(inv)
 		m.reportDamage(b.file, inv.Damage)
+		if inv.Uncounted && b.edits == nil {
+			m.noteTaper(b.file)
+		}
 		if inv.Unrated {
 			m.Notes.Warn(fmt.Sprintf("%s gives no rates, so all links run at the preset's %v; fabric.preset or fabric.link.rate sets another", b.file, b.links.DefaultRate))
 		}
