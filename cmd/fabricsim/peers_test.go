@@ -108,7 +108,7 @@ func number(b *testing.B, text, name string) float64 {
 
 func BenchmarkBesideSimGrid(b *testing.B) {
 	if _, err := exec.LookPath("smpirun"); err != nil {
-		b.Skip("needs SimGrid: Debian's libsimgrid-dev and time")
+		b.Skip("needs SimGrid's smpicc and smpirun, and GNU time")
 	}
 	fabricsim := build(b)
 	for _, c := range []struct {
@@ -116,11 +116,12 @@ func BenchmarkBesideSimGrid(b *testing.B) {
 		ranks, size                       int
 	}{
 		{"8,8,16", "1,8,8", "allreduce", "ring", "ring", 1024, 1 << 20},
+		{"8,8,15", "1,8,8", "allreduce", "ring", "ring", 960, 960 << 12},
 		{"8,8,16", "1,8,8", "alltoall", "mpich_pairwise", "pairwise", 1024, 4 << 10},
 		{"16,16,16", "1,16,16", "allreduce", "rabenseifner", "rabenseifner", 4096, 1 << 20},
 		{"8,8,4", "1,4,4", "alltoall", "linear", "basic_linear", 256, 64 << 10},
 	} {
-		b.Run(c.operation+"/"+c.ours, func(b *testing.B) {
+		b.Run(fmt.Sprint(c.operation, "/", c.ours, "-", c.ranks), func(b *testing.B) {
 			ours, result := fabricsim.run(b, collectiveOn(c.down, c.up, c.operation, c.ours, c.size)...)
 			simgrid := exec.Command("bash", "testdata/simgrid/run_simgrid.sh", strconv.Itoa(c.ranks), c.operation, c.theirs, strconv.Itoa(c.size))
 			simgrid.Env = append(os.Environ(), fmt.Sprintf("TOPO=3;%s;%s;1,1,1", c.down, c.up))

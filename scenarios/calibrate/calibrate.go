@@ -90,11 +90,15 @@ func (p *progress) fitNetwork(ctx context.Context, bed *testbed, points []measur
 	if err != nil {
 		return err
 	}
-	sample, notes, err := all.sample(ctx, bed, before[0])
+	small, err := all.smallestBed(ctx, bed, scenarios.Options{Catalog: options.Catalog, Trial: options.Trial})
 	if err != nil {
 		return err
 	}
-	f, g := bestFit(fit{ctx: ctx, suite: sample, bed: bed, meter: &meter{progress: options.Progress}})
+	sample, notes, err := all.sample(ctx, small, before[0])
+	if err != nil {
+		return err
+	}
+	f, g := bestFit(fit{ctx: ctx, suite: sample, bed: small, meter: &meter{progress: options.Progress}})
 	added := f.base
 	f, g = f.tryBarrier(g)
 	if len(f.base) > len(added) {

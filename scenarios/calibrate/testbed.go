@@ -19,7 +19,8 @@ type testbed struct {
 	Site *sites.Site
 	// trains is the scenario's job if that is one of training, and otherwise nil.
 	trains *spec.Job
-	// takesNotes is set on the testbed of the document as it was written.
+	// document and takesNotes are set on the testbed of the document as it was written.
+	document   *spec.Document
 	takesNotes bool
 }
 
@@ -48,6 +49,7 @@ func newTestbed(d *spec.Document, options study.Options) (*testbed, error) {
 	p.IgnoresPlanning()
 	p.Require(false, "the run command", "recovery", "job.size", "job.mix", "job.steps", "job.chakra")
 	bed := testbedAt(p, site)
+	bed.document = d
 	bed.takesNotes = true
 	return bed, nil
 }
