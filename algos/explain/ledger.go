@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 
@@ -48,18 +49,20 @@ type ledger struct {
 	wanted [][]algos.Want
 	// cells is by rank and block.
 	cells [][]cell
-	post  *post
+	// seen has, by rank, the pieces that its cells were worked out from.
+	seen [][]check.Piece
+	post *post
 	// These are reused, since they would otherwise be allocated for every rank in every round.
 	pieces  []check.Piece
+	touched bitset.BitSet
 	within  [][]check.Piece
 	numbers []uint
 }
 
 // cell is what a rank was last seen to have of a block.
 type cell struct {
-	// held is the ranks whose data is there, as worked out from the pieces.
-	held   *bitset.BitSet
-	pieces []check.Piece
+	// held is the ranks whose data is there.
+	held *bitset.BitSet
 	// passing counts the parcels in transit.
 	passing int
 }
@@ -70,6 +73,7 @@ func newLedger(job *algos.Job, transfers []*check.Transfer) *ledger {
 	if contract.Given != nil && contract.Wanted != nil {
 		l.follow(contract, transfers)
 	}
+	l.seen = make([][]check.Piece, job.Ranks)
 	l.within = make([][]check.Piece, len(l.blocks))
 	for range job.Ranks {
 		l.cells = append(l.cells, slices.Repeat([]cell{{held: nobody}}, len(l.blocks)))
@@ -138,7 +142,10 @@ func (l *ledger) overlap(p check.Piece) (from, to int) {
 // update appends the holdings of a rank that have changed.
 func (l *ledger) update(changes []Holding, stepper *check.Stepper, rank schedule.Rank) []Holding {
 	blocks := l.blocksFor(rank)
-	for block, pieces := range l.piecesByBlock(stepper, rank) {
+	if l.content != Signals {
+		l.survey(stepper, rank)
+	}
+	for block := range blocks {
 		c := &l.cells[rank][block]
 		held := c.held
 		switch {
@@ -146,9 +153,8 @@ func (l *ledger) update(changes []Holding, stepper *check.Stepper, rank schedule
 			if held == nobody && stepper.Heard(rank).Test(uint(block)) {
 				held = new(bitset.BitSet).Set(uint(block))
 			}
-		case !slices.Equal(pieces, c.pieces): // A round touches few of a rank's blocks.
-			c.pieces = append(c.pieces[:0], pieces...)
-			held = blocks[block].covered(pieces)
+		case l.touched.Test(uint(block)):
+			held = blocks[block].covered(l.within[block])
 		}
 		passing := l.post.inTransit(rank, block)
 		differs := held != c.held && held.SymmetricDifferenceCardinality(c.held) > 0
@@ -173,21 +179,41 @@ func (l *ledger) blocksFor(rank schedule.Rank) []Block {
 	return blocks
 }
 
-// piecesByBlock sorts what is in a rank's buffers. That is valid until the next call.
-func (l *ledger) piecesByBlock(stepper *check.Stepper, rank schedule.Rank) [][]check.Piece {
-	if l.content == Signals {
-		return l.within
-	}
-	for i := range l.within {
-		l.within[i] = l.within[i][:0]
-	}
+// survey finds the blocks of a rank that have been touched since its last, which are few, and the pieces within those.
+func (l *ledger) survey(stepper *check.Stepper, rank schedule.Rank) {
 	l.pieces = stepper.AppendHoldings(l.pieces[:0], rank)
-	for _, p := range l.pieces {
+	l.touched.ClearAll()
+	for p := range unmatched(l.seen[rank], l.pieces) {
 		for block, end := l.overlap(p); block < end; block++ {
-			l.within[block] = append(l.within[block], p)
+			l.touched.Set(uint(block))
+			l.within[block] = l.within[block][:0]
 		}
 	}
-	return l.within
+	for _, p := range l.pieces {
+		for block, end := l.overlap(p); block < end; block++ {
+			if l.touched.Test(uint(block)) {
+				l.within[block] = append(l.within[block], p)
+			}
+		}
+	}
+	l.seen[rank] = append(l.seen[rank][:0], l.pieces...)
+}
+
+// unmatched yields every piece that only one list has. It yields few others if both are mostly in order of origin.
+func unmatched(one, other []check.Piece) iter.Seq[check.Piece] {
+	return func(yield func(check.Piece) bool) {
+		for len(one) > 0 || len(other) > 0 {
+			if len(one) == 0 || len(other) > 0 && other[0].Origin < one[0].Origin {
+				one, other = other, one
+			}
+			if len(other) > 0 && one[0] == other[0] {
+				other = other[1:]
+			} else if !yield(one[0]) {
+				return
+			}
+			one = one[1:]
+		}
+	}
 }
 
 // covered is the ranks whose data the pieces hold in every byte of b. Where they overlap, the fullest counts.
