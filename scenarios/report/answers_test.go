@@ -48,7 +48,8 @@ recovery: {mode: checkpoint, interval: 1s, checkpoint: 1s}`
 		// Half the rate doubles the 10 ms of a shift, and takes 100 off a cost of 500.
 		opening(t, whatif.Compare, Comparison, priced): {`Cheaper than the baseline: "slow" saves 20.0% of the cost, for +100.0% in time.`},
 		// There are 9 s of compute between 10 calls, and a checkpoint of 1 s after each second.
-		opening(t, scenarios.Run, Runs, guarded): {"Its goodput is 50.0%", "is 1000y for hosts", "A checkpoint follows each 1s of work"},
+		opening(t, scenarios.Run, Runs, guarded):        {"Its goodput is 50.0%", "is 1000y for hosts", "A checkpoint follows each 1s of work"},
+		opening(t, whatif.Compare, Comparison, guarded): {"takes 18s at a goodput of 50.0%"},
 		// Leaf 1 lacks two uplinks of 100 Gb/s, and leaf 0 one. Each of the three is a finding too.
 		opening(t, surveyed, Fabrics, "fabric: {tree: {down: [4, 8], up: [1, 4]}}\nfailures: [{link: [s1.0, s2.0]}, {link: [s1.1, s2.0]}, {link: [s1.1, s2.1]}]"): {
 			"It has 5 findings. The worst: uneven uplinks at s1.1, with 200Gb/s on 2 cables",

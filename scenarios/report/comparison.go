@@ -68,7 +68,7 @@ func comparisonBlocks(rows []compared) []Block {
 		Winners: rowsWhere(rows, func(c *compared) bool { return c.Winner }),
 	}
 	if slices.ContainsFunc(rows, func(c compared) bool { return c.Spread != nil }) {
-		block.Remarks = append(block.Remarks, "spread is how far equally good routings and placements move the time; a change within it may be luck")
+		block.Remarks = append(block.Remarks, "spread is how far equally good routings, placements and trials move the time; a change within it may be luck")
 	}
 	if slices.ContainsFunc(rows, func(c compared) bool { return c.GainPerCost != nil }) {
 		block.Remarks = append(block.Remarks, "gain/cost is the share of the time saved, over the share added to the cost")
@@ -99,6 +99,7 @@ func comparisonRecords(rows []compared) Table {
 		{"winner", func(c *compared) string { return strconv.FormatBool(c.Winner) }},
 		{"gain_per_cost", func(c *compared) string { return given(c.GainPerCost, exact) }},
 		{"watts", func(c *compared) string { return given(c.Watts, exact) }},
+		{"goodput", func(c *compared) string { return given(c.Goodput, exact) }},
 	})...)
 }
 
@@ -174,7 +175,8 @@ func outcomeOf(c *compared) string {
 		return "fails: " + c.Reason
 	}
 	cost := given(c.Cost, func(cost float64) string { return " and costs " + money(cost) })
-	return "takes " + c.Time.String() + cost + onlyIf(c.Finishing < 1, ", and "+finishingNote(c.Finishing))
+	goodput := given(c.Goodput, func(share float64) string { return " at a goodput of " + percent(share) })
+	return "takes " + c.Time.String() + goodput + cost + onlyIf(c.Finishing < 1, ", and "+finishingNote(c.Finishing))
 }
 
 // savingOf sets what a variant saves against its time. The winner is only the fastest, and a buyer may want this one.

@@ -76,6 +76,7 @@ func designRecords(designs []design) Table {
 		designLayout,
 		designRouting,
 		{"watts", func(d *design) string { return given(d.Watts, exact) }},
+		{"goodput", func(d *design) string { return given(d.Goodput, exact) }},
 	})...)
 }
 

@@ -32,6 +32,7 @@ func timeColumns[R any](of func(*R) *whatif.Outcome) []column[R] {
 			}
 			return of(r).Time.String()
 		}},
+		{"goodput", func(r *R) string { return given(of(r).Goodput, percent) }},
 		{"finished", func(r *R) string { return onlyIf(of(r).Finishing > 0 && of(r).Finishing < 1, percent(of(r).Finishing)) }},
 	}
 }
