@@ -90,12 +90,7 @@ func (s *simulation) transmit(id network.ID, m *message) {
 		return
 	}
 	if m.pace != 0 {
-		delay := j.paceAcross(j.paceOf(m.pace), ends{m.sender.rank, m.receiver.rank, m.from, m.to}, m.unsent())
-		if m.streaming {
-			t.Latency, delay = 0, 0
-		}
-		m.when.travel(delay)
-		s.start(id, m)
+		j.transmitPaced(id, m)
 		return
 	}
 	t.Size = s.Link.WireSize(m.unsent())

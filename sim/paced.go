@@ -6,6 +6,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/hardware"
 	"github.com/fabricsim/fabricsim/sim/internal/hosts"
+	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -35,13 +36,13 @@ func (j *job) paceInside(pace *schedule.Pace, sender, receiver schedule.Rank, pa
 	return j.threadLatency(pace)
 }
 
-// paceAcross is for a slice whose links have been routed.
-func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) units.Time {
+// paceAcross is for a slice whose links have been routed. If it mostly waits to be posted, idle is that part of its transfer.
+func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) (delay, idle units.Time) {
 	s, t := j.sim, &j.sim.transfer
 	onTheWay := t.Rate
 	t.Rate = s.endRate(t.Channels)
 	t.Size = s.Link.WireSize(pace.Protocol.Framed(payload))
-	delay := 2*s.NIC.Latency + s.GPU.NCCL.Proxy
+	delay = 2*s.NIC.Latency + s.GPU.NCCL.Proxy
 	if j.OnGPU {
 		delay += s.buses.ReachGPU(j.gpuOf(e.sender), e.from, hosts.Outward, payload)
 		delay += s.buses.ReachGPU(j.gpuOf(e.receiver), e.to, hosts.Inward, payload)
@@ -60,8 +61,28 @@ func (j *job) paceAcross(pace *schedule.Pace, e ends, payload units.Bytes) units
 		// A send's slots are posted ahead, but each flush queues behind the data of its channels: on average, half.
 		posting = forEachSlot(s.GPU.NCCL.Flush, pace, payload) + t.Rate.TimeFor(t.Size)/2
 	}
-	j.slowTo(max(posting, j.copyTime(pace, payload)+j.pauses(pace, payload)))
-	return delay + j.threadLatency(pace)
+	j.slowTo(j.copyTime(pace, payload) + j.pauses(pace, payload))
+	if moving := t.Rate.TimeFor(t.Size); posting > 2*moving && !pace.Lone {
+		idle = posting - moving
+	}
+	j.slowTo(posting)
+	return delay + j.threadLatency(pace), idle
+}
+
+// transmitPaced sends a slice whose links have been routed.
+func (j *job) transmitPaced(id network.ID, m *message) {
+	s := j.sim
+	delay, idle := j.paceAcross(j.paceOf(m.pace), ends{m.sender.rank, m.receiver.rank, m.from, m.to}, m.unsent())
+	if m.streaming {
+		s.transfer.Latency, delay = 0, 0
+	}
+	m.when.travel(delay)
+	if idle > 0 { // No link holds it up, nor those that it has queued behind.
+		queued := max(0, s.kernel.Now()-m.when.at-s.transfer.Latency)
+		m.when.latency += idle + queued
+		m.when.transfer -= idle
+	}
+	s.start(id, m)
 }
 
 // paceGroup is for a slice that an NVSwitch or the network's switches copy or add.

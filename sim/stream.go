@@ -154,7 +154,7 @@ func (s *streams) lay(j *job, id network.ID, hop *schedule.Hop) (cost pipeline.C
 			return cost, false
 		}
 		cost.Credit = t.Latency + 2*s.NIC.Latency
-		cost.Latency = j.paceAcross(j.paceOf(hop.Pace), ends{hop.From, hop.To, m.from, m.to}, p.Slice)
+		cost.Latency, cost.Idle = j.paceAcross(j.paceOf(hop.Pace), ends{hop.From, hop.To, m.from, m.to}, p.Slice)
 	}
 	cost.Latency += t.Latency
 	cost.Transfer = t.Rate.TimeFor(t.Size)

@@ -412,8 +412,10 @@ func honestPlans(s scenario, _ *scenarios.Result) error {
 		if plan.Coverage < 1 && (plan.Optimal || summary.Optimal.Value > 0 || len(summary.Steps) > 0) {
 			return fmt.Errorf("a plan with a coverage of %v counts as one", plan.Coverage)
 		}
-		// With several rails, more damage can make another piece of the fabric the main one.
-		if before := &answer.Results[max(i-1, 0)]; s.number("fabric.rails") < 2 && before.Source == plan.Source && before.Status == scenarios.OK && plan.Coverage > before.Coverage {
+		// More damage can move a job of so many ranks to other hosts and, with several rails, make another piece of the fabric the main one.
+		staysPut := !s.has("job.ranks") && s.number("fabric.rails") < 2
+		before := &answer.Results[max(i-1, 0)]
+		if staysPut && before.Source == plan.Source && before.Status == scenarios.OK && plan.Coverage > before.Coverage {
 			return fmt.Errorf("more damage raises the coverage from %v to %v", before.Coverage, plan.Coverage)
 		}
 	}

@@ -69,7 +69,8 @@ func (r *Result) recordWorkload(job workload.Staged, graph *schedule.Graph, t *t
 	r.Parts = r.Parts.summingTo(w.Exposed)
 	r.Parts.Compute, r.Parts.Bubble = w.Compute, w.Bubble
 	r.LowerBound = max(r.LowerBound, t.time-r.Parts.Contention)
-	if w.Exposed < w.Compute {
+	// A link that is busy for longer than the ranks compute sets the pace, however much of that is hidden.
+	if max(w.Exposed, t.busy) < w.Compute {
 		r.Bottleneck = "compute"
 	}
 	if job.Training == nil {

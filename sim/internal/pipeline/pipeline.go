@@ -15,8 +15,9 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Cost is that of one slice on one hop. Credit is the time until its sender hears that it was received.
-type Cost struct{ Latency, Transfer, Credit units.Time }
+// Cost is that of one slice on one hop. Credit is the time until its sender hears that it was received,
+// and Idle the part of Transfer in which no bytes move.
+type Cost struct{ Latency, Transfer, Credit, Idle units.Time }
 
 // Timing divides a pipeline's time.
 type Timing struct {
@@ -27,7 +28,7 @@ type Timing struct {
 // Timer times one pipeline after another.
 type Timer struct {
 	*schedule.Pipeline
-	cycle, transfer, longest units.Time
+	cycle, transfer, busy, longest units.Time
 	// ready is, by rank and stage, when the first slice is there.
 	ready   []units.Time
 	reached []int32
@@ -38,7 +39,8 @@ type Timer struct {
 
 // Begin starts on a pipeline among so many ranks.
 func (t *Timer) Begin(p *schedule.Pipeline, ranks int) {
-	t.Pipeline, t.cycle, t.transfer, t.longest = p, 0, 0, 0
+	t.Pipeline = p
+	t.cycle, t.transfer, t.busy, t.longest = 0, 0, 0, 0
 	t.sums = append(t.sums[:0], 0)
 	for _, index := range t.reached {
 		t.ready[index] = 0
@@ -57,6 +59,7 @@ func indexOf(rank schedule.Rank, stage uint8) int32 {
 func (t *Timer) Add(hop *schedule.Hop, groups []schedule.Group, c Cost) {
 	delay := c.Latency + c.Transfer
 	t.transfer = max(t.transfer, c.Transfer)
+	t.busy = max(t.busy, c.Transfer-c.Idle)
 	t.cycle = max(t.cycle, c.Transfer)
 	if t.Slices > int(hop.Window) {
 		t.cycle = max(t.cycle, (delay+c.Credit)/units.Time(hop.Window))
@@ -86,7 +89,7 @@ func (t *Timer) reach(index int32, at units.Time) {
 // End gives the time, for slices that are at least so far apart.
 func (t *Timer) End(leastCycle units.Time) Timing {
 	t.cycle = max(t.cycle, leastCycle)
-	moving := t.transfer.Times(t.Slices)
+	moving := t.busy.Times(t.Slices)
 	if t.Ahead == 0 {
 		return Timing{Fill: t.longest - t.transfer, Flow: t.transfer + t.cycle.Times(t.Slices-1), Moving: moving}
 	}
@@ -100,7 +103,7 @@ func (t *Timer) End(leastCycle units.Time) Timing {
 	}
 	total := t.cycle.Times(t.Slices+t.Ahead-1) + gain
 	// Sharing a link would not hide the first hop's latency.
-	fill := min(total-moving, max(0, t.bestStretch(1, t.transfer)))
+	fill := min(total-t.transfer.Times(t.Slices), max(0, t.bestStretch(1, t.transfer)))
 	return Timing{Fill: fill, Flow: total - fill, Moving: moving}
 }
 
