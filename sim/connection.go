@@ -1,19 +1,23 @@
 package sim
 
 import (
+	"slices"
+
 	"github.com/fabricsim/fabricsim/algos/progress"
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim/network"
 )
 
-// connectionKey names one of NCCL's connections. It is in job.sending for as long as a message is leaving on it.
-type connectionKey struct {
-	from, to schedule.Rank
-	tag      schedule.Tag
+// connection is one of NCCL's. Its sender lists it for as long as a message is leaving on it.
+type connection struct {
+	to      schedule.Rank
+	tag     schedule.Tag
+	waiting queue
 }
 
-func (m *message) connection() connectionKey {
-	return connectionKey{m.sender.rank, m.receiver.rank, m.tag}
+// placeOfConnection is -1 if a message's connection is idle. A rank has only a few in use at once.
+func (j *job) placeOfConnection(m *message) int {
+	return slices.IndexFunc(j.sending[m.sender.rank], func(c connection) bool { return c.to == m.receiver.rank && c.tag == m.tag })
 }
 
 // sendPaced sends with no rendezvous. The sender's slot is free again when the message has been received.
@@ -46,27 +50,26 @@ func (j *job) sendPaced(rank schedule.Rank, op *schedule.Op, ticket progress.Tic
 // takeConnection reports whether a message is next on its connection, and otherwise queues it. It is then not
 // in flight, since the one ahead may never arrive.
 func (j *job) takeConnection(id network.ID, m *message) bool {
-	line, isBusy := j.sending[m.connection()]
-	if isBusy {
-		line.push(&j.sim.parking, id)
-		j.inFlight--
+	inUse, place := &j.sending[m.sender.rank], j.placeOfConnection(m)
+	m.holdsConnection = place < 0
+	if m.holdsConnection {
+		*inUse = append(*inUse, connection{to: m.receiver.rank, tag: m.tag})
+		return true
 	}
-	j.sending[m.connection()] = line
-	m.holdsConnection = !isBusy
-	return !isBusy
+	(*inUse)[place].waiting.push(&j.sim.parking, id)
+	j.inFlight--
+	return false
 }
 
 // freeConnection sends the next message on the heels of one that has left. It may move the messages in memory.
 func (j *job) freeConnection(m *message) {
 	m.holdsConnection = false
-	key := m.connection()
-	line := j.sending[key]
-	id := line.pop(&j.sim.parking)
+	inUse, place := j.sending[m.sender.rank], j.placeOfConnection(m)
+	id := inUse[place].waiting.pop(&j.sim.parking)
 	if id == 0 {
-		delete(j.sending, key)
+		j.sending[m.sender.rank] = slices.Delete(inUse, place, place+1)
 		return
 	}
-	j.sending[key] = line
 	j.inFlight++
 	next := &j.sim.messages.Items[id]
 	next.holdsConnection = true

@@ -30,8 +30,8 @@ type job struct {
 	clocks      []moment
 	otherClocks [][]moment // by rank, and then by processor less one
 	connected   map[[2]schedule.Rank]units.Time
-	// sending has those of NCCL's connections that are in use, with the messages that wait for each.
-	sending map[connectionKey]queue
+	// sending has, by rank, those of NCCL's connections that are in use, with the messages that wait for each.
+	sending [][]connection
 	// atConnection is the fabric when those were made. It is nil unless they must keep their NICs through failures.
 	atConnection *topology.Health
 	// inFlight counts what will yet cause an event. At zero, the job has ended or is stuck.
@@ -82,7 +82,7 @@ func newJob(s *simulation, spec Job) (*job, error) {
 	}
 	if spec.Schedule.Paces != nil {
 		j.costs = hosts.NewCostsOfNCCL(&s.Spec)
-		j.sending = map[connectionKey]queue{}
+		j.sending = make([][]connection, len(spec.Hosts))
 	}
 	if launch := s.GPU.Launch; spec.OnGPU && launch > 0 && !spec.Schedule.Launches {
 		j.Schedule.Phases = append([]schedule.Phase{schedule.Once("launch", func(s *schedule.Step, _ schedule.Rank) { s.Overhead(launch) })}, j.Schedule.Phases...)
