@@ -41,7 +41,7 @@ type checker struct {
 	matcher  *progress.Matcher
 	gatherer *progress.Gatherer
 	ranks    []rankState
-	posts    []*post // by handle
+	posts    []*post // by handle, until they are complete
 	// matched takes the posts of a transfer once it has them all.
 	matched func([]*post)
 	// unsettled lists the ranks that may have a matched operation to complete.
@@ -121,6 +121,7 @@ func (c *checker) settleOne(r *rankState) bool {
 				r.heard = r.heard.Union(p.heard)
 			}
 			c.machine.Complete(p.ticket)
+			c.posts[p.handle] = nil
 			return true
 		}
 	}

@@ -56,6 +56,9 @@ func (c *checker) blameWait(err error) error {
 	}
 	posts := c.posts[1:]
 	culprit := slices.IndexFunc(posts, func(p *post) bool {
+		if p == nil {
+			return false
+		}
 		return !p.matched && p.op.Kind <= schedule.Recv && progress.EnvelopeOf(p.rank, &p.op) == deadlock.Chain[len(deadlock.Chain)-1]
 	})
 	if culprit < 0 {

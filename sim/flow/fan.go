@@ -28,8 +28,12 @@ type fan struct {
 // strand is the share of a flow that crosses a link.
 type strand struct {
 	link
-	share float64
+	bundle topology.BundleID
+	share  float64
 }
+
+// order goes by bundle, and then by channel.
+func (s strand) order() int64 { return int64(s.bundle)<<32 | int64(s.channel) }
 
 // hash follows each queue pair. They keep in step, since a message waits for the slowest.
 func (s *spreader) hash(from, to topology.SwitchID, pair routing.QueuePair) (portions []portion) {
@@ -82,9 +86,8 @@ func (s *spreader) fanOut(from, to topology.SwitchID) (portions []portion) {
 		start := len(s.strands)
 		front = s.advance(front, to)
 		hop := s.strands[start:]
-		bundleOf := func(st strand) int { return int(s.bundles.Of[st.channel]) }
-		slices.SortFunc(hop, func(a, b strand) int { return cmp.Or(bundleOf(a)-bundleOf(b), int(a.channel-b.channel)) })
-		for strands := range runs(hop, bundleOf) {
+		slices.SortFunc(hop, func(a, b strand) int { return cmp.Compare(a.order(), b.order()) })
+		for strands := range runs(hop, func(st strand) int { return int(st.bundle) }) {
 			portions = s.appendPortions(portions, strands)
 		}
 	}
@@ -114,7 +117,7 @@ func (s *spreader) advance(front []topology.SwitchID, to topology.SwitchID) (nex
 			}
 			share := s.passing[at] * appeal(a) / total
 			s.passing[a.To] += share
-			s.strands = append(s.strands, strand{link{a.Channel, s.Capacity(a.Channel)}, share})
+			s.strands = append(s.strands, strand{link{a.Channel, s.Capacity(a.Channel)}, s.bundles.Of[a.Channel], share})
 		}
 		s.passing[at] = 0
 	}
@@ -123,7 +126,7 @@ func (s *spreader) advance(front []topology.SwitchID, to topology.SwitchID) (nex
 
 // appendPortions is for the strands that lie in one bundle.
 func (s *spreader) appendPortions(portions []portion, strands []strand) []portion {
-	bundle := s.bundles.Of[strands[0].channel]
+	bundle := strands[0].bundle
 	var share, fullest float64
 	var rate units.Rate
 	for _, st := range strands {

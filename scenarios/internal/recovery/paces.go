@@ -38,6 +38,7 @@ func (c *course) pace(state calm, used *bitset.BitSet) (pace Pace, err error) {
 	job.Compute = round.Compute
 	job.Resumed = round.Resumed
 	job.TimeOnly = true
+	job.MostlyComputes = c.Undisturbed.MostlyComputes()
 	job.Simulate = func(ctx context.Context, iterations int) (sim.Result, error) {
 		round.Iterations = iterations
 		attempt, err := c.Simulate(ctx, round)

@@ -24,6 +24,8 @@ type Job struct {
 	Alike, Noisy bool
 	// TimeOnly is set if only the time matters, and not the share of it that is communication.
 	TimeOnly bool
+	// MostlyComputes is set if its communication is expected to be a sliver of the time.
+	MostlyComputes bool
 	// Plain has every iteration simulated.
 	Plain bool
 	// Simulate runs so many iterations, with their laps.
@@ -54,6 +56,14 @@ const (
 	identical = 1e-6
 	alike     = 2e-4
 )
+
+// sliver is a share of the time so small that the period of a second iteration will do for it.
+const sliver = 1e-3
+
+// MostlyComputes reports whether the job's communication is a sliver of its time.
+func (c *Curve) MostlyComputes() bool {
+	return units.SecondsOf(c.job.Compute) >= (1-sliver)*c.Period()
+}
 
 // LongestRun keeps one simulation well within the picosecond clock.
 const LongestRun = 50 * 86400 * units.Seconds(1)
@@ -92,7 +102,7 @@ func (s *search) firstCount() int {
 		return min(s.Iterations, fewest, most)
 	case s.Iterations <= 6*fewest:
 		return min(s.Iterations, most)
-	case s.job.TimeOnly:
+	case s.job.TimeOnly && !s.job.MostlyComputes:
 		return min(2*fewest, most)
 	}
 	return min(fewest, most)
@@ -205,6 +215,9 @@ func (s *search) doubt() float64 {
 
 func (s *search) isSteady() bool {
 	run := &s.Longer
+	if s.job.MostlyComputes && s.communication() <= sliver*s.Time && !s.Longer.Lossy {
+		return true
+	}
 	if run.Iterations < 4 {
 		return false
 	}
