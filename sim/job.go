@@ -99,17 +99,25 @@ func newJob(s *simulation, spec Job) (*job, error) {
 
 func (j *job) begin() {
 	options := progress.Options{Iterations: j.Iterations, Resumed: j.Resumed, WithoutLocalWork: j.costs.LocalWorkIsFree(), Lap: j.lap, Tasks: j.watchTasks()}
-	options.Between = j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU || j.sending != nil)
+	options.Between = j.resetFootprint()
 	if j.Compute > 0 {
 		options.Between = append(options.Between, schedule.Once("compute", func(s *schedule.Step, _ schedule.Rank) { s.Compute(j.Compute) }))
 	}
-	j.machine, j.began, j.resting = progress.New(j.Schedule, j, options), j.sim.kernel.Now(), false
+	j.machine = progress.New(j.Schedule, j, options)
+}
+
+func (j *job) resetFootprint() (between []schedule.Phase) {
+	return j.footprint.Reset(&j.sim.Host.Scratch, len(j.Hosts), j.OnGPU || j.sending != nil)
 }
 
 func (j *job) beginAgain() {
-	if j.noticeAt == nil {
-		j.begin()
+	if j.noticeAt != nil {
+		return
 	}
+	j.resetFootprint()
+	j.machine.Restart()
+	j.began = j.sim.kernel.Now()
+	j.resting = false
 }
 
 // advance lets the ranks go on, and has a job that repeats begin again once it is over.

@@ -48,6 +48,7 @@ type Machine struct {
 	schedule   schedule.Schedule
 	executor   Executor
 	program    program
+	first      stageID
 	iterations int32
 	lap        func(schedule.Rank)
 	strands    []strand // first one per rank, then those of lanes
@@ -98,18 +99,26 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 	m := &Machine{
 		schedule: s, executor: executor, program: compile(s.Phases, options.Between),
 		iterations: int32(min(max(options.Iterations, 1), math.MaxInt32)),
-		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, running: s.Ranks, lap: options.Lap, watcher: options.Tasks,
+		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, lap: options.Lap, watcher: options.Tasks,
 	}
 	m.step.WithoutLocalWork = options.WithoutLocalWork
-	start := m.program.start
+	m.first = m.program.start
 	if options.Resumed {
-		start = m.program.again
+		m.first = m.program.again
 	}
+	m.Restart()
+	return m
+}
+
+// Restart places every rank of a Machine that has finished at the start again.
+func (m *Machine) Restart() {
+	m.strands = m.strands[:m.schedule.Ranks]
+	m.idle = m.idle[:0]
+	m.running = m.schedule.Ranks
 	for rank := range m.strands {
-		m.strands[rank] = strand{rank: schedule.Rank(rank), parent: noStrand, stage: start}
+		m.strands[rank] = strand{rank: schedule.Rank(rank), parent: noStrand, stage: m.first}
 		m.woken.add(strandID(rank))
 	}
-	return m
 }
 
 // RunAlone places one rank at the start of the schedule, for an executor whose other ranks are

@@ -110,6 +110,7 @@ func (g generator) draw(seed uint64) scenario {
 	case d.chance(4):
 		g.drawTrace(d, job)
 	}
+	drawOthers(dice{rand.New(rand.NewPCG(seed, 1))}, root)
 	s := scenario{root}
 	if d.chance(25) {
 		s = s.adding("failures", table{oneOf(d, "random_links", "random_hosts", "random_switches"): 1})
@@ -130,6 +131,12 @@ func (g generator) draw(seed uint64) scenario {
 		s = s.adding("failures", drawFailure(d, span))
 	}
 	return s.with("recovery", drawRecovery(d, span))
+}
+
+// drawOthers sets keys that go with any job.
+func drawOthers(d dice, root table) {
+	d.sometimes(15, root["fabric"].(table), "nic", table{"queue_pairs": oneOf(d, 1, 4)})
+	d.sometimes(5, root, "taken", table{"random": 1})
 }
 
 func (g generator) drawFabric(d dice, root table, index int) (isTree bool) {

@@ -15,8 +15,10 @@ import (
 )
 
 var (
-	count = flag.Int("scenarios", 120, "how many scenarios to draw")
+	count = flag.Int("scenarios", 300, "how many scenarios to draw")
 	first = flag.Uint64("first", 0, "the seed of the first")
+	// A long search spends much of its time on shrinking.
+	patience = flag.Duration("shrink", time.Minute, "how long to shrink a scenario that breaks a law")
 )
 
 // judge gives the breach of a law, or nil. A run that cannot be done breaks all.
@@ -47,8 +49,9 @@ func TestTheLawsHold(t *testing.T) {
 	g := newGenerator(t)
 	outcomes, _ := sweep.Map(t.Context(), *count, sweep.Options{}, func(_ context.Context, i int) (string, error) {
 		seed := *first + uint64(i)
-		defer noteIfSlow(t, seed, time.Now())
+		start := time.Now()
 		s := g.draw(seed)
+		defer noteIfSlow(t, seed, s, start)
 		r, err := s.run()
 		if errors.Is(err, errNoAnswer) {
 			return "refused", nil
@@ -75,9 +78,9 @@ func TestTheLawsHold(t *testing.T) {
 }
 
 // noteIfSlow points to scenarios worth a profile: all are small.
-func noteIfSlow(t *testing.T, seed uint64, start time.Time) {
+func noteIfSlow(t *testing.T, seed uint64, s scenario, start time.Time) {
 	if taken := time.Since(start); taken > 5*time.Second {
-		t.Logf("seed %d took %v", seed, taken.Round(time.Second))
+		t.Logf("seed %d took %v: %v", seed, taken.Round(time.Second), s)
 	}
 }
 
@@ -100,8 +103,7 @@ func report(t *testing.T, seed uint64, l law, s scenario) {
 
 // shrink drops keys and entries, and lowers numbers, for as long as the scenario stays broken.
 func shrink(s scenario, isBroken func(scenario) bool) scenario {
-	const patience = time.Minute
-	for start, shrunk := time.Now(), true; shrunk && time.Since(start) < patience; {
+	for start, shrunk := time.Now(), true; shrunk && time.Since(start) < *patience; {
 		shrunk = false
 		for _, smaller := range simplifications(s.root) {
 			if candidate := (scenario{smaller.(table)}); isBroken(candidate) {

@@ -169,6 +169,10 @@ func failureOfIdleSwitch(s scenario, r *scenarios.Result) error {
 	if err != nil || s.anyFailure(func(f table) bool { return f["random_hosts"] == nil && f["rate"] == nil }) {
 		return err
 	}
+	// So may the trees of several groups, which keep out of each other's way.
+	if r.Planner != "" && (s.has("job.group") || s.has("multicast.groups") || s.has("background")) {
+		return nil
+	}
 	at := wholeTime(r)/4 + 1e-9
 	return sameWithEach(s, r, "failures", table{"switch": leaf, "at": picoseconds(at), "until": picoseconds(2 * at), "every": picoseconds(3 * at)})
 }
@@ -404,6 +408,10 @@ func honestPlans(s scenario, _ *scenarios.Result) error {
 	if _, refused := errors.AsType[*scenarios.InputError](err); refused {
 		return errNoAnswer
 	}
+	m, unbuilt := s.machine()
+	if unbuilt != nil {
+		return unbuilt
+	}
 	for i, summary := range scenarios.SummarisePlans(answer.Results) {
 		plan := summary.First
 		if (plan.Coverage < 1) != (plan.Unserved != "" || plan.Status != scenarios.OK || plan.Members < answer.Results[0].Members) {
@@ -413,7 +421,7 @@ func honestPlans(s scenario, _ *scenarios.Result) error {
 			return fmt.Errorf("a plan with a coverage of %v counts as one", plan.Coverage)
 		}
 		// More damage can move a job of so many ranks to other hosts and, with several rails, make another piece of the fabric the main one.
-		staysPut := !s.has("job.ranks") && s.number("fabric.rails") < 2
+		staysPut := !s.has("job.ranks") && m.MostRails < 2
 		before := &answer.Results[max(i-1, 0)]
 		if staysPut && before.Source == plan.Source && before.Status == scenarios.OK && plan.Coverage > before.Coverage {
 			return fmt.Errorf("more damage raises the coverage from %v to %v", before.Coverage, plan.Coverage)

@@ -10,7 +10,7 @@ import (
 // A job may have more than one steady state. A Pace is that of ranks that start together,
 // but a fault can leave them out of step for good, at another pace.
 
-// strayLaps is how many iterations are timed after a window, once as many have gone by.
+// strayLaps is the fewest iterations that are timed after a window, once as many have gone by.
 const strayLaps = 8
 
 // checkPace tries, once for each calm, whether the job takes up a pace after the last window. If it does not,
@@ -23,14 +23,17 @@ func (c *course) checkPace(pace Pace, state calm, room int) error {
 	}
 	c.checked[key] = true
 	w.IsProbe = true
-	w.Iterations += 2*strayLaps + 1 // The very last has the fabric to itself.
+	// The more there are, the smaller the change of pace that stands out from their jitter.
+	affordable := steady.CheapEffort / 4 / pace.EffortOf(1)
+	laps := int(max(strayLaps, min(affordable, float64((room-1)/2), float64(steady.LongestRun/4/pace.Period()))))
+	w.Iterations += 2*laps + 1 // The very last has the fabric to itself.
 	attempt, err := c.Simulate(c.ctx, w.Round)
 	if err != nil || len(attempt.Laps.Ends) < w.Iterations {
 		return err
 	}
-	ends := attempt.Laps.Ends[w.Iterations-strayLaps-2:]
-	took := units.SecondsOf(ends[strayLaps] - ends[0])
-	expected := strayLaps * pace.Period()
+	ends := attempt.Laps.Ends[w.Iterations-laps-2:]
+	took := units.SecondsOf(ends[laps] - ends[0])
+	expected := units.Seconds(laps) * pace.Period()
 	gap := units.Seconds(math.Abs(float64(took - expected)))
 	if gap <= pace.jitter()+allowedError*expected {
 		return nil
