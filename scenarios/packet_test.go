@@ -134,6 +134,15 @@ func TestBadPacketSettingsNameTheKeyAndTheCause(t *testing.T) {
 	refused(t, err, "use selective_repeat")
 }
 
+// One queue pair keeps to one path, and so its packets keep their order.
+func TestOneHashedQueuePairCanGoBack(t *testing.T) {
+	fixed := run(t, lossy, "packet.recovery=go_back_n")
+	hashed := run(t, lossy, "packet.recovery=go_back_n", "fabric.routing=ecmp", "fabric.nic.queue_pairs=1")
+	if hashed.Time != fixed.Time {
+		t.Errorf("it takes %v, and %v on fixed routes", hashed.Time, fixed.Time)
+	}
+}
+
 func TestPacketSettingsWithoutEffectGetANote(t *testing.T) {
 	for settings, want := range map[string]string{
 		"packet.buffer=8KiB":                             "packet has no effect without engine: packet",

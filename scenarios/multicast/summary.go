@@ -75,7 +75,7 @@ func summarisePlans(trials []*Planned, bounds map[string][3]int) Summary {
 	if s.Complete < s.Trials {
 		s.MeanCost = [3]float64{}
 	} else if first.Timing != nil {
-		s.addTimes(trials)
+		s.addTimes(trials, bounds)
 	}
 	planned := slices.DeleteFunc(trials, func(r *Planned) bool { return r.Status != study.OK })
 	s.Failed = s.Trials - len(planned)
@@ -103,12 +103,17 @@ func (s *Summary) addComplete(r *Planned) {
 	}
 }
 
-func (s *Summary) addTimes(trials []*Planned) {
+// addTimes takes each gap to the best bound that any planner has found.
+func (s *Summary) addTimes(trials []*Planned, bounds map[string][3]int) {
 	times := make([]float64, len(trials))
 	gap := 0.0
 	for i, r := range trials {
 		times[i] = float64(r.Time)
-		gap += r.Gap / float64(len(trials))
+		own := r.Gap
+		if best := bounds[r.problem][0]; best > r.bound()[0] {
+			own = float64(r.cost()[0])/float64(best) - 1
+		}
+		gap += own / float64(len(trials))
 	}
 	s.Time = new(stats.Mean(times))
 	s.Gap = &gap

@@ -50,7 +50,9 @@ func outcomeRecords[R any](of func(*R) *whatif.Outcome) []column[R] {
 
 func outcomeRemarks[R any](rows []R, of func(*R) *whatif.Outcome) (remarks []string) {
 	for i := range rows {
-		if remark := "failed: " + of(&rows[i]).Reason; of(&rows[i]).Reason != "" && !slices.Contains(remarks, remark) {
+		outcome := of(&rows[i])
+		remark := string(outcome.Status) + ": " + outcome.Reason
+		if outcome.Reason != "" && !slices.Contains(remarks, remark) {
 			remarks = append(remarks, remark)
 		}
 	}

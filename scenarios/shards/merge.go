@@ -41,7 +41,11 @@ func Merge(paths []string) (*File, error) {
 		}
 	}
 	if missing != nil {
-		return nil, &scenarios.InputError{Err: fmt.Errorf("%d of the %d shards are missing: %.2000s", len(missing), whole.Shard.Count, hostlist.Compress(missing))}
+		verb := "are"
+		if len(missing) == 1 {
+			verb = "is"
+		}
+		return nil, &scenarios.InputError{Err: fmt.Errorf("%d of the %d shards %s missing: %.2000s", len(missing), whole.Shard.Count, verb, hostlist.Compress(missing))}
 	}
 	whole.Shard = Shard{}
 	whole.tidy()

@@ -69,8 +69,7 @@ func (s *Search) messagesOf(ctx context.Context, c *candidate, options scenarios
 		answer, err := scenarios.Run(ctx, c.document, options)
 		var messages int64
 		for i := range answer.Results {
-			// Iterations are extended and not simulated.
-			messages += answer.Results[i].Messages / int64(max(answer.Results[i].Iterations, 1))
+			messages += answer.Results[i].Effort
 		}
 		return messages, c.locate(err)
 	})
@@ -94,6 +93,9 @@ func (s *Search) tryToBeat(ctx context.Context, c *candidate, limit scenarios.Se
 		answer, err := scenarios.Run(ctx, c.document, screening)
 		if err != nil {
 			return Design{}, c.locate(err)
+		}
+		if len(times) == 1 && !slices.ContainsFunc(answer.Results, isOverdue) {
+			return s.judge(c, answer), nil
 		}
 		least := leastTime(answer.Results, limit)
 		if least <= float64(limit) {
@@ -128,10 +130,17 @@ func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Option
 	if err != nil {
 		return Design{}, c.locate(err)
 	}
+	return s.judge(c, answer), nil
+}
+
+// judge is for an answer that has all trials.
+func (s *Search) judge(c *candidate, answer scenarios.Answer[scenarios.Result]) Design {
 	c.notes = answer.Notes
 	t := weigh(answer.Results)
-	return s.describe(c, t.judged(t.times, s.statistic)), nil
+	return s.describe(c, t.judged(t.times, s.statistic))
 }
+
+func isOverdue(r scenarios.Result) bool { return r.Status == scenarios.Overdue }
 
 func (s *Search) describe(c *candidate, outcome Outcome) Design {
 	fabric := &c.stock.scenario.Fabric

@@ -104,6 +104,11 @@ const (
 	Hashed
 )
 
+// KeepsOrder reports whether all packets between two NICs take one path, if those have so many queue pairs.
+func (m Multipath) KeepsOrder(queuePairs int) bool {
+	return m == OnePath || m == Hashed && queuePairs <= 1
+}
+
 // Spreading is the routing that switches do by themselves.
 type Spreading struct {
 	Multipath Multipath

@@ -83,7 +83,8 @@ func (e *engine) castDice(random *rand.Rand) {
 }
 
 func (e *engine) goesBack(s *stream) bool {
-	return e.Recovery != SelectiveRepeat && !e.spreads() && s.tree == nil
+	isAsked := e.Recovery == GoBackN || e.Recovery == "" && !e.spreads()
+	return isAsked && e.Multipath.KeepsOrder(e.Hardware.NIC.QueuePairs) && s.tree == nil
 }
 
 // next stamps a stream's next packet, and reports whether it made it a repeat.

@@ -39,7 +39,7 @@ type Config struct {
 	// CombineLatency is what a switch adds where branches meet: in a reduction, and for the
 	// acknowledgements of a multicast.
 	CombineLatency units.Time `key:"combine_latency"`
-	// Recovery is how a unicast makes up for loss. Routing over several paths always uses SelectiveRepeat.
+	// Recovery is how a unicast makes up for loss. Routing over several paths uses SelectiveRepeat by default, and always if it reorders packets.
 	Recovery Recovery `key:"recovery"`
 	// Retries is how often one packet may be sent again.
 	Retries int `key:"retries" range:"0..1000"`

@@ -49,7 +49,8 @@ func checkPackets(r Review) error {
 	if given := r.Given.Get("packet.buffer"); given != nil && (own.Buffer < onePacket || own.Buffer > packet.MaxBuffer) {
 		return settings.OutOfRange("packet.buffer", given, int64(onePacket), int64(packet.MaxBuffer))
 	}
-	if r.Site.Routing.Multipath != network.OnePath && own.Loss != nil && own.Recovery == packet.GoBackN {
+	keepsOrder := r.Site.Routing.Multipath.KeepsOrder(r.Fabric.NIC.QueuePairs)
+	if !keepsOrder && own.Loss != nil && own.Recovery == packet.GoBackN {
 		return settings.Errorf("packet.recovery", "%s routing reorders packets, which go_back_n takes for losses; use selective_repeat", r.Site.Routing.Name)
 	}
 	r.Require(own.Loss != nil, "packet.loss", "packet.recovery", "packet.retries", "packet.timeout")

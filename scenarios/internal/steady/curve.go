@@ -38,6 +38,9 @@ type Run struct {
 // IsExtended reports whether some iterations were not simulated.
 func (c *Curve) IsExtended() bool { return c.Longer.Iterations < c.Iterations }
 
+// Simulated is about how many messages its longest run carried one by one, and not as streams or folded calls.
+func (c *Curve) Simulated() int64 { return min(c.Longer.Effort, c.Longer.Messages) }
+
 // Holds reports whether every iteration went through, with no wait for the fabric to respond.
 func (c *Curve) Holds() bool { return c.Longer.holds() }
 

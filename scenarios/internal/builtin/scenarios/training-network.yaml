@@ -13,4 +13,3 @@ capacity:
   target: 1.2s
   rate: [100Gb/s, 200Gb/s, 400Gb/s]
   rails: [2, 8]
-  whole_frontier: true
