@@ -42,6 +42,20 @@ func BenchmarkNCCL(b *testing.B) {
 	}
 }
 
+func BenchmarkWorkloads(b *testing.B) {
+	const training = "job: {training: {model: llama3-70b, global_batch: 1024, tp: 8, pp: 4, virtual_stages: 5}}"
+	const damaged = "job: {operation: allreduce, size: 1MiB, placement: random}\nfailures: [{random_links: 1%}]"
+	for _, c := range []struct{ name, text string }{
+		{"training", "fabric: {preset: h100, fat_tree: {radix: 64, hosts: 128}}\n" + training},
+		{"training on RoCE", "fabric: {preset: h100, network: roce400, fat_tree: {radix: 64, hosts: 128}}\n" + training},
+		{"NCCL alltoall", "fabric: {preset: h100, fat_tree: {radix: 64, hosts: 64}}\njob: {operation: alltoall, size: 4MiB}"},
+		{"adaptive on a damaged tree", "fabric: {preset: hdr, fat_tree: {radix: 40, hosts: 10000}, routing: adaptive}\n" + damaged},
+		{"updn on a damaged tree", "fabric: {preset: hdr, fat_tree: {radix: 40, hosts: 4000}, routing: updn}\n" + damaged},
+	} {
+		b.Run(c.name, func(b *testing.B) { benchmarkRun(b, parse(b, c.text)) })
+	}
+}
+
 // BenchmarkEveryAlgorithm compares the cost per message of all algorithms under a real preset.
 func BenchmarkEveryAlgorithm(b *testing.B) {
 	for _, algorithm := range scenarios.StandardCatalog().Algorithms {
