@@ -152,3 +152,14 @@ func TestVirtualOutputQueuesDoNotBlock(t *testing.T) {
 		t.Errorf("%v s in flows, %v with the queues and %v without", flows, queued, blocked)
 	}
 }
+
+// The stripes of this exchange end together, and their order decides who gets the last window.
+func TestAnIdleLeafsFailureLeavesHashedFlowsAlone(t *testing.T) {
+	const text = `
+fabric: {fat_tree: {hosts: 12, radix: 6}, rail_layout: rail_optimised, rail_window: 8KiB, rails: 2, routing: ecmp}
+job: {hosts: [h0, h4, h3, h5, h2, h1, h6, h7], operation: halo3d, size: 40KiB}`
+	calm, struck := run(t, text), run(t, text, "failures=[{switch: s1.3, at: 1.1us, until: 6.1us}]")
+	if math.Abs(float64(struck.Time/calm.Time-1)) > 1e-9 {
+		t.Errorf("%v becomes %v", calm.Time, struck.Time)
+	}
+}

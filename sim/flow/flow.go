@@ -115,7 +115,7 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 
 func (n *fluid) Settle() {
 	now := n.Kernel.Now()
-	if n.spread != nil && n.spread.outdated {
+	if n.spread != nil && n.spread.changed != nil && !n.keepsWays() {
 		n.spreadAfresh(now)
 	}
 	for _, id := range n.arriving {
@@ -134,7 +134,7 @@ func (n *fluid) Settle() {
 func (n *fluid) LinkChanged(l topology.LinkID) {
 	n.rateNewFlows()
 	if n.spread != nil {
-		n.spread.outdated = true
+		n.spread.changed = append(n.spread.changed, l)
 		return
 	}
 	now := n.Kernel.Now()

@@ -8,6 +8,7 @@ import (
 	"github.com/fabricsim/fabricsim/sim/flow/internal/maxmin"
 	"github.com/fabricsim/fabricsim/sim/internal/pool"
 	"github.com/fabricsim/fabricsim/sim/network"
+	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
@@ -27,6 +28,28 @@ func (n *fluid) occupySpread(id network.ID, f *flow) {
 	}
 	n.paths.put(id, s.path)
 	n.share(id, s.path, s.weights)
+}
+
+// keepsWays takes in the changes of links if they leave all hashed flows as they were, and reports whether they do.
+// To lay those afresh would change the order of their simultaneous ends.
+func (n *fluid) keepsWays() bool {
+	if n.spread.Multipath != network.Hashed {
+		return false
+	}
+	next := *n.spread
+	next.portions = nil
+	next.survey()
+	hasChanged := func(c topology.Channel) bool { return slices.Contains(n.spread.changed, c.Link()) }
+	for id := range network.ID(len(n.flows)) {
+		if n.flows[id].state < alone {
+			continue
+		}
+		if slices.ContainsFunc(n.paths.get(id), hasChanged) || !slices.Equal(n.spread.lay(id), next.lay(id)) {
+			return false
+		}
+	}
+	*n.spread = next
+	return true
 }
 
 // spreadAfresh has all flows find their ways again, with what they have left.

@@ -32,9 +32,9 @@ type spreader struct {
 	rates []units.Rate
 	// pristine is set while the fabric is a symmetric tree with nothing lost.
 	pristine, holdsLooseBytes bool
-	// outdated is set if a link has changed since the survey.
-	outdated bool
-	ways     *routing.Ways
+	// changed has the links that have changed since the survey.
+	changed []topology.LinkID
+	ways    *routing.Ways
 	// known has the portions between two leaves, or two NICs if they hash. Stored counts them.
 	known  map[[2]topology.NodeID][]portion
 	stored int
@@ -76,7 +76,8 @@ func newSpreader(setting *network.Setting, spreading network.Spreading) *spreade
 func (s *spreader) survey() {
 	count := len(s.bundles.Members)
 	s.working, s.lost, s.rates = make([][]link, count), make([]units.Rate, count), make([]units.Rate, count)
-	s.outdated, s.pristine = false, s.bundles.Symmetric
+	s.changed = nil
+	s.pristine = s.bundles.Symmetric
 	s.ways, s.known, s.stored = nil, map[[2]topology.NodeID][]portion{}, 0
 	s.sets = map[string]topology.Channel{}
 	for bundle, members := range s.bundles.Members {
