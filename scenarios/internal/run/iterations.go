@@ -34,6 +34,12 @@ func (r *Runner) findCurve(ctx context.Context, config sim.Config) (*steady.Curv
 	return steady.Find(ctx, job)
 }
 
+func (r *Runner) noteEffort(result *Result, curve *steady.Curve) {
+	if r.Point.Study.Deadline > 0 {
+		result.Effort = curve.Simulated()
+	}
+}
+
 // noteDoubt owns up to a time that is less certain than the manual says.
 func (r *Runner) noteDoubt(job workload.Staged, doubt float64) {
 	const promised = 0.001

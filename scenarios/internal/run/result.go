@@ -76,7 +76,8 @@ type Result struct {
 	// Traffic holds source, destination, messages and bytes.
 	Traffic [][4]int64 `json:"traffic,omitzero"`
 
-	// Effort is about how many messages were simulated one by one or, if it is overdue, would have been. It is not stored.
+	// Effort is about how many messages were simulated one by one or, if it is overdue, would have been.
+	// It serves searches, so it is zero without a Deadline in the options, and is not stored.
 	Effort int64 `json:"-"`
 	// contest is the same for cases that differ only in algorithm or planner.
 	contest string

@@ -125,7 +125,7 @@ func (r *Runner) runUndisturbed(ctx context.Context, site *sites.Site, job workl
 		return err
 	}
 	r.noteDoubt(job, curve.Doubt)
-	result.Effort = curve.Simulated()
+	r.noteEffort(result, curve)
 	t, err := r.timeWhole(ctx, config, curve)
 	if err != nil {
 		return err
