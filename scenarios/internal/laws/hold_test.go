@@ -103,9 +103,13 @@ func report(t *testing.T, seed uint64, l law, s scenario) {
 
 // shrink drops keys and entries, and lowers numbers, for as long as the scenario stays broken.
 func shrink(s scenario, isBroken func(scenario) bool) scenario {
-	for start, shrunk := time.Now(), true; shrunk && time.Since(start) < *patience; {
+	start := time.Now()
+	for shrunk := true; shrunk; {
 		shrunk = false
 		for _, smaller := range simplifications(s.root) {
+			if time.Since(start) > *patience {
+				return s
+			}
 			if candidate := (scenario{smaller.(table)}); isBroken(candidate) {
 				s, shrunk = candidate, true
 				break
