@@ -278,3 +278,15 @@ func BenchmarkFailures(b *testing.B) {
 		})
 	}
 }
+
+// A rank dies while all compute between two broadcasts. The root has nothing to send until that is over.
+func TestOrphansWaitForTheRootsCompute(t *testing.T) {
+	r := run(t, `
+fabric: {tree: {down: [3], up: [1]}}
+job: {operation: bcast, algorithm: pipeline, size: 256, iterations: 2, compute: 100us}
+failures: [{hosts: h1, at: 50us}]
+recovery: {mode: none, adopt_orphans: true}`)
+	if r.Status != scenarios.OK || r.Time < 100e-6 || r.Time > 101e-6 {
+		t.Errorf("it is %s at %v", r.Status, r.Time)
+	}
+}

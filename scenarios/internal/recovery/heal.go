@@ -40,6 +40,9 @@ func (c *course) heal(loss *sim.Loss) error {
 	since := c.healthySince
 	c.advance(c.iteration-c.done, c.now)
 	c.healthySince = since
+	if c.done > 0 && c.sent == 0 { // The root has yet to end the compute before this iteration.
+		c.now = max(c.now, since+units.SecondsOf(c.Steady.Compute))
+	}
 	for !c.over {
 		if h.noticeDeaths() && c.Policy.Mode != None {
 			break
