@@ -93,7 +93,8 @@ func (g *groups) prune(j *job, group *schedule.Group, sinks []schedule.Rank) *sc
 func (g *groups) detach(from network.ID, orphans []schedule.Rank) {
 	id := g.messages.Take()
 	j, m := g.message(from)
-	transfer, sorted := g.inFlight[from], slices.Sorted(slices.Values(orphans))
+	transfer := g.inFlight[from]
+	sorted := slices.Sorted(slices.Values(orphans))
 	own := &groupTransfer{planned: transfer.planned, group: g.prune(j, transfer.group, orphans), scatter: transfer.scatter, gap: m.unsent()}
 	own.parts = []progress.Part{transfer.parts[0]}
 	transfer.parts = slices.DeleteFunc(transfer.parts, func(part progress.Part) bool {

@@ -61,8 +61,8 @@ func takeShortcuts(ctx context.Context, c *Config) ([]echoes, error) {
 	return all, nil
 }
 
-// echoesOf gives nil for a call that is to be simulated in full. One that crosses the fabric is, if that changes
-// during the run, or if other jobs are on it.
+// echoesOf gives nil for a call that is to be simulated in full. That includes a folded call that crosses the
+// fabric, if the fabric changes during the run or has other jobs on it.
 func echoesOf(ctx context.Context, c *Config, job *Job, id schedule.CallID, uses []int) ([]echo, error) {
 	call := &job.Schedule.Graph.Calls[id-1]
 	isCalm := len(c.Background) == 0 && (c.Faults == nil || c.Faults.Still)
@@ -77,7 +77,8 @@ func echoesOf(ctx context.Context, c *Config, job *Job, id schedule.CallID, uses
 		}
 		if latest == nil || !call.Inside {
 			var err error
-			if latest, err = runProbe(ctx, *c, job, id, program); err != nil || latest.Loss != nil || latest.Waited {
+			latest, err = runProbe(ctx, *c, job, id, program)
+			if err != nil || latest.Loss != nil || latest.Waited {
 				return nil, err
 			}
 		}
@@ -90,9 +91,14 @@ func runProbe(ctx context.Context, c Config, job *Job, id schedule.CallID, progr
 	graph := job.Schedule.Graph
 	c.Job = *job
 	c.Job.Schedule = graph.Only(id, program).Schedule()
-	c.Job.Iterations, c.Job.Resumed, c.Job.Loners = 1, false, Loners{}
-	c.Background, c.Deadline = nil, 0
-	c.Laps, c.Record, c.Receipts = true, false, false
+	c.Job.Iterations = 1
+	c.Job.Resumed = false
+	c.Job.Loners = Loners{}
+	c.Background = nil
+	c.Deadline = 0
+	c.Laps = true
+	c.Record = false
+	c.Receipts = false
 	if graph.Calls[id-1].Inside {
 		c.Faults = nil
 	}
@@ -155,7 +161,8 @@ func (j *job) countEchoes() (busiest Load) {
 			for channel, bytes := range e.carried {
 				s.echoed[channel] += units.Bytes(scaled(int64(bytes)))
 			}
-			if load := inside[program]; graph.Calls[call].Inside {
+			if graph.Calls[call].Inside {
+				load := inside[program]
 				load.Name = e.Busiest.Name
 				load.Carried += units.Bytes(scaled(int64(e.Busiest.Carried)))
 				load.Busy += units.Time(scaled(int64(e.Busiest.Busy)))
@@ -169,7 +176,7 @@ func (j *job) countEchoes() (busiest Load) {
 	return busiest
 }
 
-// probeEffort is that of the job's probes.
+// probeEffort sums the effort of the job's probes, counting a shared one once.
 func (j *job) probeEffort() (effort int64) {
 	var latest *probe
 	for _, e := range slices.Concat(j.echoes...) {

@@ -109,7 +109,7 @@ type Event struct {
 	What string
 }
 
-// SparesSurvivors reports whether some ranks lived, and all of those finished. So it is with no loss.
+// SparesSurvivors reports whether some ranks lived, and all of those finished. It is true of a nil Loss.
 func (l *Loss) SparesSurvivors() bool {
 	return l == nil || slices.Min(l.Fates) == Finished && slices.Max(l.Fates) <= Died
 }

@@ -220,7 +220,8 @@ func (d *disturbance) abandon(id network.ID) {
 	j, m := d.message(id)
 	if m.kind == stripe {
 		st := d.rails.stripes[m.whole]
-		st.undealt, st.lost = 0, true
+		st.undealt = 0
+		st.lost = true
 		d.rails.retireStripe(id)
 		return
 	}

@@ -81,7 +81,7 @@ func (w *taskWatcher) End(rank schedule.Rank, task *schedule.Task, seat progress
 	}
 }
 
-// watchTasks is nil if nobody wants to know.
+// watchTasks is nil unless the job is the measured one, is a graph, and does not repeat.
 func (j *job) watchTasks() progress.TaskWatcher {
 	graph := j.Schedule.Graph
 	if graph == nil || j.index > 0 || j.repeats {

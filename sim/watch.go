@@ -49,7 +49,7 @@ func (j *job) noteReceipt(receiver waiter, data schedule.Span) {
 	}
 }
 
-// rememberSpan keeps what a message holds, for its receipt. A broadcast's lies alike at both ends.
+// rememberSpan keeps what a message holds, for its receipt. In a broadcast, the span is the same at both ends.
 func (j *job) rememberSpan(id network.ID, op *schedule.Op) {
 	if j.receipts.TracksSpans() {
 		j.spans = pool.Reach(j.spans, int(id))
@@ -126,7 +126,7 @@ func (j *job) describe(id network.ID) (hop Hop, parties []record.Party) {
 	return hop, parties
 }
 
-// recording closes that of a job that stopped at the given time.
+// recording closes the recording of a job that stopped at the given time.
 func (j *job) recording(end units.Time) *Recording {
 	s := j.sim
 	if s.faults != nil {

@@ -59,7 +59,8 @@ func (d *DeadlockError) follow(waits map[schedule.Rank]Envelope, rank schedule.R
 	position := map[schedule.Rank]int{}
 	for {
 		if start, seen := position[rank]; seen {
-			d.Chain, d.Cycle = d.Chain[start:], true
+			d.Chain = d.Chain[start:]
+			d.Cycle = true
 			return
 		}
 		wait, blocked := waits[rank]

@@ -20,7 +20,7 @@ type Gatherer struct {
 	ranks  int
 	open   [][]*gathering // by group
 	spare  []*gathering
-	// excused is by rank, and nil until one is.
+	// excused is by rank, and nil until a rank is excused.
 	excused []bool
 	// seats is by rank, twice: as a source and as a sink. It is zero between calls.
 	seats  []int32

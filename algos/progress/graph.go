@@ -23,7 +23,9 @@ func (m *Machine) startGraph(id strandID, s *strand) {
 	g.ops = append(g.ops[:0], m.step.Ops...)
 	g.needs = append(g.needs[:0], m.step.Needs...)
 	g.unstarted = count
-	g.firstNeed, g.nextNeed, g.unmet = zeros(g.firstNeed, count), zeros(g.nextNeed, len(g.needs)), zeros(g.unmet, count)
+	g.firstNeed = zeros(g.firstNeed, count)
+	g.nextNeed = zeros(g.nextNeed, len(g.needs))
+	g.unmet = zeros(g.unmet, count)
 	for i, need := range slices.Backward(g.needs) {
 		if uint(need.Op) >= uint(count) || uint(need.After) >= uint(count) {
 			m.fail(s, "a need names an operation that the step does not have")

@@ -7,6 +7,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology"
 )
 
+// Matching lists, in order, the IDs below end for which a test holds.
 func Matching[ID ~int32](end int, holds func(ID) bool) (ids []ID) {
 	for id := range ID(end) {
 		if holds(id) {
@@ -16,11 +17,13 @@ func Matching[ID ~int32](end int, holds func(ID) bool) (ids []ID) {
 	return ids
 }
 
+// Set sorts IDs in place, and drops repeats.
 func Set[ID ~int32](ids []ID) []ID {
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
 
+// Hosts lists those from first up to, but not including, end.
 func Hosts(first, end int) []topology.HostID {
 	hosts := make([]topology.HostID, end-first)
 	for i := range hosts {
@@ -29,6 +32,7 @@ func Hosts(first, end int) []topology.HostID {
 	return hosts
 }
 
+// OrElse is the list or, if that is empty, the fallback alone.
 func OrElse[T any](list []T, fallback T) []T {
 	if len(list) == 0 {
 		return []T{fallback}

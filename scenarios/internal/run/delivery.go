@@ -30,7 +30,8 @@ func deliveryOf(receipts []units.Seconds, roots []schedule.Rank, fates []sim.Fat
 	for _, root := range roots {
 		isRoot[root] = true
 	}
-	d, live, reached := new(Delivery), 0, 0
+	d := new(Delivery)
+	var live, reached int
 	times := make([]float64, 0, len(receipts))
 	for rank, at := range receipts {
 		if fates != nil && fates[rank] == sim.Died {
@@ -59,7 +60,7 @@ func deliveryOf(receipts []units.Seconds, roots []schedule.Rank, fates []sim.Fat
 	return d
 }
 
-// receiptsOf moves those of a curve's longest run to its end.
+// receiptsOf shifts the receipts of a curve's longest run, so that they fall in the job's last iteration.
 func receiptsOf(curve *steady.Curve) []units.Seconds {
 	later := curve.Time - units.SecondsOf(curve.Longer.Time)
 	receipts := make([]units.Seconds, len(curve.Longer.Receipts.At))

@@ -95,9 +95,11 @@ func (d *disturbed) record(r *Result, undisturbed *steady.Curve, t timing, outco
 // stretch turns an undisturbed result into that of a job that took the given time, lost some of it, and
 // did a share of its work.
 func (r *Result) stretch(time, lost units.Seconds, useful float64) {
-	undisturbed, kept := r.Time, time-lost
+	undisturbed := r.Time
+	kept := time - lost
 	r.Time, r.TimeLost = time, lost
-	r.Slowdown, r.Goodput = 1, useful
+	r.Slowdown = 1
+	r.Goodput = useful
 	if lost > 0 {
 		r.Goodput *= shareOf(kept, time)
 	}

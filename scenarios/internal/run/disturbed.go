@@ -74,10 +74,11 @@ func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []wo
 		return err
 	}
 	t, err := d.timeWhole(ctx, config, undisturbed.Curve)
-	if err == nil {
-		d.record(result, undisturbed.Curve, t, &outcome)
+	if err != nil {
+		return err
 	}
-	return err
+	d.record(result, undisturbed.Curve, t, &outcome)
+	return nil
 }
 
 // undisturbedPace is the case with nothing failing, which all trials of an exhaustive study share.
@@ -130,9 +131,10 @@ func (d *disturbed) simulate(ctx context.Context, round recovery.Round) (attempt
 		attempt.Result, err = d.simulateRound(ctx, config, round)
 		return attempt, err
 	}
-	// Software may have no orphans, and then need not stop.
+	// A broadcast in software need not stop if the deaths leave no orphans, so it first tries going on.
 	if len(job.Schedule.Groups) == 0 {
-		if attempt.Result, err = d.simulateRound(ctx, config, round); err != nil || attempt.Loss.SparesSurvivors() {
+		attempt.Result, err = d.simulateRound(ctx, config, round)
+		if err != nil || attempt.Loss.SparesSurvivors() {
 			return attempt, err
 		}
 	}
@@ -173,7 +175,8 @@ func (d *disturbed) asRouted(round recovery.Round) *sites.Site {
 	if round.Faults == nil || !d.Multicasts() {
 		return d.site
 	}
-	known, health := -d.Point.Recovery.Rerouting(), d.site.Health.Clone()
+	health := d.site.Health.Clone()
+	known := -d.Point.Recovery.Rerouting()
 	if d.adopts() && d.Point.Rule != multicast.Table {
 		known = -d.Point.Recovery.Detection
 	}

@@ -33,8 +33,11 @@ func (d *disturbed) stopsAtDeaths(s *schedule.Schedule) bool {
 
 func rescueCall(whole *algos.Job, round recovery.Round) *algos.Job {
 	call := *whole
-	call.Ranks, call.Hosts, call.Seats = len(round.Hosts), round.Hosts, nil
-	call.Root, call.Teams = 0, nil
+	call.Ranks = len(round.Hosts)
+	call.Hosts = round.Hosts
+	call.Seats = nil
+	call.Root = 0
+	call.Teams = nil
 	if len(round.Rescue.Teams) > 1 {
 		call.Teams = round.Rescue.Teams
 	}

@@ -40,7 +40,7 @@ func (r *Runner) noteEffort(result *Result, curve *steady.Curve) {
 	}
 }
 
-// noteDoubt owns up to a time that is less certain than the manual says.
+// noteDoubt adds a note if a time is less certain than the manual promises.
 func (r *Runner) noteDoubt(job workload.Staged, doubt float64) {
 	const promised = 0.001
 	switch {

@@ -56,7 +56,7 @@ func (t *Take) opening() string {
 	return fmt.Sprintf("the operation starts again, on %d ranks", len(t.Members))
 }
 
-// addFaults takes those that no earlier take has met.
+// addFaults adds a take's faults, except those that an earlier take has met.
 func (w *Watched) addFaults(t *Take, isFirst bool) {
 	// The takes' clocks agree only to within rounding.
 	grain := max(units.Nanosecond, (w.Start * 1e-14).Time())
@@ -76,7 +76,7 @@ func (w *Watched) addFaults(t *Take, isFirst bool) {
 	}
 }
 
-// describeFaults puts each before the responses of its instant.
+// describeFaults adds events for the faults, each before the responses at the same instant.
 func (w *Watched) describeFaults() {
 	var events []sim.Event
 	for _, f := range w.Faults {
@@ -148,7 +148,7 @@ func (w *Watched) deaths(from, until units.Time) map[topology.HostID]units.Time 
 	return deaths
 }
 
-// addRecording appends a take's. Ranks that are sampled may differ from take to take, and the first's count.
+// addRecording appends a take's recording. Takes may sample different ranks; only those of the first are kept.
 func (w *Watched) addRecording(t *Take) {
 	own := t.Outcome.Recording
 	if w.Lanes == nil {
@@ -180,7 +180,7 @@ func (w *Watched) addRecording(t *Take) {
 	}
 }
 
-// lanesFor has one for every rank, dead or not, or else those that the take samples.
+// lanesFor makes a lane for every rank, dead or not. If there are too many, it keeps to those that the take samples.
 func (w *Watched) lanesFor(t *Take) (lanes []sim.Lane) {
 	const mostForAll = 256
 	sampled := t.Outcome.Recording.Lanes

@@ -111,7 +111,9 @@ func (r *Result) describe(job workload.Staged, config sim.Config) {
 	r.Ranks = job.Call.Ranks - job.Call.Servers
 	r.Ran, r.Why = config.Job.Schedule.Ran, config.Job.Schedule.Why
 	r.Steps, r.Segment = config.Job.Schedule.Plan.Steps, config.Job.Schedule.Plan.Segment
-	r.Protocol, r.Channels, r.Streamed = config.Job.Schedule.Protocol, config.Job.Schedule.Channels, config.Job.Streamed
+	r.Protocol = config.Job.Schedule.Protocol
+	r.Channels = config.Job.Schedule.Channels
+	r.Streamed = config.Job.Streamed
 	if graph := config.Job.Schedule.Graph; graph != nil {
 		r.Streamed = slices.ContainsFunc(graph.Calls, func(call schedule.Call) bool { return call.Streamed })
 	}
@@ -134,7 +136,8 @@ func reportedShare(job workload.Staged) units.Seconds {
 
 // record fills in the figures of a job that finished.
 func (r *Result) record(job workload.Staged, config sim.Config, t timing) {
-	share, iterations := reportedShare(job), max(job.Iterations, 1)
+	share := reportedShare(job)
+	iterations := max(job.Iterations, 1)
 	r.Status = study.OK
 	r.Time = share * t.time
 	r.LowerBound = share * t.lowerBound

@@ -34,7 +34,7 @@ type Summary struct {
 	// Slowdown is given if things fail during the run, and Harm for an exhaustive study.
 	Slowdown *Slowdowns `json:"slowdown,omitempty"`
 	Harm     []Harm     `json:"harm,omitempty"`
-	// Winner marks the best of several algorithms or planners that did the same job. See [RunSummary.Compare].
+	// Winner marks the best of several algorithms or planners that did the same job. See [Summary.Compare].
 	Winner bool `json:"winner,omitempty"`
 	// dead counts the ranks that the finished trials lost.
 	dead int

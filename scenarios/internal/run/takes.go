@@ -29,8 +29,10 @@ type Take struct {
 	// origin is nil if it has no place on the job's clock.
 	origin *units.Seconds
 	faults []sim.Fault
-	// struck is set if a fault began in it, and still if its faults never change.
-	struck, still bool
+	// struck is set if a fault began in it.
+	struck bool
+	// still is set if its faults never change.
+	still bool
 	// afresh and recoveries are as in its round.
 	afresh     bool
 	recoveries int
@@ -62,8 +64,9 @@ func (t *Take) follows(earlier *Take) bool {
 type reel struct {
 	// hosts is where the job began.
 	hosts []topology.HostID
-	// calm is the longest that nothing struck, and episode the last that something did, with those that followed from it.
-	calm    *Take
+	// calm is the longest take that no fault struck.
+	calm *Take
+	// episode is the last take that a fault struck, with those that followed from it.
 	episode []Take
 }
 

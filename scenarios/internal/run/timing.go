@@ -34,7 +34,7 @@ func timingOf(run *sim.Result) timing {
 	return t
 }
 
-// timeWhole adds what needs a run of its own.
+// timeWhole is the timing of all a curve's iterations, with the time on a perfect network, which needs a run of its own.
 func (r *Runner) timeWhole(ctx context.Context, config sim.Config, curve *steady.Curve) (t timing, err error) {
 	t = timingOfAll(curve, config.Job.Compute)
 	t.perfect, err = r.timePerfectly(ctx, config)

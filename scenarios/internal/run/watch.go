@@ -71,7 +71,7 @@ func (r *Runner) simulateOnce(ctx context.Context, config sim.Config) (sim.Resul
 	return r.simulateRound(ctx, config, recovery.Round{})
 }
 
-// simulateRound is simulateOnce for a part of a job that things befall.
+// simulateRound is simulateOnce for one round of a job that has failures.
 func (r *Runner) simulateRound(ctx context.Context, config sim.Config, round recovery.Round) (sim.Result, error) {
 	// One iteration that nothing disturbs needs no laps, and may have a million ranks.
 	config.Laps = max(r.Point.Job.Iterations, config.Job.Iterations) > 1 || config.Job.Schedule.Graph != nil || r.Point.IsDisturbed()
@@ -91,7 +91,7 @@ func (r *Runner) simulateRound(ctx context.Context, config sim.Config, round rec
 	return outcome, nil
 }
 
-// noting keeps the detours that the measured job's trees get.
+// noting returns faults whose Repair also keeps the detours that the measured job's trees get.
 func noting(faults sim.Faults, detours *[]schedule.Detour) *sim.Faults {
 	repair := faults.Repair
 	faults.Repair = func(job int, broken *schedule.Group, health *topology.Health) (schedule.Detour, error) {

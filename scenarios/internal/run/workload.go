@@ -45,7 +45,8 @@ func (r *Runner) timePerfectly(ctx context.Context, config sim.Config) (units.Se
 	perfect := sim.Perfect(config)
 	perfect.Laps = true
 	job := r.steadyJob(perfect)
-	job.Remembers, job.TimeOnly = false, true
+	job.Remembers = false
+	job.TimeOnly = true
 	job.Simulate = func(ctx context.Context, iterations int) (sim.Result, error) {
 		perfect.Job.Iterations = iterations
 		return sim.Run(ctx, perfect)

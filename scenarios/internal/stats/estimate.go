@@ -37,7 +37,8 @@ const upperTail = 0.975
 
 // Proportion estimates a probability, with Wilson's interval, which holds near 0 and 1 too.
 func Proportion(hits, trials int) Estimate {
-	z, n := distuv.UnitNormal.Quantile(upperTail), float64(max(trials, 1))
+	z := distuv.UnitNormal.Quantile(upperTail)
+	n := float64(max(trials, 1))
 	p := float64(hits) / n
 	centre := (p + z*z/(2*n)) / (1 + z*z/n)
 	spread := z * math.Sqrt(p*(1-p)/n+z*z/(4*n*n)) / (1 + z*z/n)
@@ -58,7 +59,7 @@ func Mean(samples []float64) Estimate {
 	return Estimate{Value: average, Low: average - spread, High: average + spread}
 }
 
-// MeanShare is mean for samples from 0 to 1.
+// MeanShare is Mean for samples from 0 to 1.
 func MeanShare(samples []float64) Estimate {
 	e := Mean(samples)
 	e.Low = max(e.Low, 0)
@@ -68,7 +69,7 @@ func MeanShare(samples []float64) Estimate {
 
 // Percentile estimates a quantile of sorted samples. The number of samples below it is binomial, which
 // gives an interval between two of them; with too few, that ends at the extreme sample.
-// It is nil if the quantile is infinite, and has no interval if that is.
+// It is nil if the quantile is infinite, and has no interval if the interval's upper end is.
 func Percentile(sorted []float64, share float64) *Estimate {
 	n := float64(len(sorted))
 	spread := distuv.UnitNormal.Quantile(upperTail) * math.Sqrt(n*share*(1-share))

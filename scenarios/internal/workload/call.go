@@ -3,6 +3,10 @@ package workload
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/fabricsim/fabricsim/algos"
 	"github.com/fabricsim/fabricsim/algos/schedule"
@@ -108,4 +112,28 @@ func (w *Case) teams(ranks int) ([]algos.Team, error) {
 	}
 	shape := w.Group.Among(ranks)
 	return algos.StridedTeams(ranks, shape.Size, shape.Stride, w.root()), nil
+}
+
+// blocksOf gives the block sizes of an alltoallv. Under a skew, what a rank receives falls with that
+// power of its number, and the mean block keeps its size.
+func (w *Case) blocksOf(ranks int, element units.Bytes) (func(from, to schedule.Rank) units.Bytes, error) {
+	key := w.Key + ".matrix"
+	switch {
+	case w.Matrix != nil && w.Skew != 0:
+		return nil, settings.Errorf(key, "give the blocks by matrix or by skew, and not both")
+	case w.Matrix != nil && (len(w.Matrix) != ranks || slices.ContainsFunc(w.Matrix, func(row []units.Bytes) bool { return len(row) != ranks })):
+		return nil, settings.Errorf(key, "it needs a row for each of the %d ranks, with a size for each", ranks)
+	case w.Matrix != nil && slices.Max(slices.Concat(w.Matrix...)) > maxVolume/units.Bytes(ranks):
+		return nil, settings.Errorf(key, "a block times %d ranks is over the limit of %v", ranks, units.Bytes(maxVolume))
+	case w.Matrix != nil:
+		return func(from, to schedule.Rank) units.Bytes { return w.Matrix[from][to] }, nil
+	case w.Skew == 0:
+		return nil, nil
+	}
+	weights := make([]float64, ranks)
+	for to := range weights {
+		weights[to] = math.Pow(float64(to+1), -w.Skew)
+	}
+	elements := float64(w.Size/element) * float64(ranks) / floats.Sum(weights)
+	return func(_, to schedule.Rank) units.Bytes { return units.Bytes(math.Round(elements*weights[to])) * element }, nil
 }

@@ -28,7 +28,7 @@ type Case struct {
 	drawn *spec.Multicast
 	// source is nil unless the job is a graph.
 	source source
-	// ingredient and weight are its place and weight in the job's mix, or zero.
+	// ingredient and Weight are its place and weight in the job's mix, or zero.
 	ingredient int
 	Weight     float64
 }
@@ -64,7 +64,8 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 		}
 	}
 	for _, offer := range offers {
-		sizes, job := job.Sizes(), onAllGPUs(p, job, offer)
+		sizes := job.Sizes()
+		job := onAllGPUs(p, job, offer)
 		if offer[0].Operation.Uses&algos.UsesSize == 0 {
 			sizes = []units.Bytes{0}
 		}
@@ -85,10 +86,10 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 	return list, nil
 }
 
-// withPlanners has a case for each planner, of those that multicast or run beside a job that does.
+// withPlanners repeats a case for each planner, if it multicasts or runs beside a job that does.
 func withPlanners(p *study.Point, cases []Case, besideMulticasts bool) (list []Case) {
 	for _, w := range cases {
-		if !w.Uses(algos.UsesMulticast) && !besideMulticasts {
+		if !w.multicasts() && !besideMulticasts {
 			list = append(list, w)
 			continue
 		}

@@ -32,7 +32,7 @@ func LineUp(p *study.Point) (*Lineup, error) {
 	return l, l.Fill()
 }
 
-// Fill is lineUp for a lineup that has only its point.
+// Fill is LineUp for a lineup that has only its point.
 func (l *Lineup) Fill() error {
 	if err := l.Expand(l.Point.Scenario); err != nil {
 		return err
@@ -81,7 +81,8 @@ func (l *Lineup) Expand(s *spec.Scenario) (err error) {
 	return nil
 }
 
-// rehearse finds faults of placement before any time is spent on running. A lone case finds its own as soon.
+// rehearse finds faults of placement before any time is spent on running. A lone case needs no rehearsal,
+// since its run starts by placing it.
 func (l *Lineup) rehearse() error {
 	site, err := l.Point.FirstSite()
 	if err != nil || len(l.Cases)*len(l.Point.Study.Points) == 1 {
@@ -99,7 +100,7 @@ func (l *Lineup) rehearse() error {
 	return nil
 }
 
-// anyJob reports whether a case or a background job is as asked.
+// anyJob reports whether a test holds for any case or background job.
 func (l *Lineup) anyJob(is func(*Case) bool) bool {
 	for i := range l.Cases {
 		if is(&l.Cases[i]) {
@@ -109,7 +110,7 @@ func (l *Lineup) anyJob(is func(*Case) bool) bool {
 	return slices.ContainsFunc(l.background, is)
 }
 
-// Multicasts reports whether any job does.
+// Multicasts reports whether any job multicasts.
 func (l *Lineup) Multicasts() bool {
 	return l.anyJob((*Case).multicasts)
 }

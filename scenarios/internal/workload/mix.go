@@ -17,7 +17,8 @@ func mixed(p *study.Point, key string, job *spec.Job) (list []Case, err error) {
 		return nil, settings.Errorf(key+".mix", "the list is empty")
 	}
 	for i, in := range job.Mix {
-		ownKey, own := fmt.Sprintf("%s.mix[%d]", key, i), *job
+		ownKey := fmt.Sprintf("%s.mix[%d]", key, i)
+		own := *job
 		own.Mix = nil
 		own.Operation = ownOr(in.Operation, job.Operation)
 		own.Algorithm = ownOr(in.Algorithm, job.Algorithm)

@@ -10,10 +10,10 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// closeEnough is the share above the time of the message on one link within which software is not tried.
+// closeEnough is how near a plan must come to the time of the message on one link for software not to be tried.
 const closeEnough = 0.05
 
-// race times schedules of one job, each alone on the flow engine, so that both engines run the same.
+// race times schedules of one job, each alone on the flow engine, so that every engine gets the same winner.
 type race struct {
 	ctx    context.Context
 	config sim.Config
@@ -28,14 +28,16 @@ func fastestOf(ctx context.Context, config sim.Config, job Staged, built sim.Job
 	if built.Schedule.Plan.Steps <= 1 || network == nil || network.Costs == nil {
 		return built.Schedule, nil
 	}
-	config.Engine, config.Traffic = nil, false
+	config.Engine = nil
+	config.Traffic = false
 	config.Job = built
 	config.Job.Iterations = 1
 	r := &race{ctx: ctx, config: config, best: built.Schedule, time: units.Forever}
 	onOneLink := (config.Fabric.FastestRate() * units.Rate(max(job.Call.Rails, 1))).TimeFor(job.Call.Size)
 	isClose := func(time units.Time) bool { return time > 0 && float64(time) <= (1+closeEnough)*float64(onOneLink) }
 	// A plan that close shares no link, so its estimate is right if hosts add nothing. It is also the costliest to simulate.
-	if estimate := built.Schedule.Plan.Estimate; isClose(estimate) && job.Call.Teams == nil && job.RanksPerHost <= 1 && !built.OnGPU {
+	estimate := built.Schedule.Plan.Estimate
+	if isClose(estimate) && job.Call.Teams == nil && job.RanksPerHost <= 1 && !built.OnGPU {
 		r.time = estimate
 	} else {
 		r.enter(built.Schedule, nil)
@@ -56,7 +58,7 @@ func fastestOf(ctx context.Context, config sim.Config, job Staged, built sim.Job
 	return r.best, ctx.Err()
 }
 
-// enter passes over a schedule that could not be built or run.
+// enter times a schedule, and keeps it if it is the fastest so far. It skips one that could not be built or run.
 func (r *race) enter(s schedule.Schedule, err error) {
 	if err != nil || r.time == 0 {
 		return

@@ -69,10 +69,12 @@ func (l *Lineup) Review() error {
 }
 
 func (l *Lineup) noteHardwareKeys() {
-	p, f := l.Point, &l.Point.Fabric
+	p := l.Point
+	f := &p.Fabric
 	onGPU := l.anyJob(func(w *Case) bool { return w.Buffers == spec.OnGPU })
 	sharesHosts := l.anyJob(func(w *Case) bool { return w.RanksPerHost > 1 || w.IO.Shared || w.drawn != nil })
-	rails, policy := p.Rails > 1, cmp.Or(f.RailPolicy, hardware.Stripe)
+	rails := p.Rails > 1
+	policy := cmp.Or(f.RailPolicy, hardware.Stripe)
 	runsNCCL := l.anyJob(func(w *Case) bool { return w.Uses(algos.UsesProtocol) })
 	computes := l.anyJob(func(w *Case) bool { return w.Training != nil || w.Chakra != "" })
 	p.Require(computes, "training or chakra in a job", "fabric.gpu.compute")
@@ -150,7 +152,8 @@ func (l *Lineup) checkEngine() error {
 
 // checkRecovery refuses a policy that lacks a setting, and notes the settings that it does not read.
 func (l *Lineup) checkRecovery() error {
-	p, mode := l.Point, l.Point.Recovery.Mode
+	p := l.Point
+	mode := p.Recovery.Mode
 	if mode == recovery.Checkpoint && p.Recovery.Interval == 0 {
 		return settings.Errorf("recovery.interval", "give the time between checkpoints, such as 1h")
 	}

@@ -70,7 +70,10 @@ func sum(counts []int) (total int) {
 
 // costOf is what one rank adds to the work of simulating a call once.
 func (l *Lineup) costOf(call *schedule.Call) float64 {
-	const operations, packet = 1 << 16, 4 * units.KiB
+	const (
+		operations = 1 << 16
+		packet     = 4 * units.KiB
+	)
 	if call.Streamed {
 		return float64(len(call.Schedule.Streams[0].Pipelines))
 	}

@@ -29,17 +29,20 @@ func stepped(_ *study.Point, w *Case, library *library) error {
 	}
 	w.source = func(site *sites.Site, hosts []topology.HostID) (_ algos.Workload, err error) {
 		placed := slices.Clone(list)
-		for i := 0; i < len(calls) && err == nil; i++ {
-			if calls[i] != nil {
-				placed[i].Call, err = calls[i].call(site, hosts)
+		for i, step := range calls {
+			if step == nil {
+				continue
+			}
+			if placed[i].Call, err = step.call(site, hosts); err != nil {
+				return placed, err
 			}
 		}
-		return placed, err
+		return placed, nil
 	}
 	return nil
 }
 
-// linkSteps gives each its name, and those that it comes after.
+// linkSteps gives each step its name, and the steps that it comes after.
 func linkSteps(key string, given []spec.Step) (steps.List, error) {
 	switch {
 	case len(given) == 0:
@@ -50,7 +53,8 @@ func linkSteps(key string, given []spec.Step) (steps.List, error) {
 	list := make(steps.List, len(given))
 	named := map[string]schedule.TaskID{}
 	for i, step := range given {
-		s, ownKey := &list[i], fmt.Sprintf("%s[%d]", key, i)
+		s := &list[i]
+		ownKey := fmt.Sprintf("%s[%d]", key, i)
 		s.Name = cmp.Or(step.Name, step.Operation, "compute")
 		if step.After == nil {
 			s.After = []schedule.TaskID{schedule.TaskID(i - 1)}
@@ -79,7 +83,7 @@ func (l *library) fill(key string, s *steps.Step, given *spec.Step) (*Case, erro
 	}
 	if given.Compute != nil {
 		s.Compute = *given.Compute
-		if unused := given.Unused(0); unused != "" || given.Algorithm != "" || given.Group != nil {
+		if given.Unused(0) != "" || given.Algorithm != "" || given.Group != nil {
 			return nil, settings.Errorf(key, "a step of compute has only a name and after")
 		}
 		return nil, nil

@@ -23,7 +23,8 @@ func (l *Lineup) shareSwitches(ctx context.Context, site *sites.Site, jobs []Sta
 	var owners []*[]multicast.Grant
 	for _, job := range jobs {
 		call := job.Call
-		call.Multicast, call.Granted = new(*network), nil
+		call.Multicast = new(*network)
+		call.Granted = nil
 		// Teams that share hosts would only get in each other's way on the rails of the others.
 		call.Multicast.OwnRails = network.OwnRails || len(call.Teams) > 1 && job.RanksPerHost > 1
 		if job.Algorithm.Wants == nil {

@@ -15,7 +15,8 @@ import (
 
 // trained fills in a case of job.training.
 func trained(p *study.Point, w *Case, library *library) error {
-	key, processor := w.Key+".training", p.Fabric.GPU.Compute
+	key := w.Key + ".training"
+	processor := p.Fabric.GPU.Compute
 	keyed := func(err error) error {
 		if refusal, isRefusal := errors.AsType[*training.Refusal](err); isRefusal {
 			return &settings.KeyError{Key: key + "." + refusal.Key, Err: refusal.Err}

@@ -113,7 +113,8 @@ func (f *Fabric) Ruin() *topology.Health {
 
 // MayEverJoin reports whether some path between two hosts is left for good.
 func (f *Fabric) MayEverJoin(from, to topology.HostID) bool {
-	health, fabric := f.Ruin(), f.Live.Fabric()
+	health := f.Ruin()
+	fabric := f.Live.Fabric()
 	var path []topology.Channel
 	for a := range fabric.Rails(from) {
 		for b := range fabric.Rails(to) {

@@ -50,9 +50,11 @@ func (f *Fault) Apply(health *topology.Health) {
 // Cables lists the links that the fault silences or slows.
 func (f *Fault) Cables(fabric *topology.Fabric) []topology.LinkID {
 	links, nodes := slices.Clone(f.Links), slices.Clone(f.Nodes)
-	for _, host := range f.Hosts {
-		for rail := 0; f.Outage() && rail < fabric.Rails(host); rail++ {
-			nodes = append(nodes, fabric.NIC(host, rail))
+	if f.Outage() {
+		for _, host := range f.Hosts {
+			for rail := range fabric.Rails(host) {
+				nodes = append(nodes, fabric.NIC(host, rail))
+			}
 		}
 	}
 	for _, node := range nodes {

@@ -22,8 +22,8 @@ func NewStragglers(script Script) *Stragglers {
 	return &Stragglers{cursor: newCursor(script), spells: map[topology.HostID][]spell{}}
 }
 
-// Stretch is how long a host needs for work that it starts at a time that is not before now. Even no
-// work waits for a freeze to end.
+// Stretch is how long a host needs for work that it begins at start, which is not before now. Even work
+// of zero length waits for a freeze to end.
 func (s *Stragglers) Stretch(host topology.HostID, now, start, work units.Time) units.Time {
 	end := start.Plus(work)
 	for {

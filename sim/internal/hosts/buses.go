@@ -17,7 +17,7 @@ import (
 // NVLinks, ways between GPU and host memory, and its NICs' reads of GPU memory. A bus that cannot hold anything back gets no channel.
 // Its methods add buses to the transfer that is being put together.
 type Buses struct {
-	// Rates has that of each channel.
+	// Rates has each channel's rate.
 	Rates    []units.Rate
 	spec     *hardware.Spec
 	fabric   *topology.Fabric

@@ -9,7 +9,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// GPU is one of a host's.
+// GPU identifies one GPU of a host.
 type GPU struct {
 	host   topology.HostID
 	number int
@@ -57,7 +57,7 @@ func (b *Buses) nvlinkBuses() (list []bus) {
 	return list
 }
 
-// readBuses has one for each rail, since all that a NIC sends from GPUs shares its rate of reading.
+// readBuses makes a bus for each rail, since all that a NIC sends from GPUs shares its rate of reading.
 func (b *Buses) readBuses() (list []bus) {
 	if b.gpus == 0 {
 		return nil

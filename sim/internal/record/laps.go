@@ -30,7 +30,7 @@ type RankLaps struct {
 type LapTimer struct {
 	ends  []units.Time
 	ranks []RankLaps
-	// most is the iterations that the dead had ended.
+	// most is the fewest iterations that a dead rank had ended, and so the most that all can have.
 	most int32
 }
 

@@ -81,7 +81,8 @@ func (b *ReceiptBook) Finish(iterations int, isDead func(schedule.Rank) bool) *R
 	}
 	for rank, laps := range b.laps {
 		if int(laps) > r.Iteration {
-			r.At[rank], r.Ended[rank] = b.before[rank], true
+			r.At[rank] = b.before[rank]
+			r.Ended[rank] = true
 		}
 	}
 	return r

@@ -137,5 +137,8 @@ func (s Span) joined(other Span) Span {
 	if s.Name != other.Name {
 		s.Name = ""
 	}
-	return Span{min(s.Start, other.Start), max(s.End, other.End), s.Busy.Plus(other.Busy), s.Size + other.Size, s.Peer, s.Count + other.Count, s.Name, s.Stalled && other.Stalled}
+	return Span{
+		Start: min(s.Start, other.Start), End: max(s.End, other.End), Busy: s.Busy.Plus(other.Busy),
+		Size: s.Size + other.Size, Peer: s.Peer, Count: s.Count + other.Count, Name: s.Name, Stalled: s.Stalled && other.Stalled,
+	}
 }
