@@ -15,7 +15,7 @@ const streamingSize = 16 * units.KiB
 
 // Limits are those of in-switch reduction. Zero means none. The `key` tags name the fields in scenario files.
 type Limits struct {
-	// Trees is the most in one subnet, of those that stream and again of those that do not.
+	// Trees is the most reduction trees in one subnet. Streaming trees and the others are counted separately.
 	Trees int `key:"reduction_trees" range:"0..int32"`
 	// Streams is the most streaming trees in one switch, and StreamsPerPort on one of its ports.
 	Streams        int `key:"streams" range:"0..int32"`
@@ -26,7 +26,7 @@ type Limits struct {
 type Want struct {
 	Rail  int
 	Hosts []topology.HostID
-	// Size is that of one transfer over it, and Reduces is set if switches combine those.
+	// Size is the size of one transfer over the tree. Reduces is set if the switches combine the members' data.
 	Size    units.Bytes
 	Reduces bool
 }
@@ -37,12 +37,12 @@ func (w *Want) streams() bool { return w.Reduces && w.Size >= streamingSize }
 type Grant struct {
 	Rail int
 	Tree tables.Tree
-	// Refusal says what there was no room in.
+	// Refusal says which limit left no room for the tree.
 	Refusal     error
 	Unreachable []topology.HostID
 }
 
-// HasTree reports whether it can be used.
+// HasTree reports whether the grant has a usable tree.
 func (g *Grant) HasTree() bool { return g.Refusal == nil && g.Unreachable == nil }
 
 // Allot plans the trees of all groups together. Where there is not room for all, the earlier ones come first.
@@ -54,8 +54,9 @@ func (n *Network) Allot(wants []Want) ([]Grant, error) {
 	a.countReductions()
 	err := a.planTogether()
 	if isRefusal(err) {
-		if err = a.planInTurn(); err == nil {
-			err = a.planTogether() // The same groups may then lie better.
+		err = a.planInTurn()
+		if err == nil {
+			err = a.planTogether() // The admitted groups may get better trees when planned together.
 		}
 	}
 	if err != nil && !isRefusal(err) {
@@ -107,7 +108,7 @@ func (a *allotment) countReductions() {
 
 func (a *allotment) planTogether() error { return a.plan(a.Network, slices.Collect(a.admitted), nil) }
 
-// plan changes nothing if it fails.
+// plan grants trees to some groups, alongside the installed ones. It changes nothing if it fails.
 func (a *allotment) plan(on *Network, groups []int, installed []tables.Tree) error {
 	if len(groups) == 0 {
 		return nil
@@ -144,81 +145,4 @@ func (a *allotment) planInTurn() error {
 		}
 	}
 	return nil
-}
-
-// lockStreams gives each streaming tree its ports and switches. One that meets a full one gets another way if there is any.
-func (a *allotment) lockStreams() error {
-	if a.Reductions.Streams == 0 && a.Reductions.StreamsPerPort == 0 {
-		return nil
-	}
-	l := locks{Limits: a.Reductions, open: a.Health.Clone(), ports: map[topology.LinkID]int{}, switches: map[topology.NodeID]int{}}
-	for i := range a.admitted {
-		grant := &a.grants[i]
-		if !a.wants[i].streams() {
-			continue
-		}
-		if !l.open.PathUp(grant.Tree.Channels) {
-			if err := a.goAround(i, l.open); err != nil {
-				return err
-			}
-		}
-		if grant.HasTree() {
-			l.take(grant.Tree)
-		}
-	}
-	return nil
-}
-
-var errLocked = errors.New("other reductions stream through the switches or ports that it needs")
-
-func (a *allotment) goAround(group int, open *topology.Health) error {
-	grant, f := &a.grants[group], a.Fabric()
-	isShutIn := func(c topology.Channel) bool { return !f.IsSwitch(f.Target(c)) && !open.LinkUp(c.Link()) }
-	if slices.ContainsFunc(grant.Tree.Channels, isShutIn) {
-		grant.Refusal = errLocked
-		return nil
-	}
-	var installed []tables.Tree
-	for other := range a.admitted {
-		if other != group {
-			installed = append(installed, a.grants[other].Tree)
-		}
-	}
-	rest := *a.Network
-	rest.Health = open
-	err := a.plan(&rest, []int{group}, installed)
-	if isRefusal(err) || grant.Unreachable != nil {
-		grant.Refusal, grant.Unreachable = errLocked, nil
-		return nil
-	}
-	return err
-}
-
-// locks counts streaming trees. What is full counts as failed in open.
-type locks struct {
-	Limits
-	open     *topology.Health
-	ports    map[topology.LinkID]int
-	switches map[topology.NodeID]int
-}
-
-func (l *locks) take(tree tables.Tree) {
-	f := l.open.Fabric()
-	l.enter(tree.Root)
-	for _, c := range tree.Channels {
-		l.ports[c.Link()]++
-		if l.ports[c.Link()] == l.StreamsPerPort {
-			l.open.FailLink(c.Link())
-		}
-		if f.IsSwitch(f.Target(c)) {
-			l.enter(f.Target(c))
-		}
-	}
-}
-
-func (l *locks) enter(n topology.NodeID) {
-	l.switches[n]++
-	if l.switches[n] == l.Streams {
-		l.open.FailNode(n)
-	}
 }

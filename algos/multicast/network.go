@@ -68,7 +68,7 @@ type Network struct {
 	Context context.Context
 
 	batch int
-	// pieces is that of the Health in piecesOf, found on first use.
+	// pieces caches piecesOf.Pieces. It is found on first use, and again when Health is replaced.
 	pieces   []topology.NodeID
 	piecesOf *topology.Health
 }
@@ -85,7 +85,7 @@ const (
 // Choices lists the objectives.
 func (Objective) Choices() []Objective { return []Objective{Time, Steps} }
 
-// ForMessage is the same network, which if it plans for time does so for a message. See [ranges.Costs].
+// ForMessage is a copy of the network whose Costs, if it has any, describe the given message. See [ranges.Costs].
 func (n *Network) ForMessage(size, element, segment units.Bytes) *Network {
 	own := *n
 	if n.Costs != nil {
@@ -110,7 +110,7 @@ func (n *Network) Alternatives() []*Network {
 			others = append(others, &other)
 		}
 	}
-	return others[1:]
+	return others[1:] // The first is n itself.
 }
 
 // Joins reports whether working links join the hosts on a rail.
@@ -121,7 +121,8 @@ func (n *Network) Joins(rail int, hosts []topology.HostID) bool {
 
 func (n *Network) pieceOf(host topology.HostID, rail int) topology.NodeID {
 	if n.piecesOf != n.Health {
-		n.pieces, n.piecesOf = n.Health.Pieces(topology.AllLevels), n.Health
+		n.pieces = n.Health.Pieces(topology.AllLevels)
+		n.piecesOf = n.Health
 	}
 	return n.pieces[n.Fabric().NIC(host, rail)]
 }
@@ -129,7 +130,7 @@ func (n *Network) pieceOf(host topology.HostID, rail int) topology.NodeID {
 // Fabric is the fabric that Health describes.
 func (n *Network) Fabric() *topology.Fabric { return n.Health.Fabric() }
 
-// Sharing is the same network, with the effort of one range plan shared among so many.
+// Sharing is a copy of the network in which the given number of range plans share the search effort of one.
 func (n *Network) Sharing(plans int) *Network {
 	shared := *n
 	shared.batch = plans

@@ -8,11 +8,15 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// weights count a group on a link as many times as the link would hold up its message, rounded up. The
-// measure is the members' own links, since no tree is faster than those.
+// weights says how many times a group counts in the load of a link: the rate of the members' own links over
+// that link's rate, rounded up. No tree is faster than the members' links. A link that delays the message
+// no more than a detour would has a weight of 1.
 func (n *Network) weights(wants []Want) func(topology.LinkID) int {
-	// A link that costs less than this share is not worth a detour.
-	const tolerance, heaviest = 0.02, 1 << 10
+	const (
+		// A link that is slower by less than this share is not worth a detour.
+		tolerance = 0.02
+		heaviest  = 1 << 10
+	)
 	f := n.Fabric()
 	var size units.Bytes
 	var own units.Rate
@@ -23,7 +27,8 @@ func (n *Network) weights(wants []Want) func(topology.LinkID) int {
 				slowest = min(slowest, n.rateOf(c.Link()))
 			}
 		}
-		size, own = max(size, want.Size), max(own, slowest)
+		size = max(size, want.Size)
+		own = max(own, slowest)
 	}
 	return func(link topology.LinkID) int {
 		delay := n.rateOf(link).TimeFor(size) - own.TimeFor(size)

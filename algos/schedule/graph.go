@@ -35,14 +35,15 @@ type Call struct {
 	Sends bool
 	// Launch is what a rank pays to start it.
 	Launch units.Time
-	// Foldable is set if its ranks reach it in step, so that it takes alike each time. Inside is set if it crosses no NIC.
+	// Foldable is set if its ranks reach it in step, so that it takes the same time on every use.
+	// Inside is set if it crosses no NIC.
 	Foldable, Inside bool
 	Cause            Cause
 	// Streamed and Folded are the shortcuts that a simulation is to take. See [Graph.Shortened].
 	Streamed, Folded bool
 }
 
-// ProgramOf is nil for a rank that does nothing.
+// ProgramOf is the program that a rank runs, or nil if it does nothing.
 func (g *Graph) ProgramOf(rank Rank) *Program {
 	if index := int(rank) / g.Block; index < len(g.Programs) {
 		return g.Programs[index]
@@ -55,7 +56,8 @@ func (g *Graph) PeerOf(rank Rank, work *Work) Rank {
 	return Rank(int(work.Peer)*g.Block) + rank%Rank(g.Block)
 }
 
-// LaneOf says which lane of its phase a task runs.
+// LaneOf says which lane of its phase a task runs: 0 for compute alone, 2c-1 for call c alone, and 2c for
+// call c beside compute.
 func (w *Work) LaneOf() int {
 	if w.Call != 0 && w.Compute > 0 {
 		return 2 * int(w.Call)
@@ -66,7 +68,8 @@ func (w *Work) LaneOf() int {
 // Schedule makes one schedule of it all, with every message.
 func (g *Graph) Schedule() Schedule {
 	whole := Schedule{Ranks: g.Ranks, Graph: g, Launches: true}
-	all, c := everyone(g.Ranks), new(combination)
+	all := everyone(g.Ranks)
+	c := new(combination)
 	compute := []Phase{Once("compute", g.emitCompute)}
 	tasks := Phase{Name: "tasks", Graph: g, Lanes: [][]Phase{compute}}
 	for i := range g.Calls {
@@ -155,4 +158,30 @@ func (g *Graph) Compute() (most units.Seconds) {
 		most = max(most, onHost, rest)
 	}
 	return most
+}
+
+// Transfer is the schedule of the send, or else the receive, that a task describes. Shape, if not nil, finishes a send.
+func (g *Graph) Transfer(sends bool, shape func(op *Op, from Rank)) Schedule {
+	if !sends {
+		return New(g.Ranks, Once("receive", func(s *Step, rank Rank) {
+			s.Recv(g.PeerOf(rank, s.Task.Work), Untracked.First(s.Task.Size))
+		}))
+	}
+	return New(g.Ranks, Once("send", func(s *Step, rank Rank) {
+		op := s.Send(g.PeerOf(rank, s.Task.Work), Untracked.First(s.Task.Size))
+		if shape != nil {
+			shape(op, rank)
+		}
+	}))
+}
+
+// Only is the graph in which the ranks of one program make one call, once.
+func (g *Graph) Only(id CallID, program int) *Graph {
+	only := &Graph{Ranks: g.Ranks, Block: g.Block, Calls: []Call{g.Calls[id-1]}}
+	only.Calls[0].Folded = false
+	for range program + 1 {
+		only.Programs = append(only.Programs, new(Program))
+	}
+	only.Programs[program].Add(&Work{Call: 1}, 0)
+	return only
 }

@@ -49,7 +49,7 @@ const (
 type Op struct {
 	Kind     Kind
 	Patience Patience
-	// CPU is the processor of the rank that pays for the operation. Others than 0 work beside it.
+	// CPU is the processor of the rank that pays for the operation. Processors other than 0 work in parallel with 0.
 	CPU uint8
 	// Rail, if not zero, is one more than the rail that a send must use, modulo the host's rails.
 	Rail uint8
@@ -80,7 +80,7 @@ func (o *Op) Group() GroupID { return GroupID(o.Peer) }
 // Duration is how long a Compute takes.
 func (o *Op) Duration() units.Time { return units.Time(o.operand) }
 
-// overhead is the tag that marks such a Compute.
+// overhead is the tag of a Compute that is a cost of communicating. See [Step.Overhead].
 const overhead Tag = 1
 
 // IsOverhead reports whether a Compute is a cost of communicating.
@@ -101,7 +101,7 @@ func (o *Op) Pool() *Op { o.Patience = Pooled; return o }
 // Nonblocking marks a send that MPI_Isend would start, for which a library may pick another protocol.
 func (o *Op) Nonblocking() *Op { o.operand = 1; return o }
 
-// IsNonblocking reports whether a send has that mark.
+// IsNonblocking reports whether a send was marked by [Op.Nonblocking].
 func (o *Op) IsNonblocking() bool { return o.operand != 0 }
 
 // Paced has a send go over a connection of its own pace.

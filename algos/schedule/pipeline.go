@@ -7,61 +7,13 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Protocol is how a GPU marks data as having arrived.
-type Protocol string
-
-// NCCL's protocols.
-const (
-	// LL sends a flag with every four bytes, and LL128 with every 120. Simple waits for a whole slice.
-	LL     Protocol = "ll"
-	LL128  Protocol = "ll128"
-	Simple Protocol = "simple"
-)
-
-// Choices lists the protocols.
-func (Protocol) Choices() []Protocol { return []Protocol{LL, LL128, Simple} }
-
-// Framed is a payload with its flags. Even an empty one has some.
-func (p Protocol) Framed(payload units.Bytes) units.Bytes {
-	const least = 8
-	switch payload = max(payload, least); p {
-	case LL:
-		return 2 * payload
-	case LL128:
-		return payload + (payload+14)/15
-	default:
-		return payload
-	}
-}
-
-// PaceID is one more than an index into Schedule.Paces.
-type PaceID uint16
-
-// Pace describes a kind of connection between GPUs. Such a connection has no rendezvous. Its messages leave
-// at once, one after another, and a send is complete when its message has been received.
-type Pace struct {
-	Protocol Protocol
-	// Channels is how many thread blocks work for it, or the share of one. Zero means enough.
-	Channels float64
-	// Sharers is the number of connections that divide its NVLink or its NIC evenly.
-	Sharers int
-	// Drain is the steps in which its threads only receive, for each in which they send.
-	Drain float64
-	// Slot is the most that its threads, or a post to a NIC, pass on at a time. Zero means a whole message.
-	Slot units.Bytes
-	// Lone is set if a message is not part of a pipeline, so that its rank must post it, and first hear that its peer is ready.
-	Lone bool
-	// Last is set on the messages whose slots nobody waits to use again.
-	Last bool
-}
-
 // Stream describes all that some ranks do as pipelines. An engine may carry each of those as one transfer,
 // in place of the phases.
 type Stream struct {
 	// Ranks is nil for all.
 	Ranks     Communicator
 	Pipelines []Pipeline
-	// Messages is the number that it stands for.
+	// Messages is the number of messages that the stream stands for.
 	Messages int64
 	// Staggered is set if some ranks are done long before the others, and could go on.
 	Staggered bool
@@ -77,12 +29,12 @@ type Pipeline struct {
 	Ahead int
 }
 
-// Stages is the most that a rank has in one pipeline.
+// Stages is the most stages that a rank has in one pipeline.
 const Stages = 3
 
 // Hop is a connection, or a group, between stages of ranks.
 type Hop struct {
-	// Group is the hop's if it has one, and From and To are otherwise its ranks.
+	// The hop goes over Group if IsGroup is set, and otherwise between the ranks From and To.
 	From, To Rank
 	Group    GroupID
 	IsGroup  bool

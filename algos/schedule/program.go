@@ -31,13 +31,13 @@ type CallID int32
 // Work is what some tasks do: compute, a call, or both side by side.
 type Work struct {
 	Name string
-	// Cause is that of its call.
+	// Cause is the cause of its call.
 	Cause   Cause
 	Compute units.Time
-	// OnHost has the compute done by another processor than that of the rest.
+	// OnHost has the compute done by HostComputer in place of Computer.
 	OnHost bool
 	Call   CallID
-	// Tag is added to those of its call, to keep it apart from others that a rank may be in at once.
+	// Tag is added to the tags of its call's messages, to keep apart calls that a rank may be in at once.
 	Tag Tag
 	// Peer and Size are for a call that is a send or a receive. The peer is the rank at the same place in that program's block.
 	Peer int32
@@ -64,7 +64,7 @@ type Task struct {
 	// Pass numbers the stretches of compute that jitter as one. A send and its receive have that of the sender.
 	Pass int32
 	ID   TaskID
-	// Join is zero unless it comes after several tasks. It then numbers those that do.
+	// Join numbers, from 1, the tasks that come after several others. It is zero for the rest.
 	Join int32
 	// firstAfter is where its list begins in Program.after.
 	firstAfter int32
@@ -107,7 +107,7 @@ func (p *Program) After(id TaskID) []TaskID {
 	return p.after[p.Tasks[id].firstAfter:p.Tasks[id+1].firstAfter]
 }
 
-// Followers lists, in order, the tasks that wait for one. Those of NoTask wait for none.
+// Followers lists, in order, the tasks that wait for one. For NoTask it lists the tasks that wait for nothing.
 func (p *Program) Followers(id TaskID) []TaskID {
 	p.link.Do(p.linkFollowers)
 	return p.followers[p.firstFollower[id+1]:p.firstFollower[id+2]]

@@ -28,9 +28,9 @@ type Schedule struct {
 	Paces    []Pace
 	Protocol Protocol
 	Channels int
-	// Streams, if there are any, describe all the phases once more.
+	// Streams, if there are any, describe the same work as the phases, but as pipelines.
 	Streams []Stream
-	// Graph is nil unless the schedule was made of one.
+	// Graph is nil unless the schedule was made by [Graph.Schedule].
 	Graph *Graph
 	// Launches is set if its phases pay for starting each call on a GPU.
 	Launches bool
@@ -105,7 +105,8 @@ type Group struct {
 	// Address is zero for a multicast to a range. Otherwise it numbers, from 1, the entry that the group
 	// has in the switches' tables. Groups on one spanning tree share it.
 	Address int32
-	// Pace is not zero for one of NCCL's, whose transfers go one after another. If it has no Channels, it lies in an NVSwitch.
+	// Pace is not zero for a group of NCCL's, whose transfers go one after another. Such a group with no
+	// Channels lies in an NVSwitch.
 	Pace PaceID
 	// Stream, if not nil, is carried in place of a transfer. The sources are its ranks.
 	Stream *Stream

@@ -50,7 +50,7 @@ func (g *Graph) coupling(isFolded []bool) int {
 
 type folder struct {
 	isFolded []bool // by CallID
-	// works lets tasks that are alike share theirs.
+	// works lets tasks that are alike share one Work.
 	works  map[string]*Work
 	echoes []Echo
 }
@@ -62,7 +62,8 @@ func (f *folder) continues(p *Program, id TaskID) bool {
 	if int(id) == len(p.Tasks) {
 		return false
 	}
-	task, before, after := &p.Tasks[id], &p.Tasks[id-1], p.After(id)
+	task, before := &p.Tasks[id], &p.Tasks[id-1]
+	after := p.After(id)
 	alone := len(after) == 1 && after[0] == id-1 && len(p.Followers(id-1)) == 1
 	return alone && f.isLocal(task) && f.isLocal(before) && task.Pass == before.Pass && task.Cause != Data && before.Cause != Data
 }
@@ -116,63 +117,4 @@ func (f *folder) join(run []Task) *Work {
 		f.works[key] = &work
 	}
 	return f.works[key]
-}
-
-// Perfect is the graph for hardware on which messages cost nothing. Calls that would be costly to simulate
-// become mere meetings of their teams. If no rank is slower than the others, one stands for each block.
-func (g *Graph) Perfect() *Graph {
-	perfect := *g.Shortened(func(id CallID) bool { return g.Calls[id-1].Folded })
-	perfect.ByKind = false
-	isReduced := g.Noise.IsQuiet() && g.Block > 1
-	if isReduced {
-		perfect.Ranks, perfect.Block = len(g.Programs), 1
-	}
-	for i, call := range g.Calls {
-		plain := Call{Schedule: call.Schedule, Teams: call.Teams, Sends: call.Sends}
-		switch {
-		case call.Teams == nil:
-			plain.Schedule = perfect.Transfer(call.Sends, nil)
-		case isReduced || call.Folded:
-			plain.Schedule = New(perfect.Ranks)
-		case call.Streamed || call.Foldable || len(call.Schedule.Groups) > 0:
-			plain.Schedule = meeting(g.Ranks, call.Teams)
-		}
-		perfect.Calls[i] = plain
-	}
-	return &perfect
-}
-
-// meeting has the ranks of each team wait for each other.
-func meeting(ranks int, teams []Communicator) Schedule {
-	s := Schedule{Ranks: ranks}
-	for _, team := range teams {
-		s.Streams = append(s.Streams, Stream{Ranks: team})
-	}
-	return s.AsStreams()
-}
-
-// Transfer is the schedule of the send, or else the receive, that a task describes. Shape, if not nil, finishes a send.
-func (g *Graph) Transfer(sends bool, shape func(op *Op, from Rank)) Schedule {
-	if !sends {
-		return New(g.Ranks, Once("receive", func(s *Step, rank Rank) {
-			s.Recv(g.PeerOf(rank, s.Task.Work), Untracked.First(s.Task.Size))
-		}))
-	}
-	return New(g.Ranks, Once("send", func(s *Step, rank Rank) {
-		op := s.Send(g.PeerOf(rank, s.Task.Work), Untracked.First(s.Task.Size))
-		if shape != nil {
-			shape(op, rank)
-		}
-	}))
-}
-
-// Only is the graph in which the ranks of one program make one call, once.
-func (g *Graph) Only(id CallID, program int) *Graph {
-	only := &Graph{Ranks: g.Ranks, Block: g.Block, Calls: []Call{g.Calls[id-1]}}
-	only.Calls[0].Folded = false
-	for range program + 1 {
-		only.Programs = append(only.Programs, new(Program))
-	}
-	only.Programs[program].Add(&Work{Call: 1}, 0)
-	return only
 }

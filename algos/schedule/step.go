@@ -17,7 +17,7 @@ type Step struct {
 	Needs []Need
 	// WithoutLocalWork drops copies and reductions, for a consumer to which they mean nothing.
 	WithoutLocalWork bool
-	// Task is the one of a graph that the step is part of, and Iteration counts the rank's from zero.
+	// Task is the graph's task that the step belongs to. Iteration is the rank's iteration, from zero.
 	Task      *Task
 	Iteration int32
 	dropped   Op

@@ -1,7 +1,6 @@
 package ranges
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -24,8 +23,8 @@ func (Backtracking) Plan(ctx context.Context, p *Problem) (Plan, error) {
 }
 
 func (p *Problem) planFewestSteps(ctx context.Context) (Plan, error) {
-	budget := cmp.Or(p.Budget, effort.DefaultBudget) / int64(max(p.Batch, 1))
-	g, meter := newGreedy(ctx, p), effort.New(ctx, max(budget, 1))
+	g := newGreedy(ctx, p)
+	meter := effort.New(ctx, max(p.ownBudget(), 1))
 	s := newSearch(p, meter)
 	// Counting links settles most problems.
 	meter.Reserve(0.25, func() {
@@ -53,7 +52,8 @@ func (p *Problem) planFewestSteps(ctx context.Context) (Plan, error) {
 		}
 	}
 	plan := p.NewPlan(g.overlapped(g.best), meter.Spent())
-	plan.LowerBound, plan.Optimal = g.goal, g.goal == len(plan.Steps)
+	plan.LowerBound = g.goal
+	plan.Optimal = g.goal == len(plan.Steps)
 	return plan, ctx.Err()
 }
 
@@ -118,7 +118,7 @@ type choice struct {
 	pending, taken, left []runID
 	steps                int
 	now                  *tally
-	// last, if only one more step follows, counts it as though all runs but those left were informed.
+	// last is nil unless just one more step follows. It counts that step as though every run not in left were informed.
 	last *tally
 }
 

@@ -115,10 +115,12 @@ func (c *checker) walk(n topology.NodeID, hosts Run, upwards bool) (int, error) 
 	if !c.Tree.IsSwitch(n) {
 		return 1, nil
 	}
-	reached, ports := 0, c.railPorts(n, c.Tree.Level(n)-1)
+	reached := 0
+	ports := c.railPorts(n, c.Tree.Level(n)-1)
 	ports = ports[sort.Search(len(ports), func(i int) bool { return c.below(ports[i]).Last >= hosts.First }):]
 	for len(ports) > 0 && c.below(ports[0]).First <= hosts.Last {
-		child, cables := c.Tree.Target(ports[0]), 1
+		child := c.Tree.Target(ports[0])
+		cables := 1
 		for cables < len(ports) && c.Tree.Target(ports[cables]) == child {
 			cables++
 		}
@@ -129,7 +131,8 @@ func (c *checker) walk(n topology.NodeID, hosts Run, upwards bool) (int, error) 
 		if err != nil {
 			return 0, err
 		}
-		reached, ports = reached+more, ports[cables:]
+		reached += more
+		ports = ports[cables:]
 	}
 	return reached, nil
 }
@@ -174,7 +177,7 @@ func (c *checker) below(port topology.Channel) Run {
 	return Run{first, last}
 }
 
-// coverage checks that just the members were served, but for those named, and that these are out of reach.
+// coverage checks that only members were served, and that the members missed are those named and are out of reach.
 func (c *checker) coverage(named []topology.HostID) error {
 	members := c.memberSet()
 	if stranger, found := c.informed.Difference(members).NextSet(0); found {

@@ -50,7 +50,7 @@ type part struct {
 // noPeriod lets all steps use all links.
 const noPeriod = 0
 
-// descend gives nil if failed links leave it no way on.
+// descend plans by descent with the given period. It returns nil if failed links block it, or if the context ends.
 func (p *Problem) descend(ctx context.Context, period int) [][]Multicast {
 	d := &descent{Problem: p, hosts: make([]part, p.Tree.Hosts()), trees: make([]part, len(p.vertices))}
 	d.open = make([][]subtreeID, p.Tree.Height()+1)
@@ -234,7 +234,7 @@ func (d *descent) send(sender topology.HostID, piece Run) bool {
 	return false
 }
 
-// spend uses the ways up from a sender to a root at a level.
+// spend marks as used the ways up from a sender to a root at a level.
 func (d *descent) spend(sender topology.HostID, top int) {
 	d.now.sent[sender] = true
 	d.climb(sender, func(child, parent *part, v subtreeID) bool {

@@ -1,7 +1,6 @@
 package ranges
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
@@ -26,7 +25,7 @@ type contest struct {
 	timing Timing
 }
 
-// offer passes over nil.
+// offer keeps a plan if it is the fastest so far. It ignores a nil plan.
 func (c *contest) offer(steps [][]Multicast) {
 	if steps == nil {
 		return
@@ -81,7 +80,7 @@ func (p *Problem) planLeastTime(ctx context.Context) (Plan, error) {
 		c.offer(fewest.Steps)
 		nodes = fewest.Nodes
 	}
-	meter := effort.New(ctx, max(1, cmp.Or(p.Budget, effort.DefaultBudget)/int64(max(p.Batch, 1))-nodes))
+	meter := effort.New(ctx, max(1, p.ownBudget()-nodes))
 	if ctx.Err() == nil && !c.isSettled() && c.searchAll(meter) {
 		c.timing.LowerBound = c.timing.Time
 	}

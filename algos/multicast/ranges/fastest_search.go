@@ -30,7 +30,7 @@ type exhaustive struct {
 
 type member struct {
 	host topology.HostID
-	// run tells the members of one run, and servedIn is the step that served it, from 1.
+	// run is the index of the member's run, or -1 if it is in none. servedIn is the step that served it, from 1.
 	run      int
 	servedIn int32
 	informed bool
@@ -166,7 +166,8 @@ func (e *exhaustive) try(m Multicast, sender *member, sinks []member, least pace
 		use
 		busyUntil int32
 	}
-	before, paceBefore := make([]state, len(leg.needs)), e.pace
+	before := make([]state, len(leg.needs))
+	paceBefore := e.pace
 	for i, r := range leg.needs {
 		before[i] = state{e.uses[r], e.busyUntil[r]}
 		e.busyUntil[r] = step

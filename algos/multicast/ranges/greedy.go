@@ -10,7 +10,7 @@ import (
 const (
 	// lookAheadWork is in runs considered, and takes some tens of milliseconds.
 	lookAheadWork = 200_000
-	// fullLookAheads is the most times that work that a whole batch of problems gets.
+	// fullLookAheads caps the work of a whole batch of problems, as a multiple of lookAheadWork.
 	fullLookAheads = 32
 	// refinements is the number of times that it goes through the steps after each start.
 	refinements = 3
@@ -205,7 +205,8 @@ func (g *greedy) choose(runs []runID) {
 			return
 		}
 		if !g.done[id] && g.demand.admit(id) {
-			g.chosen, g.done[id] = append(g.chosen, id), true
+			g.chosen = append(g.chosen, id)
+			g.done[id] = true
 		}
 	}
 }

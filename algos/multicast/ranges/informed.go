@@ -20,7 +20,9 @@ func newInformed(p *Problem) *informed {
 func (in *informed) reset() {
 	clear(in.onLeaf)
 	leaf := in.p.subtreeAt(1, in.p.Source)
-	in.hosts[in.p.firstHost(leaf)], in.onLeaf[leaf], in.total = in.p.Source, 1, 1
+	in.hosts[in.p.firstHost(leaf)] = in.p.Source
+	in.onLeaf[leaf] = 1
+	in.total = 1
 }
 
 // nth is a leaf's host at a height in its stack, from 1.
@@ -34,9 +36,11 @@ func (in *informed) add(id runID) { in.change(id, 1) }
 func (in *informed) remove(id runID) { in.change(id, -1) }
 
 func (in *informed) change(id runID, sign int32) {
-	run, target, span := in.p.runs[id], &in.p.targets[id], topology.HostID(in.p.Tree.Span(1))
+	run, target := in.p.runs[id], &in.p.targets[id]
+	span := topology.HostID(in.p.Tree.Span(1))
 	for leaf := target.firstLeaf; leaf <= target.lastLeaf; leaf++ {
-		first, height := topology.HostID(leaf)*span, in.onLeaf[leaf]
+		first := topology.HostID(leaf) * span
+		height := in.onLeaf[leaf]
 		for host := max(first, run.First); host <= min(first+span-1, run.Last); host++ {
 			if host == in.p.Source {
 				continue

@@ -8,7 +8,7 @@ import (
 	"github.com/fabricsim/fabricsim/topology"
 )
 
-// direction is what a link's Up channel needs added to become the channel meant.
+// direction is an offset from a link's Up channel: 0 for that channel, and 1 for the one down.
 type direction topology.Channel
 
 const (

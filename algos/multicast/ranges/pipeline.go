@@ -25,7 +25,7 @@ type resource int32
 // leg is a multicast with its cables chosen.
 type leg struct {
 	Multicast
-	// needs has all that another multicast could want too.
+	// needs lists the resources that it may have to share: its sender, and its channels between switches.
 	needs   []resource
 	latency units.Time
 	rate    units.Rate
@@ -77,7 +77,7 @@ func (p *Problem) newPipeline() *pipeline {
 	return &pipeline{Problem: p, holdsFrom: make([]units.Time, hosts), uses: make([]use, p.Tree.Channels()+hosts)}
 }
 
-// begin needs all uses to be zero.
+// begin starts timing with a size of segment. All uses must be zero.
 func (l *pipeline) begin(segment units.Bytes) {
 	l.segment = segment
 	l.wire = segment
@@ -172,8 +172,8 @@ func (l *pipeline) time(steps [][]Multicast) Timing {
 	return best
 }
 
-// leastPace bounds that of any plan. Each multicast keeps its sender for a while, so the bound on steps
-// that ignores links holds in time too. And one of them must cross the lowest level above all members.
+// leastPace is a lower bound on the pace of any plan. Each multicast occupies its sender for a while, so the
+// bound on steps that ignores links also bounds the time. Some multicast must cross the lowest level above all members.
 func (l *pipeline) leastPace() pace {
 	if len(l.runs) == 0 {
 		return pace{}

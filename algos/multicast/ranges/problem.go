@@ -1,6 +1,7 @@
 package ranges
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/fabricsim/fabricsim/algos/keys"
+	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
 	"github.com/fabricsim/fabricsim/topology"
 	"github.com/fabricsim/fabricsim/topology/fattree"
 )
@@ -72,7 +74,12 @@ func NewProblem(r Request) (*Problem, error) {
 	p.runs = slices.DeleteFunc(p.cutAtFailures(runsOf(members)), func(run Run) bool { return run == Run{r.Source, r.Source} })
 	p.targets = make([]target, len(p.runs))
 	for id, run := range p.runs {
-		p.targets[id] = target{p.subtreeAt(1, run.First), p.subtreeAt(1, run.Last), p.subtreeAt(p.rootLevel(run.First, run), run.First), int32(run.Size())}
+		p.targets[id] = target{
+			firstLeaf: p.subtreeAt(1, run.First),
+			lastLeaf:  p.subtreeAt(1, run.Last),
+			top:       p.subtreeAt(p.rootLevel(run.First, run), run.First),
+			gain:      int32(run.Size()),
+		}
 		if run.Holds(r.Source) {
 			p.targets[id].gain--
 		}
@@ -84,7 +91,8 @@ func NewProblem(r Request) (*Problem, error) {
 
 func (r *Request) validate() error {
 	absent := func(host topology.HostID) bool { return host < 0 || int(host) >= r.Tree.Hosts() }
-	switch stray := slices.IndexFunc(r.Members, absent); {
+	stray := slices.IndexFunc(r.Members, absent)
+	switch {
 	case r.Health.Fabric() != r.Tree.Fabric:
 		return errors.New("the health is that of another fabric")
 	case r.Rail < 0 || r.Rail >= r.Tree.Shape().Rails:
@@ -99,6 +107,11 @@ func (r *Request) validate() error {
 		return fmt.Errorf("the source, %s, has failed", r.Tree.HostName(r.Source))
 	}
 	return nil
+}
+
+// ownBudget is this problem's share of the search nodes of its batch.
+func (r *Request) ownBudget() int64 {
+	return cmp.Or(r.Budget, effort.DefaultBudget) / int64(max(r.Batch, 1))
 }
 
 func (r *Request) memberSet() *bitset.BitSet {

@@ -45,7 +45,8 @@ func (p *Problem) cutAtFailures(whole []Run) []Run {
 	for _, run := range whole {
 		for run.First <= run.Last {
 			piece := longestPrefix(run, hasRoot)
-			runs, run.First = append(runs, piece), piece.Last+1
+			runs = append(runs, piece)
+			run.First = piece.Last + 1
 		}
 	}
 	r := newReach(p)
@@ -60,7 +61,7 @@ func (p *Problem) cutAtFailures(whole []Run) []Run {
 	return r.served
 }
 
-// longestPrefix is the longest start of a run that fits. It takes for granted that one host does.
+// longestPrefix is the longest start of a run that fits. It assumes that the first host alone fits.
 func longestPrefix(run Run, fits func(Run) bool) Run {
 	prefix := func(size int) Run { return Run{run.First, run.First + topology.HostID(size-1)} }
 	size := 1

@@ -35,7 +35,8 @@ func (r *router) begin() {
 	r.links.Clear()
 	r.supply.reset(r.informed.onLeaf)
 	clear(r.lastChild)
-	r.step, r.served, r.givenUp = r.step[:0], r.served[:0], 0
+	r.step, r.served = r.step[:0], r.served[:0]
+	r.givenUp = 0
 }
 
 // finish informs the runs of the step, and returns its multicasts.
@@ -71,7 +72,8 @@ func (r *router) sendAll(pending []runID) []runID {
 // sendAt serves a run through a root at a level, if it soon finds a way. The first multicast of a
 // step is sought without a limit, so that every step makes progress.
 func (r *router) sendAt(id runID, level int) bool {
-	run, patience := r.runs[id], math.MaxInt
+	run := r.runs[id]
+	patience := math.MaxInt
 	if len(r.step) > 0 {
 		patience = max(basePatience/(1+r.givenUp/basePatience), 2*level) + run.Size()
 	}
@@ -128,7 +130,8 @@ func (r *router) take(leaf subtreeID, id runID, level, column int) {
 	m := Multicast{Source: r.nextSender(leaf), Run: r.runs[id], Root: r.Tree.Vertex(r.Rail, level, r.runs[id].First, column)}
 	r.links.Take(m)
 	r.supply.send(leaf, id, level, 1)
-	r.step, r.served = append(r.step, m), append(r.served, id)
+	r.step = append(r.step, m)
+	r.served = append(r.served, id)
 }
 
 // release undoes the latest take.
@@ -143,54 +146,4 @@ func (r *router) release() {
 // fill serves runs in order, each from its nearest sender, and returns the others in the same array.
 func (r *router) fill(pending []runID) []runID {
 	return slices.DeleteFunc(pending, func(id runID) bool { return !r.exhausted() && r.sendNearest(id) })
-}
-
-// draft is a plan in the making.
-type draft struct {
-	steps  [][]Multicast
-	served [][]runID
-}
-
-func (d *draft) add(r *router) {
-	d.steps, d.served = append(d.steps, r.finish()), append(d.served, slices.Clone(r.served))
-}
-
-// overlapped serves the runs of a draft in the same steps, with no link used twice in the whole plan,
-// so that a pipeline keeps the full rate. Failing that, it returns the draft's own steps.
-func (r *router) overlapped(d draft) [][]Multicast {
-	var steps [][]Multicast
-	r.informed.reset()
-	r.begin()
-	for _, runs := range d.served {
-		if len(r.sendAll(slices.Clone(runs))) > 0 {
-			return d.steps
-		}
-		steps = append(steps, r.finishKeepingLinks())
-	}
-	return steps
-}
-
-// withoutReuse serves whole runs, largest first, with no link used twice. It gives nil if it gets stuck.
-func (r *router) withoutReuse() (steps [][]Multicast) {
-	r.informed.reset()
-	r.begin()
-	for pending := slices.Clone(r.bySize); len(pending) > 0; {
-		pending = r.fill(pending)
-		if len(r.step) == 0 {
-			return nil
-		}
-		steps = append(steps, r.finishKeepingLinks())
-	}
-	return steps
-}
-
-// finishKeepingLinks is finish and begin, but the links and senders of the step stay taken.
-func (r *router) finishKeepingLinks() []Multicast {
-	for leaf := range r.informed.onLeaf {
-		r.informed.onLeaf[leaf] = r.supply.counts[leaf].spare
-	}
-	step := r.finish()
-	r.supply.recount(r.informed.onLeaf)
-	r.step, r.served = r.step[:0], r.served[:0]
-	return step
 }

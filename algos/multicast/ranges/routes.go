@@ -68,7 +68,7 @@ func (c *cabling) take(level int, host topology.HostID, column int, way directio
 	return best
 }
 
-// giveBack undoes route, but for the marks of the step.
+// giveBack undoes the counts that route made in uses. It leaves taken as it is.
 func (c *cabling) giveBack(channels []topology.Channel) {
 	for _, channel := range channels {
 		if c.uses[channel] > 0 {

@@ -23,7 +23,8 @@ type subtree struct {
 
 func (p *Problem) layOutSubtrees() {
 	height := p.Tree.Height()
-	p.lanes, p.firstAt = make([]int, height), make([]subtreeID, height+2)
+	p.lanes = make([]int, height)
+	p.firstAt = make([]subtreeID, height+2)
 	for level := range height {
 		p.lanes[level] = p.Tree.Lanes(level)
 		if p.BroadcastTree {
@@ -31,18 +32,23 @@ func (p *Problem) layOutSubtrees() {
 		}
 		p.firstAt[level+2] = p.subtreeAt(level+1, topology.HostID(p.Tree.Hosts()-1)) + 1
 	}
-	p.vertices, p.uplinks = make([]subtree, p.firstAt[height+1]), make([]int32, p.firstAt[height+1])
+	p.vertices = make([]subtree, p.firstAt[height+1])
+	p.uplinks = make([]int32, len(p.vertices))
 	for level := 1; level < height; level++ {
-		for v, host := p.firstAt[level], topology.HostID(0); v < p.firstAt[level+1]; v, host = v+1, host+topology.HostID(p.Tree.Span(level)) {
+		for v := p.firstAt[level]; v < p.firstAt[level+1]; v++ {
+			host := topology.HostID(int(v-p.firstAt[level]) * p.Tree.Span(level))
 			parent := p.subtreeAt(level+1, host)
-			p.vertices[v].parent, p.vertices[v].level, p.uplinks[v] = parent, int32(level), p.workingUplinks(level, host)
+			p.vertices[v].parent = parent
+			p.vertices[v].level = int32(level)
+			p.uplinks[v] = p.workingUplinks(level, host)
 			p.vertices[parent].children++
 			if p.vertices[parent].children == 1 {
 				p.vertices[parent].firstChild = v
 			}
 		}
 	}
-	p.vertices[p.whole()].parent, p.vertices[p.whole()].level = p.whole(), int32(height)
+	p.vertices[p.whole()].parent = p.whole()
+	p.vertices[p.whole()].level = int32(height)
 }
 
 func (p *Problem) workingUplinks(level int, host topology.HostID) int32 {

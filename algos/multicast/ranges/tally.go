@@ -45,7 +45,8 @@ func (t *tally) recount(senders []int32) {
 		t.counts[leaf].spare = spare
 	}
 	for v := len(senders); v < len(t.counts); v++ {
-		vertex, spare := t.p.vertices[v], int32(0)
+		vertex := t.p.vertices[v]
+		var spare int32
 		for _, child := range t.counts[vertex.firstChild:][:vertex.children] {
 			spare += child.export()
 		}
@@ -65,13 +66,15 @@ func (t *tally) climb(v subtreeID, change count, level int) {
 		before := *c
 		c.spare += change.spare
 		if below > 0 {
-			c.up, c.down = c.up+change.up, c.down+change.down
+			c.up += change.up
+			c.down += change.down
 		}
 		t.overdrawn += c.overdrawn() - before.overdrawn()
 		if v == t.p.whole() {
 			return
 		}
-		v, change.spare = t.p.vertices[v].parent, c.export()-before.export()
+		v = t.p.vertices[v].parent
+		change.spare = c.export() - before.export()
 	}
 }
 

@@ -91,13 +91,15 @@ func (t *timetabler) solve(v subtreeID, from, to runID) stretch {
 		if len(part.options) == 0 {
 			return stretch{}
 		}
-		least, most = least+part.least-1, most+part.most
+		least += part.least - 1
+		most += part.most
 	}
 	links := t.uplinks[v]
 	wanted := min(links, int32(len(t.runs))-int32(to-from)+2)
 	whole := t.idle(0)
 	for i, part := range parts {
-		least, most = least-part.least+1, most-part.most
+		least -= part.least - 1
+		most -= part.most
 		whole = t.join(whole, part, hosts, limits{links: links, floor: -links - most, ceiling: wanted - least, last: i == len(parts)-1})
 	}
 	return whole
@@ -135,7 +137,8 @@ func (t *timetabler) parts(v subtreeID, hosts Run, from, to runID) []stretch {
 
 // exportWhenFull is the number of senders that a subtree can spare once all its hosts are informed.
 func (t *timetabler) exportWhenFull(v subtreeID) int32 {
-	vertex, senders := t.vertices[v], int32(0)
+	vertex := t.vertices[v]
+	var senders int32
 	if vertex.level == 1 {
 		senders = int32(t.Tree.Span(1))
 	}
@@ -164,7 +167,8 @@ func (t *timetabler) piece(id runID, hosts Run, senders int32) stretch {
 		s.least = -1
 	}
 	t.meter.Spend(t.steps * optionCost)
-	options, spare := make([]option, t.steps), make([]int32, t.steps*t.steps)
+	options := make([]option, t.steps)
+	spare := make([]int32, t.steps*t.steps)
 	for step := range int32(t.steps) {
 		o := &options[step]
 		*o = option{spare: spare[:t.steps], run: id, step: step}
@@ -178,7 +182,8 @@ func (t *timetabler) piece(id runID, hosts Run, senders int32) stretch {
 		for later := int(step) + 1; later < t.steps; later++ {
 			o.spare[later] = senders
 		}
-		s.options[step], spare = o, spare[t.steps:]
+		s.options[step] = o
+		spare = spare[t.steps:]
 	}
 	return s
 }

@@ -43,7 +43,8 @@ func (t *timetabler) join(a, b stretch, hosts Run, within limits) stretch {
 	}
 	joined.options = slices.Concat(fronts...)
 	for _, o := range joined.options {
-		joined.least, joined.most = min(joined.least, slices.Min(o.spare)), max(joined.most, slices.Max(o.spare))
+		joined.least = min(joined.least, slices.Min(o.spare))
+		joined.most = max(joined.most, slices.Max(o.spare))
 	}
 	return joined
 }

@@ -24,12 +24,13 @@ func (Backtracking) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	} else if s.satisfy(anyLoad, far) {
 		err = nil
 	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return Plan{}, err
 	}
 	bound := s.improve()
 	plan := p.planOf(s.best, s.meter.Spent())
-	plan.LowerBound, plan.Optimal = bound, bound == plan.Cost
+	plan.LowerBound = bound
+	plan.Optimal = bound == plan.Cost
 	return plan, ctx.Err()
 }
 
@@ -41,7 +42,10 @@ type search struct {
 	cost  Cost
 }
 
-func (s *search) adopt(l layout) { s.best, s.cost = slices.Clone(l), s.costOf(l) }
+func (s *search) adopt(l layout) {
+	s.best = slices.Clone(l)
+	s.cost = s.costOf(l)
+}
 
 // improve lowers each part of the cost in turn, and returns the bound that this proves.
 func (s *search) improve() Cost {

@@ -7,7 +7,7 @@ import (
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
 )
 
-// findLowerBound takes each group alone, but for the links of the terminals, which they must share.
+// findLowerBound bounds each group as if it were alone, except that groups share the links out of a common terminal.
 func (p *Problem) findLowerBound() Cost {
 	meter := effort.Unlimited(context.Background())
 	bound := Cost{Load: p.installed.mostLoad()}
@@ -64,7 +64,8 @@ func (v view) switchesLacking(inside []bool, toRoot []int32, radius int32) int {
 			for _, s := range next {
 				taken[s] = true
 			}
-			ring, next, rings = next, ring, rings+1
+			ring, next = next, ring
+			rings++
 		}
 	}
 	return rings

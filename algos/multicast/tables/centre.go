@@ -12,8 +12,8 @@ type centres struct {
 	others []int32
 }
 
-// manyArcs is the size of a fabric from which searches go no further than the radius that is being tried.
-// They then show less, but one from a spine reads only a few arcs in a hundred.
+// manyArcs is the size of fabric from which searches stop at the radius that is being tried. Such a search
+// rules out fewer candidates, but one from a spine reads only a few arcs in a hundred.
 const manyArcs = 1 << 14
 
 func (v view) centres() centres {

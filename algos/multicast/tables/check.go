@@ -97,7 +97,11 @@ func (c *checker) tree(t Tree, members, unreachable []topology.NodeID) error {
 		depths[to] = depth + 1
 	}
 	c.cost.Links += len(t.Channels)
-	return c.coverage(t.Root, slices.DeleteFunc(members, func(n topology.NodeID) bool { _, reached := depths[n]; return reached }), unreachable)
+	missed := slices.DeleteFunc(members, func(n topology.NodeID) bool {
+		_, reached := depths[n]
+		return reached
+	})
+	return c.coverage(t.Root, missed, unreachable)
 }
 
 // coverage checks that the members that a tree misses are those named, and are out of its reach.

@@ -67,7 +67,7 @@ func (c *conflicts) resolve() bool {
 	if room < 0 {
 		return c.accept()
 	}
-	// Of any users beyond its room by one, at least one must go.
+	// Among any room+1 of its users at least one must leave, so it is enough to try banning each of those.
 	for g := len(c.layout) - 1; room >= 0; g-- {
 		if !c.uses(g, overfull) {
 			continue
@@ -91,7 +91,8 @@ func (c *conflicts) resolve() bool {
 	return false
 }
 
-// overfull finds a resource with too many users, and the number that it has room for. That is -1 if there is none.
+// overfull finds a resource with too many users, and the number that it has room for.
+// The room is -1 if no resource is overfull.
 func (c *conflicts) overfull() (_ resource, room int) {
 	for g, k := range c.layout {
 		for _, a := range k.arcs {

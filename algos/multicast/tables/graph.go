@@ -29,10 +29,12 @@ func (g *graph) switchAt(c topology.Channel) switchID { return g.SwitchOf(g.Fabr
 
 func (g *graph) switchesOf(t Tree) iter.Seq[switchID] {
 	return func(yield func(switchID) bool) {
-		more := yield(g.SwitchOf(t.Root))
-		for i := 0; more && i < len(t.Channels); i++ {
-			if n := g.Fabric.Target(t.Channels[i]); g.Fabric.IsSwitch(n) {
-				more = yield(g.SwitchOf(n))
+		if !yield(g.SwitchOf(t.Root)) {
+			return
+		}
+		for _, c := range t.Channels {
+			if n := g.Fabric.Target(c); g.Fabric.IsSwitch(n) && !yield(g.SwitchOf(n)) {
+				return
 			}
 		}
 	}
@@ -63,7 +65,7 @@ type flood struct {
 
 func (v view) flood(origins ...switchID) flood { return v.floodUpTo(far, nil, origins...) }
 
-// floodUpTo goes no deeper than a depth, and there finds only the switches whose mark is no greater than that.
+// floodUpTo stops at a depth. At that last depth it finds only the switches whose mark is at most the depth.
 func (v view) floodUpTo(depth int32, marks []int32, origins ...switchID) flood {
 	f := flood{distance: slices.Repeat([]int32{far}, v.Switches()), beyond: far}
 	for _, s := range origins {

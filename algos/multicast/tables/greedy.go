@@ -30,7 +30,7 @@ func (Greedy) Heuristic() {}
 func (Greedy) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	meter := effort.Unlimited(ctx)
 	l, err := p.layOutGreedily(meter)
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return Plan{}, err
 	}
 	return p.planOf(l, meter.Spent()), nil
@@ -96,7 +96,7 @@ func (v view) shallowest(used usage, roots int) (skeleton, bool) {
 	return best, true
 }
 
-// compare prefers the skeleton whose busiest link is less so, then the smaller, then the one with less load in all.
+// compare prefers the skeleton with less load on its busiest link, then with fewer arcs, then with less load in all.
 func (u usage) compare(a, b skeleton) int {
 	loads := func(k skeleton) (most, sum int) {
 		for _, a := range k.arcs {

@@ -22,7 +22,8 @@ func (OpenSM) Heuristic() {}
 
 // Plan implements [Planner].
 func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
-	meter, used := effort.Unlimited(ctx), p.installed.clone()
+	meter := effort.Unlimited(ctx)
+	used := p.installed.clone()
 	l := make(layout, len(p.groups))
 	for g := range l {
 		v := view{graph: &p.graph, group: &p.groups[g], meter: meter}

@@ -80,7 +80,8 @@ func (t Tree) Deepest(f *topology.Fabric) []topology.Channel {
 		by    topology.Channel
 		depth int
 	}
-	entries, deepest := map[topology.NodeID]entry{}, entry{}
+	entries := map[topology.NodeID]entry{}
+	var deepest entry
 	for _, c := range t.Channels {
 		e := entry{c, entries[f.Source(c)].depth + 1}
 		if f.IsSwitch(f.Target(c)) {

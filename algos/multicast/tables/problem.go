@@ -51,6 +51,7 @@ type group struct {
 	terminals []switchID
 }
 
+// ends reports whether a switch is one of the group's terminals.
 func (g *group) ends(s switchID) bool {
 	_, found := slices.BinarySearch(g.terminals, s)
 	return found
@@ -86,6 +87,7 @@ func NewProblem(r Request) (*Problem, error) {
 	return p, nil
 }
 
+// newGroup keeps the members in the piece of the fabric that holds most of them, and books their switches' entries.
 func (p *Problem) newGroup(nics []topology.NodeID, pieces []topology.NodeID) (group, error) {
 	nics = slices.Compact(slices.Sorted(slices.Values(nics)))
 	drops := make([]topology.Channel, len(nics))
@@ -113,7 +115,9 @@ func (p *Problem) newGroup(nics []topology.NodeID, pieces []topology.NodeID) (gr
 			g.unreachable = append(g.unreachable, nic)
 			continue
 		}
-		g.members, g.drops, g.terminals = append(g.members, nic), append(g.drops, drops[i]), append(g.terminals, p.switchAt(drops[i]))
+		g.members = append(g.members, nic)
+		g.drops = append(g.drops, drops[i])
+		g.terminals = append(g.terminals, p.switchAt(drops[i]))
 	}
 	slices.Sort(g.terminals)
 	g.terminals = slices.Compact(g.terminals)

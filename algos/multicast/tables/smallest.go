@@ -14,7 +14,8 @@ func (v view) smallest(radius int32, limit int) (skeleton, bool) {
 		if !ok {
 			continue
 		}
-		s.root, s.toRoot = root, f.distance
+		s.root = root
+		s.toRoot = f.distance
 		if s.inside[root] {
 			s.grow(len(v.terminals))
 		} else {

@@ -58,9 +58,13 @@ func (u usage) mostLoad() int {
 // transit yields the switches of a group's skeleton that are not its terminals.
 func (g *group) transit(k skeleton) iter.Seq[switchID] {
 	return func(yield func(switchID) bool) {
-		more := g.ends(k.root) || yield(k.root)
-		for i := 0; more && i < len(k.arcs); i++ {
-			more = g.ends(k.arcs[i].To) || yield(k.arcs[i].To)
+		if !g.ends(k.root) && !yield(k.root) {
+			return
+		}
+		for _, a := range k.arcs {
+			if !g.ends(a.To) && !yield(a.To) {
+				return
+			}
 		}
 	}
 }
@@ -104,7 +108,7 @@ func (p *Problem) costOf(l layout) Cost {
 	cost := Cost{Load: p.usageOf(l).mostLoad()}
 	for g, k := range l {
 		cost.Depth = max(cost.Depth, int(k.radius)+1)
-		cost.Links = cost.Links + len(k.arcs) + len(p.groups[g].drops)
+		cost.Links += len(k.arcs) + len(p.groups[g].drops)
 	}
 	return cost
 }

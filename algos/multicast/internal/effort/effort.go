@@ -34,7 +34,8 @@ func Unlimited(ctx context.Context) *Meter { return New(ctx, math.MaxInt64) }
 func (m *Meter) Spend(nodes int) bool {
 	m.spent = min(m.spent+int64(nodes), m.limit)
 	if m.spent >= m.nextPoll {
-		m.nextPoll, m.cancelled = m.spent+pollEvery, m.ctx.Err() != nil
+		m.nextPoll = m.spent + pollEvery
+		m.cancelled = m.ctx.Err() != nil
 	}
 	return !m.Stopped()
 }
