@@ -193,7 +193,7 @@ func (n *Network) planTrees(wants []Want, installed []tables.Tree) (tables.Plan,
 	if err != nil {
 		return tables.Plan{}, err
 	}
-	return planAndCheck(n.Context, cmp.Or[tables.Planner](n.TablePlanner, tables.Greedy{}), problem, tables.Check)
+	return planAndCheck(n.Context, n.tablePlanner(), problem, tables.Check)
 }
 
 // Heuristic is a planner that does not search, and so reads no budget.
@@ -201,9 +201,14 @@ type Heuristic interface {
 	Heuristic()
 }
 
+func (n *Network) tablePlanner() tables.Planner {
+	return cmp.Or[tables.Planner](n.TablePlanner, tables.Greedy{})
+}
+
 // Manager follows the groups of table multicast as members come and go.
 func (n *Network) Manager() *tables.Manager {
-	manager := tables.NewManager(n.Health, n.TablePlanner, n.TableSize)
+	manager := tables.NewManager(n.Health, n.tablePlanner(), n.TableSize)
+	manager.Budget = n.Budget
 	manager.Keys = n.Keys
 	return manager
 }

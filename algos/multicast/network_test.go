@@ -50,3 +50,15 @@ func Example() {
 	fmt.Println(len(plan.Steps), "steps of range multicasts, or one tree of", trees.Links, "links")
 	// Output: 2 steps of range multicasts, or one tree of 8 links
 }
+
+func TestAManagerPlansGreedilyByDefault(t *testing.T) {
+	manager := sixteenHosts(multicast.Table).Manager()
+	for nic := range topology.NodeID(2) {
+		if err := manager.Join(t.Context(), 1, nic); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if groups := manager.Groups(); len(groups) != 1 {
+		t.Errorf("the groups are %v", groups)
+	}
+}

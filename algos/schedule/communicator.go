@@ -78,7 +78,14 @@ func (c *combination) adopt(whole *Schedule, part *Part) {
 
 // within is the stream with the ranks, groups and paces that it has in a larger schedule.
 func (s Stream) within(ranks Communicator, firstGroup GroupID, paces []PaceID) Stream {
+	own := s.Ranks
 	s.Ranks = ranks
+	if own != nil {
+		s.Ranks = make(Communicator, len(own))
+		for i, rank := range own {
+			s.Ranks[i] = ranks[rank]
+		}
+	}
 	s.Pipelines = slices.Clone(s.Pipelines)
 	for i, pipeline := range s.Pipelines {
 		s.Pipelines[i].Hops = func(yield func(Hop) bool) {

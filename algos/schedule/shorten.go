@@ -41,7 +41,9 @@ func (g *Graph) coupling(isFolded []bool) int {
 		for _, task := range program.Tasks {
 			if isFolded[task.Call] && task.Cause != Data {
 				team := g.Calls[task.Call-1].Teams[0]
-				block = max(block, len(team)*int(team[1]-team[0]))
+				if len(team) > 1 {
+					block = max(block, len(team)*int(team[1]-team[0]))
+				}
 			}
 		}
 	}

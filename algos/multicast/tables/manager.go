@@ -17,8 +17,9 @@ type GroupID int
 // Manager keeps the switches' tables as members come and go, like a subnet manager. After each
 // change it plans that group's tree afresh, and leaves the others alone.
 type Manager struct {
-	// Keys is as in Request.
+	// Keys and Budget are as in Request.
 	Keys      keys.Values
+	Budget    int64
 	health    *topology.Health
 	planner   Planner
 	tableSize int
@@ -79,7 +80,7 @@ func (m *Manager) Leave(ctx context.Context, id GroupID, nic topology.NodeID) er
 }
 
 func (m *Manager) plan(ctx context.Context, id GroupID, members []topology.NodeID) (Plan, error) {
-	r := Request{Health: m.health, Groups: [][]topology.NodeID{members}, TableSize: m.tableSize, Keys: m.Keys}
+	r := Request{Health: m.health, Groups: [][]topology.NodeID{members}, TableSize: m.tableSize, Budget: m.Budget, Keys: m.Keys}
 	for _, other := range m.Groups() {
 		if other != id {
 			r.Installed = append(r.Installed, m.groups[other].tree)

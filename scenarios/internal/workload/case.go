@@ -69,7 +69,7 @@ func workloads(p *study.Point, key string, job *spec.Job) (list []Case, err erro
 		if offer[0].Operation.Uses&algos.UsesSize == 0 {
 			sizes = []units.Bytes{0}
 		}
-		if len(list)+len(job.Ranks)*len(sizes)*len(offer) > spec.MaxCases {
+		if len(list)+max(len(job.Ranks), 1)*len(sizes)*len(offer) > spec.MaxCases {
 			return nil, settings.Errorf(key, "the lists are over the limit of %d cases", spec.MaxCases)
 		}
 		for _, ranks := range lists.OrElse(job.Ranks, 0) {

@@ -116,7 +116,7 @@ func (t *Track) Extend(other *Track, later, end units.Time, ranks []schedule.Ran
 
 // add appends a span. A track that has reached the limit first joins its spans in pairs.
 func (t *Track) add(s Span, limit int) {
-	if last := len(t.Spans) - 1; last >= 0 && t.Spans[last].Count < 1<<t.folds && !s.Stalled {
+	if last := len(t.Spans) - 1; last >= 0 && t.Spans[last].Count < 1<<t.folds && !s.Stalled && !t.Spans[last].Stalled {
 		t.Spans[last] = t.Spans[last].joined(s)
 		return
 	}
