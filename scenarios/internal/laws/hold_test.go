@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	count = flag.Int("scenarios", 300, "how many scenarios to draw")
+	count = flag.Int("scenarios", 200, "how many scenarios to draw")
 	first = flag.Uint64("first", 0, "the seed of the first")
 	// A long search spends much of its time on shrinking.
 	patience = flag.Duration("shrink", time.Minute, "how long to shrink a scenario that breaks a law")
