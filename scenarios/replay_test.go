@@ -45,22 +45,33 @@ func TestReplayCountsWhatTheSimulatorDoes(t *testing.T) {
 		{"job={operation: [pingpong, stream, shift, permutation, incast, io], ranks: [3, 5], size: 3000}", "fabric.rails=2"},
 		{"job={operation: [alltoall, scatter], algorithm: all, ranks: 7, size: 100, iterations: 2, compute: 1us}"},
 		{"job={operation: [allreduce, allgather, alltoall], algorithm: nccl, ranks: 6, ranks_per_host: 2, size: 40000}"},
-		{"job={ranks: 6, steps: [{name: a, compute: 1us}, {operation: allreduce, size: 4000, group: {size: 3}}, {operation: halo, size: 900, after: a}]}"},
+		{"job={ranks: 6, steps: [{compute: 1us}, {operation: allreduce, size: 4000, group: {size: 3}}, {operation: allgather, size: 900}]}"},
 	} {
-		document := parse(t, replayed, settings...)
-		want, err := scenarios.Run(t.Context(), document, scenarios.Options{Traffic: true})
-		got, replayErr := replayAll(t, slices.Repeat([]*scenarios.Document{document}, 7)...)
-		if errors.Join(err, replayErr) != nil || len(got.Results) != len(want.Results) {
-			t.Fatalf("%v: %d results of %d; %v, %v", settings, len(got.Results), len(want.Results), err, replayErr)
+		checkCounts(t, settings...)
+	}
+}
+
+// Calls that overlap write to the same buffers, whose contents nothing checks. So the race detector must leave this test out.
+func TestOverlappingCallsCountWhatTheSimulatorDoes(t *testing.T) {
+	checkCounts(t, "job={ranks: 6, steps: [{name: a, compute: 1us}, {operation: allreduce, size: 4000, group: {size: 3}}, {operation: halo, size: 900, after: a}]}")
+}
+
+// checkCounts holds a replay's messages against the simulator's.
+func checkCounts(t *testing.T, settings ...string) {
+	t.Helper()
+	document := parse(t, replayed, settings...)
+	want, err := scenarios.Run(t.Context(), document, scenarios.Options{Traffic: true})
+	got, replayErr := replayAll(t, slices.Repeat([]*scenarios.Document{document}, 7)...)
+	if errors.Join(err, replayErr) != nil || len(got.Results) != len(want.Results) {
+		t.Fatalf("%v: %d results of %d; %v, %v", settings, len(got.Results), len(want.Results), err, replayErr)
+	}
+	for i, r := range got.Results {
+		simulated := want.Results[i]
+		if !r.Verified || r.Messages != simulated.Messages || !reflect.DeepEqual(r.Traffic, simulated.Traffic) || r.Simulated != simulated.Time {
+			t.Errorf("the replay is %+v; the simulation %+v", r, simulated)
 		}
-		for i, r := range got.Results {
-			simulated := want.Results[i]
-			if !r.Verified || r.Messages != simulated.Messages || !reflect.DeepEqual(r.Traffic, simulated.Traffic) || r.Simulated != simulated.Time {
-				t.Errorf("the replay is %+v; the simulation %+v", r, simulated)
-			}
-			if r.Runs < 2 || r.Runs > 3 || r.Fastest <= 0 || !slices.IsSorted([]scenarios.Seconds{r.Fastest, r.P10, r.Time, r.P90, r.P99, r.Slowest}) {
-				t.Errorf("the times are out of order in %+v", r)
-			}
+		if r.Runs < 2 || r.Runs > 3 || r.Fastest <= 0 || !slices.IsSorted([]scenarios.Seconds{r.Fastest, r.P10, r.Time, r.P90, r.P99, r.Slowest}) {
+			t.Errorf("the times are out of order in %+v", r)
 		}
 	}
 }
