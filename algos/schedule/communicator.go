@@ -78,13 +78,10 @@ func (c *combination) adopt(whole *Schedule, part *Part) {
 
 // within is the stream with the ranks, groups and paces that it has in a larger schedule.
 func (s Stream) within(ranks Communicator, firstGroup GroupID, paces []PaceID) Stream {
-	own := s.Ranks
-	s.Ranks = ranks
-	if own != nil {
-		s.Ranks = make(Communicator, len(own))
-		for i, rank := range own {
-			s.Ranks[i] = ranks[rank]
-		}
+	if s.Ranks == nil {
+		s.Ranks = ranks
+	} else {
+		s.Ranks = ranks.translate(s.Ranks)
 	}
 	s.Pipelines = slices.Clone(s.Pipelines)
 	for i, pipeline := range s.Pipelines {

@@ -67,7 +67,7 @@ func (r *testbed) timeStep(ctx context.Context, step *measure.Step) (timed timed
 	if job.Training, err = spec.TrainingWith(job.Training, step.Settings); err != nil {
 		return timed, err
 	}
-	config, call, err := r.Configure(ctx, job, r.takesNotes)
+	config, call, err := r.Configure(ctx, job, r.takesNotes())
 	if err != nil {
 		return timed, err
 	}

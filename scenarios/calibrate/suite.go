@@ -85,7 +85,7 @@ func (s *suite) simulate(ctx context.Context, progress func(), beds ...*testbed)
 }
 
 func (r *run) simulate(ctx context.Context, bed *testbed) (outcome, error) {
-	config, call, err := bed.Configure(ctx, r.job, bed.takesNotes)
+	config, call, err := bed.Configure(ctx, r.job, bed.takesNotes())
 	if _, badInput := errors.AsType[*settings.KeyError](err); badInput {
 		return outcome{}, blame(r.point, err)
 	} else if err != nil {

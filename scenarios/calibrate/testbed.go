@@ -19,9 +19,8 @@ type testbed struct {
 	Site *sites.Site
 	// trains is the scenario's job if that is one of training, and otherwise nil.
 	trains *spec.Job
-	// document and takesNotes are set on the testbed of the document as it was written.
-	document   *spec.Document
-	takesNotes bool
+	// document is set only on the testbed of the document as it was written.
+	document *spec.Document
 }
 
 // newTestbed builds the fabric of a document, which may sweep nothing but its job.
@@ -50,7 +49,6 @@ func newTestbed(d *spec.Document, options study.Options) (*testbed, error) {
 	p.Require(false, "the run command", "recovery", "job.size", "job.mix", "job.steps", "job.chakra")
 	bed := testbedAt(p, site)
 	bed.document = d
-	bed.takesNotes = true
 	return bed, nil
 }
 
@@ -66,6 +64,8 @@ func testbedAt(p *study.Point, site *sites.Site) *testbed {
 	p.Job.Chakra = ""
 	return bed
 }
+
+func (r *testbed) takesNotes() bool { return r.document != nil }
 
 // Notes name the flaws of the fabric, and the settings that had no effect on the jobs configured so far.
 func (r *testbed) Notes() []string { return r.Study.Notes.List() }

@@ -39,7 +39,7 @@ func (r *Runner) followFailures(ctx context.Context, site *sites.Site, jobs []wo
 	if err != nil {
 		return err
 	}
-	r.noteEffort(result, undisturbed.Curve)
+	r.noteEffort(result, undisturbed.Simulated)
 	call := jobs[0].Call
 	job := recovery.Job{
 		Hosts: call.Hosts, Steady: r.steadyJob(config), Undisturbed: undisturbed,

@@ -34,9 +34,10 @@ func (r *Runner) findCurve(ctx context.Context, config sim.Config) (*steady.Curv
 	return steady.Find(ctx, job)
 }
 
-func (r *Runner) noteEffort(result *Result, curve *steady.Curve) {
+// noteEffort counts the messages only for a search that reads them, since that may follow a rank through its schedule.
+func (r *Runner) noteEffort(result *Result, messages func() int64) {
 	if r.Point.Study.Deadline > 0 {
-		result.Effort = curve.Simulated()
+		result.Effort = messages()
 	}
 }
 

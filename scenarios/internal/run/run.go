@@ -88,7 +88,7 @@ func (r *Runner) AnswerWithin(ctx context.Context, site *sites.Site, index int, 
 	}
 	if errors.Is(err, sim.ErrOverdue) {
 		result.Status = study.Overdue
-		result.Effort = config.Job.RoughMessages()
+		r.noteEffort(&result, config.Job.RoughMessages)
 		return result, nil
 	}
 	if err == nil && r.compares && len(jobs) > 1 && result.Status == study.OK {
@@ -125,7 +125,7 @@ func (r *Runner) runUndisturbed(ctx context.Context, site *sites.Site, job workl
 		return err
 	}
 	r.noteDoubt(job, curve.Doubt)
-	r.noteEffort(result, curve)
+	r.noteEffort(result, curve.Simulated)
 	t, err := r.timeWhole(ctx, config, curve)
 	if err != nil {
 		return err
