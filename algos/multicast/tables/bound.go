@@ -2,9 +2,11 @@ package tables
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/fabricsim/fabricsim/algos/multicast/internal/effort"
+	"github.com/fabricsim/fabricsim/topology"
 )
 
 // findLowerBound bounds each group as if it were alone, except that groups share the links out of a common terminal.
@@ -12,11 +14,12 @@ func (p *Problem) findLowerBound() Cost {
 	meter := effort.Unlimited(context.Background())
 	bound := Cost{Load: p.installed.mostLoad()}
 	leaving := make([]int, p.Switches())
-	searches := make([]centres, len(p.groups))
+	atLeast := make([][]int32, len(p.groups))
 	for i := range p.groups {
 		g := &p.groups[i]
-		searches[i] = view{graph: &p.graph, group: g, meter: meter}.centres()
-		_, radius := searches[i].first()
+		c := view{graph: &p.graph, group: g, meter: meter}.centres()
+		_, radius := c.first()
+		atLeast[i] = c.atLeast
 		bound.Depth = max(bound.Depth, int(radius)+1)
 		if len(g.terminals) > 1 {
 			for _, s := range g.terminals {
@@ -25,10 +28,12 @@ func (p *Problem) findLowerBound() Cost {
 			}
 		}
 	}
-	for _, c := range searches {
-		radius := int32(bound.Depth - 1)
-		toRoots := c.flood(c.candidates(radius)...).distance
-		bound.Links += len(c.drops) + len(c.terminals) - 1 + c.switchesLacking(c.terminalSet(), toRoots, radius)
+	radius := int32(bound.Depth - 1)
+	toRoots := make([]int32, p.Switches())
+	for i := range p.groups {
+		v := view{graph: &p.graph, group: &p.groups[i], meter: meter}
+		topology.Flood(&p.Mesh, toRoots, far, switchesWithin(atLeast[i], radius)...)
+		bound.Links += len(v.drops) + len(v.terminals) - 1 + v.switchesLacking(v.terminalSet(), toRoots, radius)
 	}
 	return bound
 }
@@ -53,12 +58,19 @@ func (v view) switchesLacking(inside []bool, toRoot []int32, radius int32) int {
 		ring = append(ring[:0], terminal)
 		seenBy[terminal] = terminal
 		for hops := int32(1); hops <= toRoot[terminal]; hops++ {
-			next = v.neighbours(next[:0], ring, func(s switchID) bool {
-				fresh := seenBy[s] != terminal && hops+toRoot[s] <= radius
+			next = next[:0]
+			isShared := false
+			for s := range v.neighbours(ring) {
+				if seenBy[s] != terminal && hops+toRoot[s] <= radius {
+					isShared = taken[s]
+					next = append(next, s)
+				}
+				if isShared {
+					break
+				}
 				seenBy[s] = terminal
-				return fresh
-			})
-			if slices.ContainsFunc(next, func(s switchID) bool { return taken[s] }) {
+			}
+			if isShared {
 				break
 			}
 			for _, s := range next {
@@ -71,17 +83,20 @@ func (v view) switchesLacking(inside []bool, toRoot []int32, radius int32) int {
 	return rings
 }
 
-// neighbours appends the wanted switches that are one open arc away from any of the given ones.
-func (v view) neighbours(found, of []switchID, wanted func(switchID) bool) []switchID {
+// neighbours yields the switches that are one open arc away from any of the given ones, once for each arc.
+func (v *view) neighbours(of []switchID) iter.Seq[switchID] {
 	for _, s := range of {
 		v.meter.Spend(1 + len(v.Leaving(s))/arcsPerNode)
-		for _, a := range v.Leaving(s) {
-			if v.open(a) && wanted(a.To) {
-				found = append(found, a.To)
+	}
+	return func(yield func(switchID) bool) {
+		for _, s := range of {
+			for _, a := range v.Leaving(s) {
+				if v.open(a) && !yield(a.To) {
+					return
+				}
 			}
 		}
 	}
-	return found
 }
 
 func (p *Problem) leastWeight(s switchID) int {

@@ -122,7 +122,7 @@ type covering struct {
 	covered []bool
 }
 
-func (v view) cover(f flood, used usage) skeleton {
+func (v view) cover(f *flood, used usage) skeleton {
 	c := covering{v, used, f.distance, v.terminalSet(), make([]int32, v.Switches()), make([]bool, v.Switches())}
 	k := skeleton{root: f.found[0].To}
 	_, k.radius = v.farthest(f)

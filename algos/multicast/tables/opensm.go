@@ -25,16 +25,19 @@ func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	meter := effort.Unlimited(ctx)
 	used := p.installed.clone()
 	l := make(layout, len(p.groups))
+	f := p.newFlood()
 	for g := range l {
 		v := view{graph: &p.graph, group: &p.groups[g], meter: meter}
-		f := v.centres().firstForOpenSM()
+		root, radius := v.centres().firstForOpenSM()
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
 		}
 		// A breadth-first search in order of port finds each switch by just that path.
+		unmetered := view{graph: v.graph, group: v.group, meter: effort.Unlimited(ctx)}
+		unmetered.floodUpTo(f, root, radius, nil)
 		l[g] = v.firstPaths(f)
 		for s := range v.transit(l[g]) {
-			if p.full(used, s) {
+			if p.full(&used, s) {
 				return Plan{}, p.inGroup(g, p.refusal(s))
 			}
 		}
@@ -43,18 +46,17 @@ func (OpenSM) Plan(ctx context.Context, p *Problem) (Plan, error) {
 	return p.planOf(l, meter.Spent()), nil
 }
 
-// firstForOpenSM floods from the best switch that OpenSM comes to first.
-func (c centres) firstForOpenSM() flood {
-	f, radius := c.first()
+// firstForOpenSM is the best switch that OpenSM comes to first.
+func (c *centres) firstForOpenSM() (root switchID, radius int32) {
+	_, radius = c.first()
 	if radius == far {
-		return f
+		return noSwitch, far
 	}
 	roots := c.candidates(radius)
 	slices.SortFunc(roots, func(a, b switchID) int { return c.Fabric.OpenSMOrder(c.NodeOf(a), c.NodeOf(b)) })
-	for _, root := range roots {
-		if own, best := c.within(root, radius); best {
-			return own
-		}
-	}
-	return f
+	best := slices.IndexFunc(roots, func(root switchID) bool {
+		_, reachesAll := c.within(root, radius)
+		return reachesAll
+	})
+	return roots[best], radius
 }

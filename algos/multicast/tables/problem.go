@@ -66,7 +66,7 @@ func NewProblem(r Request) (*Problem, error) {
 	if r.TableSize < 0 || r.Budget < 0 {
 		return nil, fmt.Errorf("the table size of %d or the budget of %d nodes is negative", r.TableSize, r.Budget)
 	}
-	p := &Problem{Request: r, graph: graph{r.Health.Mesh()}}
+	p := &Problem{Request: r, graph: newGraph(r.Health.Mesh())}
 	p.installed = usage{load: make([]int32, p.Fabric.Links()), entries: make([]int32, p.Switches())}
 	p.installed.weigh(p.Fabric, r.Weight)
 	for _, tree := range r.Installed {
@@ -122,7 +122,7 @@ func (p *Problem) newGroup(nics []topology.NodeID, pieces []topology.NodeID) (gr
 	slices.Sort(g.terminals)
 	g.terminals = slices.Compact(g.terminals)
 	for _, s := range g.terminals {
-		if p.full(p.installed, s) {
+		if p.full(&p.installed, s) {
 			return group{}, p.refusal(s)
 		}
 		p.installed.entries[s]++
@@ -146,7 +146,7 @@ func (p *Problem) Members(group int) []topology.NodeID { return p.groups[group].
 // LowerBound is a cost that no plan compares better than.
 func (p *Problem) LowerBound() Cost { return p.lowerBound() }
 
-func (p *Problem) full(used usage, s switchID) bool {
+func (p *Problem) full(used *usage, s switchID) bool {
 	return p.TableSize > 0 && int(used.entries[s]) >= p.TableSize
 }
 

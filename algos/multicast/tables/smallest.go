@@ -4,7 +4,7 @@ import "slices"
 
 // smallest finds the tree with the fewest arcs, if it has fewer than a limit and its terminals lie within a radius.
 func (v view) smallest(radius int32, limit int) (skeleton, bool) {
-	s := &steiner{view: v, radius: radius, limit: limit, inside: v.terminalSet(), barred: make([]bool, v.Switches())}
+	s := &steiner{view: v, radius: radius, limit: limit, inside: v.terminalSet(), barred: make([]bool, v.Switches()), inSet: v.newFlood()}
 	c := v.centres()
 	for _, root := range c.candidates(radius) {
 		if v.meter.Stopped() {
@@ -36,6 +36,8 @@ type steiner struct {
 	inside, barred []bool
 	best           skeleton
 	limit          int
+	// inSet is the last search within the set.
+	inSet *flood
 }
 
 func (s *steiner) growWith(added switchID, size int) {
@@ -52,7 +54,8 @@ func (s *steiner) grow(size int) {
 	if s.meter.Stopped() || size-1+unbarred.switchesLacking(s.inside, s.toRoot, s.radius) >= s.limit {
 		return
 	}
-	f := within.flood(s.root)
+	f := s.inSet
+	within.flood(f, s.root)
 	if _, distance := s.farthest(f); distance <= s.radius {
 		s.best = s.firstPaths(f)
 		s.limit = len(s.best.arcs)
@@ -74,7 +77,7 @@ func (s *steiner) grow(size int) {
 // fewestExits takes the terminals that a flood within the set did not reach in time. Each needs one
 // of the switches by which its path could leave the set. It returns the shortest such list, with the
 // switches that help the most terminals first.
-func (s *steiner) fewestExits(v view, f flood) []switchID {
+func (s *steiner) fewestExits(v view, f *flood) []switchID {
 	var fewest []switchID
 	helps := make([]int32, v.Switches())
 	seenBy := slices.Repeat([]switchID{noSwitch}, v.Switches())
@@ -85,15 +88,18 @@ func (s *steiner) fewestExits(v view, f flood) []switchID {
 		var exits []switchID
 		seenBy[terminal] = terminal
 		for ring, hops := []switchID{terminal}, int32(1); len(ring) > 0; hops++ {
-			ring = v.neighbours(nil, ring, func(next switchID) bool {
-				fresh := seenBy[next] != terminal && hops+s.toRoot[next] <= s.radius
+			var outer []switchID
+			for next := range v.neighbours(ring) {
+				isFresh := seenBy[next] != terminal && hops+s.toRoot[next] <= s.radius
 				seenBy[next] = terminal
-				if fresh && !s.inside[next] {
+				if isFresh && s.inside[next] {
+					outer = append(outer, next)
+				} else if isFresh {
 					exits = append(exits, next)
 					helps[next]++
 				}
-				return fresh && s.inside[next]
-			})
+			}
+			ring = outer
 		}
 		if len(exits) == 0 || v.meter.Stopped() {
 			return nil

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -134,6 +135,30 @@ func TestGreedyHalvesTheLoadOfOpenSM(t *testing.T) {
 		baseline, greedy := mustSolve(t, tables.OpenSM{}, r), mustSolve(t, tables.Greedy{}, r)
 		if 2*greedy.Load > baseline.Load {
 			t.Errorf("seed %d: greedy costs %+v and opensm %+v", seed, greedy.Cost, baseline.Cost)
+		}
+	}
+}
+
+// The fabric is so large that searches stop at a radius. A full search from every member gives the least depth.
+func TestTreesAreShallowestOnALargeDamagedFabric(t *testing.T) {
+	health := damaged(t, fattree.Shape{Down: []int{4, 18, 18}, Up: []int{1, 18, 18}}, 0.2, 1)
+	mesh := health.Mesh()
+	hops := make([]int32, mesh.Switches())
+	for seed := range uint64(12) {
+		request := randomGroups(health, 1, 2+3*int(seed), seed)
+		farthest := make([]int32, mesh.Switches())
+		for _, nic := range request.Groups[0] {
+			leaf := mesh.Fabric.Target(mesh.Fabric.Ports(nic)[0])
+			topology.Flood(&mesh, hops, math.MaxInt32, mesh.SwitchOf(leaf))
+			for s := range hops {
+				farthest[s] = max(farthest[s], hops[s])
+			}
+		}
+		least := int(slices.Min(farthest)) + 1
+		for _, planner := range []tables.Planner{tables.Greedy{}, tables.OpenSM{}} {
+			if plan := mustSolve(t, planner, request); plan.Depth != least {
+				t.Errorf("seed %d: %s has a depth of %d, not %d", seed, planner.Name(), plan.Depth, least)
+			}
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (u *usage) weigh(f *topology.Fabric, weight func(topology.LinkID) int) {
 	}
 }
 
-func (u usage) weightOf(c topology.Channel) int32 {
+func (u *usage) weightOf(c topology.Channel) int32 {
 	if u.weights == nil {
 		return 1
 	}
@@ -35,7 +35,7 @@ func (u usage) weightOf(c topology.Channel) int32 {
 }
 
 // loadWithOneMore is what a link's load would become.
-func (u usage) loadWithOneMore(c topology.Channel) int { return int(u.load[c.Link()] + u.weightOf(c)) }
+func (u *usage) loadWithOneMore(c topology.Channel) int { return int(u.load[c.Link()] + u.weightOf(c)) }
 
 func (u usage) clone() usage { return usage{slices.Clone(u.load), slices.Clone(u.entries), u.weights} }
 
@@ -87,7 +87,7 @@ func (p *Problem) viewWithin(used usage, g *group, limit int, meter *effort.Mete
 	v := view{graph: &p.graph, group: g, meter: meter}
 	if limit != anyLoad || p.TableSize > 0 {
 		v.closed = func(a arc) bool {
-			return used.loadWithOneMore(a.Channel) > limit || p.full(used, a.To) && !g.ends(a.To)
+			return used.loadWithOneMore(a.Channel) > limit || p.full(&used, a.To) && !g.ends(a.To)
 		}
 	}
 	return v
