@@ -17,6 +17,7 @@ import (
 	"github.com/fabricsim/fabricsim/scenarios/internal/study"
 	"github.com/fabricsim/fabricsim/scenarios/internal/workload"
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/chain"
 	"github.com/fabricsim/fabricsim/sim/network"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -107,14 +108,14 @@ func (r *Runner) AnswerWithin(ctx context.Context, site *sites.Site, index int, 
 
 func (r *Runner) runWithin(ctx context.Context, site *sites.Site, job workload.Staged, config sim.Config, bounds Bounds, result *Result) error {
 	config.Deadline = (bounds.Deadline / reportedShare(job)).Time()
-	if config.CannotMeetDeadline() {
-		return sim.ErrOverdue
-	}
 	if bounds.Known != nil {
 		if twin := bounds.Known(&config.Job.Schedule); twin != nil {
 			result.Status, result.Time = twin.Status, twin.Time
 			return nil
 		}
+	}
+	if config.CannotMeetDeadline() || config.Deadline > 0 && chain.Bound(&config) > config.Deadline {
+		return sim.ErrOverdue
 	}
 	return r.runUndisturbed(ctx, site, job, config, result)
 }
