@@ -111,6 +111,7 @@ func (calls tunedCalls) pose(p *study.Point) (study.Question[run.Result], error)
 	if err != nil {
 		return study.Question[run.Result]{}, err
 	}
+	latest := map[*algos.Operation]*race{}
 	for i := range l.Cases {
 		w := &l.Cases[i]
 		key, operation := l.ContestOf(w), w.Algorithm.Operation
@@ -118,6 +119,8 @@ func (calls tunedCalls) pose(p *study.Point) (study.Question[run.Result], error)
 			library, _ := p.Study.Catalog.Algorithm(operation, "0") // Only Open MPI's operations have contenders.
 			call := &algos.Job{Operation: operation, Ranks: cmp.Or(w.Ranks, site.Room(w.Job)), Size: w.Size, Element: 1}
 			calls[key] = &tunedCall{cases: l.Cases, byDefault: ompirules.Timing{Algorithm: library, Job: call}}
+			calls[key].race.before = latest[operation]
+			latest[operation] = &calls[key].race
 		}
 		calls[key].race.rivals = append(calls[key].race.rivals, i)
 		calls[key].untimed.Add(int64(p.TrialsRun()))
