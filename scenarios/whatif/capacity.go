@@ -55,6 +55,8 @@ type candidate struct {
 	stock    stock
 	notes    []string
 	isBeaten bool
+	// pilot, if not nil, is its first trial, run until the target at most.
+	pilot *scenarios.Answer[scenarios.Result]
 }
 
 // Capacity simulates the workload on every combination of a scenario's capacity lists.

@@ -56,7 +56,7 @@ func (s *Search) tryAll(ctx context.Context, candidates []*candidate, wholeFront
 	return designs, nil
 }
 
-// messagesOf gives about how many a design takes over all its trials. It runs one, until the target at most.
+// messagesOf gives about how many a design takes over all its trials. It runs one as its pilot.
 func (s *Search) messagesOf(ctx context.Context, c *candidate, options scenarios.Options) (int64, error) {
 	trials := 1
 	if options.Trial == nil {
@@ -67,6 +67,7 @@ func (s *Search) messagesOf(ctx context.Context, c *candidate, options scenarios
 	options.Progress = nil
 	counts, err := runAll(ctx, 1, options, func(ctx context.Context, _ int, options scenarios.Options) (int64, error) {
 		answer, err := scenarios.Run(ctx, c.document, options)
+		c.pilot = &answer
 		var messages int64
 		for i := range answer.Results {
 			messages += answer.Results[i].Effort
@@ -90,7 +91,7 @@ func (s *Search) tryToBeat(ctx context.Context, c *candidate, limit scenarios.Se
 	screening.Deadline = limit
 	for trial := range times {
 		screening.Trial = &trial
-		answer, err := scenarios.Run(ctx, c.document, screening)
+		answer, err := s.screen(ctx, c, screening)
 		if err != nil {
 			return Design{}, c.locate(err)
 		}
@@ -111,8 +112,17 @@ func (s *Search) tryToBeat(ctx context.Context, c *candidate, limit scenarios.Se
 	return s.try(ctx, c, options)
 }
 
+// screen runs one trial until a deadline, unless the pilot was that run.
+func (s *Search) screen(ctx context.Context, c *candidate, options scenarios.Options) (scenarios.Answer[scenarios.Result], error) {
+	if c.pilot == nil || *options.Trial != 0 || options.Deadline != s.Target {
+		return scenarios.Run(ctx, c.document, options)
+	}
+	return *c.pilot, nil
+}
+
 // leastTime is the least that one trial's workload takes. A call that was stopped takes just over the limit by itself.
 func leastTime(results []scenarios.Result, limit scenarios.Seconds) float64 {
+	results = slices.Clone(results)
 	for i := range results {
 		if r := &results[i]; r.Status == scenarios.Overdue {
 			r.Status, r.Time = scenarios.OK, limit*(1+1e-9)/scenarios.Seconds(cmp.Or(r.Weight, 1))
@@ -126,6 +136,10 @@ func leastTime(results []scenarios.Result, limit scenarios.Seconds) float64 {
 }
 
 func (s *Search) try(ctx context.Context, c *candidate, options scenarios.Options) (Design, error) {
+	isOneTrial := c.stock.trials == 1 || options.Trial != nil
+	if c.pilot != nil && isOneTrial && !slices.ContainsFunc(c.pilot.Results, isOverdue) {
+		return s.judge(c, *c.pilot), nil
+	}
 	answer, err := scenarios.Run(ctx, c.document, options)
 	if err != nil {
 		return Design{}, c.locate(err)
