@@ -13,7 +13,7 @@ import (
 // slack is the share of a time by which an engine's rounding and approximate sharing may shorten it.
 const slack = 0.01
 
-// Bound is a time that a run cannot beat. It stops once it has passed the deadline, if there is one.
+// Bound is a time that a run cannot beat. With a deadline, it stops once it has passed that or is unlikely to.
 // It knows only MPI's unicasts between hosts' memories, without faults, and gives zero for anything else.
 func Bound(c *sim.Config) units.Time {
 	s := &c.Job.Schedule
@@ -32,13 +32,21 @@ type walk struct {
 	deadline units.Time
 	ranks    map[schedule.Rank]*follower
 	// latest is the latest time that a rank is known to reach.
-	latest units.Time
-	step   schedule.Step
+	latest  units.Time
+	emitted schedule.Step
 }
 
 func (w *walk) bound() units.Time { return w.latest - units.Time(slack*float64(w.latest)) }
 
 func (w *walk) isOverdue() bool { return w.deadline > 0 && w.bound() > w.deadline }
+
+// isFutile reports whether a long chain, at its pace so far, would end before the deadline. Each rank that it
+// meets is followed from the start, so the rest would be the costliest part.
+func (w *walk) isFutile(last *follower) bool {
+	const manySteps = 256
+	done, all := last.stepsDone(w.schedule)
+	return done > manySteps && float64(w.bound())/float64(done) < float64(w.deadline)/float64(all)
+}
 
 // origin is where data is likely to start: at the first rank, unless that begins by waiting as the root of a gather does.
 func (w *walk) origin() schedule.Rank {
@@ -52,7 +60,7 @@ func (w *walk) followFrom(origin schedule.Rank) {
 	w.ranks = map[schedule.Rank]*follower{}
 	first := w.follower(origin)
 	previous, last := first, first
-	for !w.isOverdue() {
+	for !w.isOverdue() && !w.isFutile(last) {
 		m, sends := last.nextSend()
 		if !sends {
 			break

@@ -41,8 +41,9 @@ type follower struct {
 	// unpaid counts, by slot, the pending receives that are sure not to have been handled while the rank waited for the chain.
 	unpaid [progress.Slots]int
 	// awaited is the message of the chain that the rank has yet to wait for, if isAwaiting is set.
-	awaited     message
-	isAwaiting  bool
+	awaited    message
+	isAwaiting bool
+	// hasReceived is set once it has waited for any message.
 	hasReceived bool
 }
 
@@ -53,7 +54,7 @@ func (w *walk) newFollower(rank schedule.Rank) *follower {
 // follow does the rank's operations up to the first that stop accepts, which it returns. It gives nil if none does.
 func (f *follower) follow(stop func(*schedule.Op) bool) *schedule.Op {
 	defer func() { f.latest = max(f.latest, f.clock, f.wireFree) }()
-	for op := range f.operations(f.schedule, &f.walk.step) {
+	for op := range f.operations(f.schedule, &f.emitted) {
 		switch op.Kind {
 		case schedule.Send:
 			f.send(op)

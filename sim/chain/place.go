@@ -12,6 +12,18 @@ type place struct {
 	phase, step, op int
 }
 
+func (p *place) stepsDone(s *schedule.Schedule) (done, all int) {
+	for i, phase := range s.Phases {
+		if i == p.phase {
+			done = all + p.step
+		}
+		if phase.Steps != nil {
+			all += phase.Steps(p.rank)
+		}
+	}
+	return done, all
+}
+
 // operations yields those from the place on, and moves it along. It spells out the waits that end steps and phases.
 // It ends for good at anything that has no one order, such as lanes, or that is not valid.
 func (p *place) operations(s *schedule.Schedule, step *schedule.Step) iter.Seq[*schedule.Op] {
