@@ -7,8 +7,8 @@ import (
 )
 
 // launchWhenReady launches a message at the moment that it has reached, so that NICs and rails see
-// messages in order of time. It returns the message's ID, which changes if it is parked.
-func (j *job) launchWhenReady(id network.ID, m *message) network.ID {
+// messages in order of time.
+func (j *job) launchWhenReady(id network.ID, m *message) {
 	j.inFlight++
 	// The stages of a repaired tree belong to the transfer over it.
 	if j.recorder != nil && (m.kind == unicast || m.whole == 0) {
@@ -17,18 +17,20 @@ func (j *job) launchWhenReady(id network.ID, m *message) network.ID {
 	s, at := j.sim, m.when.at
 	if at <= s.kernel.Now() {
 		j.launch(id, m)
-		return id
+		return
 	}
 	if s.parking.isOpen {
 		id = s.parking.park(id)
 	}
 	s.kernel.Schedule(at, s.on.ready, int32(id))
-	return id
 }
 
 func (s *simulation) ready(subject int32) {
 	id := network.ID(subject)
 	if id < 0 {
+		if s.staysParked(id) {
+			return
+		}
 		id = s.fetch(id)
 	}
 	j, m := s.message(id)

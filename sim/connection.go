@@ -56,7 +56,7 @@ func (j *job) takeConnection(id network.ID, m *message) bool {
 		*inUse = append(*inUse, connection{to: m.receiver.rank, tag: m.tag})
 		return true
 	}
-	(*inUse)[place].waiting.push(&j.sim.parking, id)
+	(*inUse)[place].waiting.push(j.sim.messages.Items, id)
 	j.inFlight--
 	return false
 }
@@ -65,7 +65,7 @@ func (j *job) takeConnection(id network.ID, m *message) bool {
 func (j *job) freeConnection(m *message) {
 	m.holdsConnection = false
 	inUse, place := j.sending[m.sender.rank], j.placeOfConnection(m)
-	id := inUse[place].waiting.pop(&j.sim.parking)
+	id := inUse[place].waiting.pop(j.sim.messages.Items)
 	if id == 0 {
 		j.sending[m.sender.rank] = slices.Delete(inUse, place, place+1)
 		return

@@ -24,7 +24,9 @@ type message struct {
 	// from and to are the NICs that carry it.
 	from, to topology.NodeID
 	// behind is the next message in a queue, and whole the message that a stripe is part of.
-	behind, whole                              network.ID
+	behind, whole network.ID
+	// spot is its place in the parking, which it keeps until it is matched.
+	spot                                       spotID
 	kind                                       messageKind
 	rail                                       uint8 // as in schedule.Op
 	eager, copied, matched, arrived, holdsSlot bool
@@ -56,6 +58,8 @@ type postID int32
 type post struct {
 	waiter
 	posted moment
+	// sharers counts the further receives that it stands for.
+	sharers int32
 }
 
 func (j *job) newPost(w waiter) postID {
@@ -154,10 +158,10 @@ func sendHandle(id network.ID) progress.Handle { return progress.Handle(2*id + 1
 func recvHandle(id postID) progress.Handle     { return progress.Handle(2 * id) }
 
 // offer shows a message to its receiver.
-func (j *job) offer(id network.ID, m *message) { j.offerAs(id, id, m) }
+func (j *job) offer(id network.ID, m *message) { j.offerAs(sendHandle(id), id, m) }
 
-// offerAs has the matcher know it by another number, and reports whether its receive was waiting.
-func (j *job) offerAs(number, id network.ID, m *message) bool {
+// offerAs has the matcher know it by the given handle, and reports whether its receive was waiting.
+func (j *job) offerAs(handle progress.Handle, id network.ID, m *message) bool {
 	s := j.sim
 	if j.noticeAt != nil && j.knownDead(m.receiver.rank) {
 		if !m.eager {
@@ -166,9 +170,9 @@ func (j *job) offerAs(number, id network.ID, m *message) bool {
 		return false
 	}
 	envelope := progress.Envelope{From: m.sender.rank, To: m.receiver.rank, Tag: m.tag, Sent: true}
-	waiting := postID(j.matcher.Post(envelope, sendHandle(number)) / 2)
+	waiting := postID(j.matcher.Post(envelope, handle) / 2)
 	if waiting != 0 {
-		s.posts.Give(waiting)
+		s.dropPost(waiting)
 		p := &s.posts.Items[waiting]
 		j.match(id, m, p.waiter, &p.posted)
 	}
@@ -180,19 +184,28 @@ func (j *job) receive(rank schedule.Rank, op *schedule.Op, ticket progress.Ticke
 	if j.stragglers != nil {
 		j.work(rank, clock, 0)
 	}
-	own := s.posts.Take()
-	switch id := network.ID(j.matcher.Post(progress.Envelope{From: op.Peer, To: rank, Tag: op.Tag}, recvHandle(own)) / 2); {
-	case id == 0:
-		p := &s.posts.Items[own]
-		p.waiter = j.waiter(rank, op, ticket)
-		p.posted = *clock
-	case s.parking.isOpen:
-		s.posts.Give(own)
-		j.claim(id, j.waiter(rank, op, ticket), clock)
-	default:
-		s.posts.Give(own)
-		j.match(id, &s.messages.Items[id], j.waiter(rank, op, ticket), clock)
+	envelope := progress.Envelope{From: op.Peer, To: rank, Tag: op.Tag}
+	if s.parking.isOpen {
+		j.receiveParked(envelope, j.waiter(rank, op, ticket), clock)
+		return
 	}
+	id := network.ID(j.matcher.Post(envelope, recvHandle(s.posts.Next())) / 2)
+	if id != 0 {
+		j.match(id, &s.messages.Items[id], j.waiter(rank, op, ticket), clock)
+		return
+	}
+	p := &s.posts.Items[s.posts.Take()]
+	p.waiter = j.waiter(rank, op, ticket)
+	p.posted = *clock
+}
+
+// dropPost ends one of the receives that a post stands for.
+func (s *simulation) dropPost(id postID) {
+	if p := &s.posts.Items[id]; p.sharers > 0 {
+		p.sharers--
+		return
+	}
+	s.posts.Give(id)
 }
 
 func (j *job) match(id network.ID, m *message, receiver waiter, posted *moment) {

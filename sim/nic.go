@@ -17,29 +17,7 @@ type nics struct {
 type nic struct {
 	nextStart units.Time
 	sending   int32
-	waiting   queue
-}
-
-// queue is a line of messages.
-type queue struct{ first, last network.ID }
-
-func (q *queue) push(p *parking, id network.ID) {
-	*p.behind(id) = 0
-	if q.first == 0 {
-		q.first = id
-	} else {
-		*p.behind(q.last) = id
-	}
-	q.last = id
-}
-
-// pop returns zero if the queue is empty.
-func (q *queue) pop(p *parking) network.ID {
-	id := q.first
-	if id != 0 {
-		q.first = *p.behind(id)
-	}
-	return id
+	waiting   line
 }
 
 func newNICs(s *simulation) nics {
@@ -55,21 +33,33 @@ func (n *nics) queue(id network.ID, m *message) {
 	m.holdsSlot = false
 	if n.each != nil && m.pace == 0 {
 		port := &n.each[m.from]
-		m.when.at = max(m.when.at, n.kernel.Now(), port.nextStart)
-		port.nextStart = max(n.kernel.Now(), port.nextStart).Plus(n.gap)
-		if n.NIC.Concurrency > 0 && m.size > n.Link.MTU {
-			if int(port.sending) == n.NIC.Concurrency {
-				if n.parking.isOpen && m.matched && n.rails == nil {
-					id = n.parking.park(id)
-				}
-				port.waiting.push(&n.parking, id)
-				return
+		m.when.at = max(m.when.at, n.turnAt(port))
+		n.takeTurn(port)
+		if n.isFull(m.from, m.size) {
+			if n.parking.isOpen && n.rails == nil {
+				id = n.parking.park(id)
 			}
+			port.waiting.push(id)
+			return
+		}
+		if n.needsSlot(m.size) {
 			port.sending++
 			m.holdsSlot = true
 		}
 	}
 	n.transmit(id, m)
+}
+
+// turnAt is when the message rate lets a NIC start its next message.
+func (n *nics) turnAt(port *nic) units.Time { return max(n.kernel.Now(), port.nextStart) }
+
+func (n *nics) takeTurn(port *nic) { port.nextStart = n.turnAt(port).Plus(n.gap) }
+
+func (n *nics) needsSlot(size units.Bytes) bool { return n.NIC.Concurrency > 0 && size > n.Link.MTU }
+
+// isFull reports whether a message would have to wait for others to leave.
+func (n *nics) isFull(from topology.NodeID, size units.Bytes) bool {
+	return n.needsSlot(size) && int(n.each[from].sending) == n.NIC.Concurrency
 }
 
 func (n *nics) freeSlot(from topology.NodeID) {

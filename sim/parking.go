@@ -19,13 +19,18 @@ type parking struct {
 	// isOpen is set if ranks have many messages in flight, and nothing else keeps their IDs.
 	isOpen   bool
 	messages *pool.Pool[network.ID, message]
-	parked   pool.Pool[network.ID, parked]
+	parked   pool.Pool[spotID, parked]
 	models   pool.Pool[modelID, model]
 	// latest is the model that each of a job's ranks last parked by.
 	latest [][]modelID
-	// unmatched gives the matcher small handles for the messages that it holds.
-	unmatched pool.Pool[network.ID, network.ID]
+	// lastPost is that of the last receive which had to wait. Those that are like it share it.
+	lastPost postID
+	// readAhead keeps the compiler from dropping reads that only warm the cache.
+	readAhead modelID
 }
+
+// spotID is minus the ID of a parked message. The matcher knows a message by its spot.
+type spotID int32
 
 type modelID int32
 
@@ -37,8 +42,8 @@ type model struct {
 
 type parked struct {
 	model modelID
-	// behind is the next in a queue or, until it is matched, its place in parking.unmatched.
-	behind network.ID
+	// fetched is the ID of a message that has left before it was matched, or zero. The spot then holds nothing else.
+	fetched network.ID
 	// The times are in picoseconds.
 	at, host, latency, handshake int32
 	receiver                     schedule.Rank
@@ -65,55 +70,13 @@ func (s *simulation) openParking(d demand) {
 	p := &s.parking
 	p.isOpen = true
 	p.parked.Reserve(d.sends)
-	p.unmatched.Reserve(d.sends / 2)
 	for _, j := range s.jobs {
-		p.latest = append(p.latest, make([]modelID, len(j.Hosts)))
-		j.matcher.Reserve(min(d.sends, len(j.Hosts)*len(j.Hosts)))
-	}
-}
-
-// behind is where a message in a queue names the next.
-func (p *parking) behind(id network.ID) *network.ID {
-	if id < 0 {
-		return &p.parked.Items[-id].behind
-	}
-	return &p.messages.Items[id].behind
-}
-
-// offerAndPark shows a new message to its receiver, and sets it on its way if it is eager.
-func (j *job) offerAndPark(id network.ID, m *message) {
-	p, eager := &j.sim.parking, m.eager
-	place := p.unmatched.Take()
-	matched := j.offerAs(place, id, m)
-	if eager {
-		id = j.launchWhenReady(id, m)
-	} else if !matched {
-		id = p.park(id)
-	}
-	if matched {
-		p.unmatched.Give(place)
-		return
-	}
-	p.unmatched.Items[place] = id
-	if id < 0 {
-		p.parked.Items[-id].behind = place
-	}
-}
-
-// claim gives a receive to the message that the matcher has found for it.
-func (j *job) claim(place network.ID, receiver waiter, posted *moment) {
-	s, p := j.sim, &j.sim.parking
-	id := p.unmatched.Items[place]
-	if id < 0 {
-		if own := &p.parked.Items[-id]; p.models.Items[own.model].eager { // Its event will fetch it.
-			own.ticket, own.cpu, own.matched = receiver.ticket, receiver.cpu, true
-			p.unmatched.Give(place)
-			return
+		ranks := len(j.Hosts)
+		p.latest = append(p.latest, make([]modelID, ranks))
+		if ranks*ranks <= 4*d.sends {
+			j.matcher.ExpectAllPairs()
 		}
-		id = s.fetch(id)
 	}
-	p.unmatched.Give(place)
-	j.match(id, &s.messages.Items[id], receiver, posted)
 }
 
 // park gives a message's new ID, which is its old one if it is not worth parking.
@@ -130,14 +93,17 @@ func (p *parking) park(id network.ID) network.ID {
 	}
 	like := &p.models.Items[*latest]
 	like.users++
-	spot := p.parked.Take()
+	spot := m.spot
+	if m.matched {
+		spot = p.parked.Take()
+	}
 	p.parked.Items[spot] = parked{
 		model: *latest, receiver: m.receiver.rank, ticket: m.receiver.ticket, cpu: m.receiver.cpu, matched: m.matched,
 		at: int32(m.when.at - like.when.at), host: int32(m.when.host - like.when.host),
 		latency: int32(m.when.latency - like.when.latency), handshake: int32(m.handshake - like.handshake),
 	}
 	p.messages.Give(id)
-	return -spot
+	return network.ID(-spot)
 }
 
 // isLike reports whether a parked record can hold all in which a waiting message differs from another.
@@ -159,9 +125,9 @@ func (p *parking) letGo(id modelID) {
 }
 
 // fetch makes a parked message whole again. It may move the messages in memory.
-func (s *simulation) fetch(spot network.ID) network.ID {
-	p := &s.parking
-	own := &p.parked.Items[-spot]
+func (s *simulation) fetch(parkedID network.ID) network.ID {
+	p, spot := &s.parking, spotID(-parkedID)
+	own := &p.parked.Items[spot]
 	id := s.messages.Take()
 	m := &s.messages.Items[id]
 	*m = p.models.Items[own.model].message
@@ -171,12 +137,43 @@ func (s *simulation) fetch(spot network.ID) network.ID {
 	m.handshake += units.Time(own.handshake)
 	m.receiver = waiter{ticket: own.ticket, rank: own.receiver, job: m.sender.job, cpu: own.cpu}
 	m.matched = own.matched
-	if !m.matched {
-		p.unmatched.Items[own.behind] = id
-	}
+	m.spot = spot
 	from, to := s.jobs[m.sender.job].endsOf(m)
 	m.from, m.to = topology.NodeID(from), topology.NodeID(to) // Only hosts with one NIC park for it.
 	p.letGo(own.model)
-	p.parked.Give(-spot)
+	own.fetched = id
+	if m.matched {
+		p.parked.Give(spot)
+	}
 	return id
+}
+
+// staysParked puts a parked message whose time has come in line at its NIC, if that is all that launching it would do.
+func (s *simulation) staysParked(id network.ID) bool {
+	own := &s.parking.parked.Items[-id]
+	like := &s.parking.models.Items[own.model]
+	j := s.jobs[like.sender.job]
+	from := j.Hosts[like.sender.rank]
+	if like.copied || s.rails != nil || !s.nics.isFull(topology.NodeID(from), like.size) || j.isInside(from, j.Hosts[own.receiver]) {
+		return false
+	}
+	port := &s.nics.each[from]
+	at := s.nics.turnAt(port) - like.when.at
+	if at != units.Time(int32(at)) {
+		return false
+	}
+	s.nics.takeTurn(port)
+	own.at = int32(at)
+	port.waiting.push(id)
+	return true
+}
+
+// warm reads the spots of some messages, so that the waits for memory overlap.
+func (p *parking) warm(ids []network.ID) {
+	for _, id := range ids {
+		if id < 0 {
+			own := &p.parked.Items[-id]
+			p.readAhead += own.model + modelID(own.cpu)
+		}
+	}
 }

@@ -136,7 +136,7 @@ func (r *multirail) reserve(id network.ID) {
 		}
 		busyEnd = to
 	}
-	r.waiting[busyEnd].push(&r.parking, id)
+	r.waiting[busyEnd].push(r.messages.Items, id)
 }
 
 func (r *multirail) take(id network.ID, m *message) {
@@ -172,7 +172,7 @@ func (r *multirail) offer(host topology.HostID, nic topology.NodeID) {
 	line := r.waiting[host]
 	r.waiting[host] = queue{}
 	for line.first != 0 && r.busy[nic] == 0 {
-		r.reserve(line.pop(&r.parking))
+		r.reserve(line.pop(r.messages.Items))
 	}
 	if again := r.waiting[host]; line.first != 0 {
 		if again.first != 0 {

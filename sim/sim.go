@@ -121,13 +121,14 @@ func newSimulation(c Config, d demand) (*simulation, error) {
 		return nil, err
 	}
 	s.parking.messages = &s.messages
-	moving := d.sends
+	moving, waiting := d.sends, d.receives
 	if mayPark(&c, d) {
 		s.openParking(d)
 		moving = min(d.sends, d.ranks*manySends/2)
+		waiting = min(d.receives, moving)
 	}
 	s.messages.Reserve(moving)
-	s.posts.Reserve(d.receives)
+	s.posts.Reserve(waiting)
 	var tenants []hosts.Tenant
 	for _, j := range s.jobs {
 		tenants = append(tenants, hosts.Tenant{Hosts: j.Hosts, Seats: j.Seats, OnGPU: j.OnGPU})

@@ -33,6 +33,8 @@ type Matcher struct {
 	// tables holds the hash tables of the inboxes that outgrew one queue, so that alltoall stays linear.
 	tables    [][]queue
 	wildcards bool
+	// grid may be nil. What it holds is older than what the inboxes hold for the same pair and tag.
+	grid *grid
 }
 
 // inbox holds the unmatched posts that concern one receiver: in one queue or, if it has a table, in that.
@@ -65,12 +67,18 @@ func NewListMatcher(ranks, handles int) *Matcher {
 	return &Matcher{inboxes: make([]inbox, ranks), posts: make([]post, handles), wildcards: true}
 }
 
-// Reserve makes room for so many handles, which spares the copies of growing.
-func (m *Matcher) Reserve(handles int) { m.posts = append(make([]post, 0, handles), m.posts...) }
-
 // Post returns the counterpart of a send or receive. If there is none yet, it remembers the
 // envelope under the given handle and returns zero.
 func (m *Matcher) Post(e Envelope, handle Handle) Handle {
+	if m.grid != nil {
+		if other := m.grid.take(e); other != 0 {
+			return other
+		}
+		if m.MayShareHandle(e) {
+			m.grid.put(e, handle)
+			return 0
+		}
+	}
 	box := &m.inboxes[e.To]
 	q, queues := &box.queue, 1
 	if box.table > 0 {
@@ -173,6 +181,7 @@ func (m *Matcher) remove(q *queue, previous, h Handle) {
 // Unmatched lists the sends and receives that still lack a counterpart, in no particular order.
 func (m *Matcher) Unmatched() (envelopes []Envelope) {
 	for to := range m.inboxes {
+		m.grid.each(schedule.Rank(to), func(e Envelope, _ Handle) { envelopes = append(envelopes, e) })
 		if m.inboxes[to].count == 0 {
 			continue
 		}
@@ -186,6 +195,13 @@ func (m *Matcher) Unmatched() (envelopes []Envelope) {
 // WithdrawSends forgets all that is posted at or for the given receivers, and returns the handles of the sends.
 func (m *Matcher) WithdrawSends(receivers []schedule.Rank) (sends []Handle) {
 	for _, rank := range receivers {
+		m.grid.each(rank, func(e Envelope, h Handle) {
+			if e.Sent {
+				sends = append(sends, h)
+			}
+			e.Sent = !e.Sent
+			m.grid.take(e)
+		})
 		for h := range m.each(&m.inboxes[rank]) {
 			if m.posts[h].sent {
 				sends = append(sends, h)

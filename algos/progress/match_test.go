@@ -13,6 +13,9 @@ func TestMatcherTakesTheOldestThatFits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		wildcards := rapid.Bool().Draw(t, "wildcards")
 		matcher := NewMatcher(schedule.Schedule{Ranks: 2, Wildcards: wildcards})
+		if !wildcards && rapid.Bool().Draw(t, "all pairs") {
+			matcher.ExpectAllPairs()
+		}
 		var waiting []Envelope
 		var handles []Handle
 		for handle := Handle(1); handle < 200; handle++ {
@@ -35,6 +38,17 @@ func TestMatcherTakesTheOldestThatFits(t *testing.T) {
 		}
 		if len(matcher.Unmatched()) != len(waiting) {
 			t.Fatalf("%d are unmatched; want %d", len(matcher.Unmatched()), len(waiting))
+		}
+		var sends []Handle
+		for i, e := range waiting {
+			if e.Sent {
+				sends = append(sends, handles[i])
+			}
+		}
+		withdrawn := matcher.WithdrawSends([]schedule.Rank{0, 1})
+		slices.Sort(withdrawn)
+		if !slices.Equal(withdrawn, sends) || len(matcher.Unmatched()) > 0 {
+			t.Fatalf("withdrew %v and left %v; want %v and nothing", withdrawn, matcher.Unmatched(), sends)
 		}
 	})
 }

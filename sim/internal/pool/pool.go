@@ -38,12 +38,17 @@ func (p *Pool[ID, T]) Reserve(slots int) {
 	p.free = make([]uint64, 0, cap(p.Items)/wordSize)
 }
 
-// Take claims a slot.
-func (p *Pool[ID, T]) Take() ID {
+// Next is the slot that Take would claim. It may move the items.
+func (p *Pool[ID, T]) Next() ID {
 	if p.hand == 0 {
 		p.refill()
 	}
-	id := ID(p.word*wordSize + bits.TrailingZeros64(p.hand))
+	return ID(p.word*wordSize + bits.TrailingZeros64(p.hand))
+}
+
+// Take claims a slot.
+func (p *Pool[ID, T]) Take() ID {
+	id := p.Next()
 	p.hand &= p.hand - 1
 	return id
 }
@@ -59,6 +64,10 @@ func (p *Pool[ID, T]) refill() {
 	if p.count <= len(p.free) {
 		p.grow()
 		return
+	}
+	// Far fewer may be in use than once were. Keeping to the start then keeps them in the cache.
+	if taken := len(p.Items) - p.count; p.word*wordSize > 2*taken {
+		p.word = -1
 	}
 	for p.hand == 0 {
 		p.word++
