@@ -25,23 +25,23 @@ func unevenIncast(flows int) (text string, bytes float64) {
 }
 
 // The receiver's link is busy from start to end, and cannot be quicker.
-func TestAnIncastInBatchesTakesWhatItsBytesTake(t *testing.T) {
+func TestAnUnevenIncastTakesWhatItsBytesTake(t *testing.T) {
 	text, bytes := unevenIncast(4000)
 	if excess := timeOfText(t, text)/(bytes/1e9) - 1; excess < -1e-9 || excess > 1e-3 {
 		t.Errorf("it takes %v longer", excess)
 	}
 }
 
-func TestBatchesAgreeWithExactSharing(t *testing.T) {
+func TestCrowdsAgreeWithExactSharing(t *testing.T) {
 	for _, text := range []string{
 		"fabric: {preset: edr, fat_tree: {radix: 24, hosts: 200, oversubscription: 2}}\njob: {operation: alltoall, algorithm: linear, size: 256KiB, placement: random}",
 		"fabric: {fat_tree: {radix: 16, hosts: 200, oversubscription: 3}, routing: hash}\njob: {operation: alltoallv, size: 256KiB, skew: 2}",
 		"fabric: {preset: edr, fat_tree: {radix: 24, hosts: 200, oversubscription: 3}, routing: adaptive}\njob: {operation: alltoall, algorithm: linear, size: 256KiB}\n" +
 			"failures: [{link: [s1.0, s2.0], rate: 25Gb/s, at: 8ms}]",
 	} {
-		batched, exact := timeOfText(t, text), timeOfText(t, text+"\nflow: {exact: true}")
-		if math.Abs(batched/exact-1) > 0.01 {
-			t.Errorf("%s: %v s in batches, and %v exactly", text, batched, exact)
+		crowded, exact := timeOfText(t, text), timeOfText(t, text+"\nflow: {exact: true}")
+		if math.Abs(crowded/exact-1) > 0.01 {
+			t.Errorf("%s: %v s in a crowd, and %v exactly", text, crowded, exact)
 		}
 	}
 }

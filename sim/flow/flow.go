@@ -1,7 +1,8 @@
 // Package flow is the flow engine: a transfer waits out its latency, then moves at its max-min fair rate.
 //
 // A flow that is alone on all its channels never meets the solver. A channel enters the solver when a
-// second flow arrives on it, and leaves with its last.
+// second flow arrives on it, and leaves with its last. Flows with one path go in a convoy, and count as one.
+// A run for which that solver is too costly hands all its flows to a crowd, which shares the links approximately.
 package flow
 
 import (
@@ -23,8 +24,11 @@ type fluid struct {
 	// arriving holds the flows whose latency ends at this instant. They take their channels after
 	// those that end at it have left.
 	arriving []network.ID
+	// begun counts the flows that have taken their channels, and may wrap around.
+	begun uint32
 	sharing
-	batch
+	convoying
+	crowding
 	// spread is nil if every unicast keeps to its route.
 	spread           *spreader
 	onArrival, onDue event.Kind
@@ -34,19 +38,24 @@ type flow struct {
 	// left is the bytes still to move at the time since.
 	left float64
 	// pace is the present picoseconds per byte.
-	pace              float64
-	began, since, due units.Time
-	state             state
+	pace       float64
+	since, due units.Time
+	serial     uint32
+	// convoy is zero for a flow that no other has followed.
+	convoy convoyID
+	state  state
 }
 
 type state uint8
 
 const (
-	idle   state = iota
-	latent       // waiting out its latency, until due
-	empty        // the same, with no bytes to take channels for
-	alone        // on all its channels
-	shared       // in the solver
+	idle      state = iota
+	latent          // waiting out its latency, until due
+	empty           // the same, with no bytes to take channels for
+	alone           // on all its channels
+	shared          // in the solver
+	following       // another, in a convoy
+	crowded
 )
 
 type channel struct {
@@ -116,56 +125,27 @@ func (n *fluid) Start(id network.ID, at units.Time, t *network.Transfer) {
 func (n *fluid) Settle() {
 	now := n.Kernel.Now()
 	if n.spread != nil && n.spread.changed != nil && !n.keepsWays() {
-		n.spreadAfresh(now)
+		n.spreadAfresh()
 	}
 	for _, id := range n.arriving {
-		n.occupy(id, now)
+		// One that was stopped is idle, or has its ID in use again.
+		if f := &n.flows[id]; f.state == latent && f.due == now {
+			n.begun++
+			f.since, f.serial = now, n.begun
+			n.occupy(id, f)
+		}
 	}
 	n.arriving = n.arriving[:0]
-	switch {
-	case !n.solver.Unsolved():
-		n.closeBatch(now, 0)
-	case !n.waitsForMore(now):
-		n.reshare(now)
-	}
-}
-
-// LinkChanged has the flows on a link take their channels afresh, with what they have left.
-func (n *fluid) LinkChanged(l topology.LinkID) {
-	n.rateNewFlows()
-	if n.spread != nil {
-		n.spread.changed = append(n.spread.changed, l)
+	if n.crowd != nil {
+		n.settleCrowd(now)
 		return
 	}
-	now := n.Kernel.Now()
-	ids := n.flowsOn(l)
-	for _, id := range ids {
-		f := &n.flows[id]
-		f.advance(now)
-		if f.state == shared {
-			f.pace = 1 / n.solver.Limit(maxmin.FlowID(id))
-		}
-		n.vacate(id, f)
+	if len(n.altered) > 0 {
+		n.settleConvoys()
 	}
-	for _, id := range ids {
-		n.flows[id].state = alone
-		n.share(id, n.paths.get(id), nil)
+	if n.solver.Unsolved() {
+		n.weighSolver(now, n.reshare(now))
 	}
-}
-
-func (n *fluid) flowsOn(l topology.LinkID) (ids []network.ID) {
-	for _, c := range []topology.Channel{l.Up(), l.Down()} {
-		switch user := n.channels[c].user; {
-		case user > 0:
-			ids = append(ids, network.ID(user))
-		case user < 0:
-			for _, u := range n.solver.Users(maxmin.ResourceID(-user)) {
-				ids = append(ids, network.ID(u.Flow))
-			}
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
 }
 
 func (n *fluid) Carried(c topology.Channel) units.Bytes {
@@ -175,17 +155,13 @@ func (n *fluid) Carried(c topology.Channel) units.Bytes {
 	return n.channels[c].carried
 }
 
-func (n *fluid) occupy(id network.ID, now units.Time) {
-	f := &n.flows[id]
-	if f.state != latent || f.due != now { // It was stopped.
-		return
-	}
-	f.began, f.since, f.state = now, now, alone
+func (n *fluid) occupy(id network.ID, f *flow) {
+	f.state = alone
 	if n.spread != nil {
 		n.occupySpread(id, f)
 		return
 	}
-	size := units.Bytes(f.left)
+	size := f.unmoved()
 	path, channels, contended := n.paths.get(id), n.channels, false
 	for _, c := range path {
 		ch := &channels[c]
@@ -199,7 +175,7 @@ func (n *fluid) occupy(id network.ID, now units.Time) {
 	if n.Own != nil {
 		n.countOwn(id, size)
 	}
-	if contended || len(n.Slowed) > 0 {
+	if contended || len(n.Slowed) > 0 || n.crowd != nil {
 		n.share(id, path, nil)
 	} else {
 		n.runAlone(id, f)
@@ -220,18 +196,31 @@ func (n *fluid) countOwn(id network.ID, size units.Bytes) {
 	}
 }
 
+// finishIfDue also ends those that follow the flow at no distance.
 func (n *fluid) finishIfDue(id network.ID) {
-	if f := &n.flows[id]; f.state > latent && f.due == n.Kernel.Now() && (!n.mayWait || f.state != shared || !n.isEarly(id, f)) {
+	for id != 0 {
+		f := &n.flows[id]
+		if f.state <= latent || f.due != n.Kernel.Now() {
+			return
+		}
+		next := n.nextToEnd(id, f)
+		hasMoved := f.state != empty
 		n.vacate(id, f)
-		n.Delivered(id)
+		if n.crowds == 0 || !hasMoved || !n.isEarly(id, f) {
+			n.Delivered(id)
+		}
+		id = next
 	}
 }
 
 func (n *fluid) vacate(id network.ID, f *flow) {
 	switch f.state {
-	case shared:
-		n.unshare(id)
-		n.noteDeparture(f)
+	case shared, following:
+		if f.convoy == 0 || !n.leaveConvoy(id, f) {
+			n.unshare(id)
+		}
+	case crowded:
+		n.leaveCrowd(id)
 	case alone:
 		channels := n.channels
 		for _, c := range n.paths.get(id) {
@@ -242,11 +231,16 @@ func (n *fluid) vacate(id network.ID, f *flow) {
 	f.state = idle
 }
 
-func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
-	routes := &n.paths
+// routes has the channels that each transfer came with.
+func (n *fluid) routes() *pathStore {
 	if n.spread != nil {
-		routes = &n.spread.routes
+		return &n.spread.routes
 	}
+	return &n.paths
+}
+
+func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
+	routes := n.routes()
 	for id := range network.ID(len(n.flows)) {
 		if n.flows[id].state != idle && slices.ContainsFunc(routes.get(id), match) {
 			ids = append(ids, id)
@@ -255,44 +249,21 @@ func (n *fluid) Crossing(match func(topology.Channel) bool) (ids []network.ID) {
 	return ids
 }
 
-// rateNewFlows must come before anything that asks how far a flow has got.
-func (n *fluid) rateNewFlows() {
-	if n.hasNewFlows {
-		n.reshare(n.Kernel.Now())
-	}
-}
-
 func (n *fluid) Stop(id network.ID) units.Bytes {
-	n.rateNewFlows()
 	f := &n.flows[id]
 	if f.state < alone {
 		f.state = idle
 		return units.Bytes(f.left)
 	}
-	f.advance(n.Kernel.Now())
-	left := f.unmoved()
-	n.takeBack(id, left)
-	n.vacate(id, f)
-	return left
-}
-
-// takeBack undoes the counting of bytes that a flow will not move after all.
-func (n *fluid) takeBack(id network.ID, size units.Bytes) {
-	if n.spread != nil {
-		n.countPortions(id, n.spread.lay(id), -size)
-		return
-	}
-	for _, c := range n.paths.get(id) {
-		n.channels[c].carried -= size
-	}
-	if n.Own != nil {
-		n.countOwn(id, -size)
-	}
+	n.halt(id, f)
+	return f.unmoved()
 }
 
 func (f *flow) unmoved() units.Bytes { return units.Bytes(f.left + 0.5) }
 
-// advance takes off what the flow has moved until now.
-func (f *flow) advance(now units.Time) {
-	f.left, f.since = max(0, f.left-float64(now-f.since)/f.pace), now
+func (f *flow) leftAt(now units.Time) float64 { return max(0, f.left-float64(now-f.since)/f.pace) }
+
+// dueFrom is when it ends at its present pace, or now if that has passed.
+func (f *flow) dueFrom(now units.Time) units.Time {
+	return max(now, f.since.Plus(units.Picoseconds(f.left*f.pace)))
 }

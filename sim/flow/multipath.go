@@ -53,22 +53,12 @@ func (n *fluid) keepsWays() bool {
 }
 
 // spreadAfresh has all flows find their ways again, with what they have left.
-func (n *fluid) spreadAfresh(now units.Time) {
-	var moving []network.ID
-	for id := range network.ID(len(n.flows)) {
-		if f := &n.flows[id]; f.state >= alone {
-			moving = append(moving, id)
-			f.advance(now)
-			n.takeBack(id, f.unmoved())
-			n.vacate(id, f)
-		}
-	}
+func (n *fluid) spreadAfresh() {
+	moving := n.withdraw(n.moving())
 	n.pourLooseBytes()
 	n.spread.survey()
-	for _, id := range moving {
-		n.flows[id].state = alone
-		n.occupySpread(id, &n.flows[id])
-	}
+	n.restore(moving)
+	n.hurryCrowd()
 }
 
 // looseBytes have crossed a bundle by any of its links. Own is that part of all which is no background job's.

@@ -19,8 +19,8 @@ type sharing struct {
 	reset   []maxmin.ResourceID
 	ending  []network.ID
 	onAlarm event.Kind
-	// reshared counts the times that a flow got a new rate.
-	reshared int64
+	// entries counts the flows in the solver.
+	entries int
 }
 
 type alarm struct {
@@ -35,6 +35,13 @@ func (n *fluid) share(id network.ID, path []topology.Channel, weights []maxmin.W
 		if ch := &n.channels[c]; ch.user == int32(id) {
 			ch.user = 0
 		}
+	}
+	if n.crowd != nil && len(path) > 0 {
+		n.joinCrowd(id, path, weights)
+		return
+	}
+	if n.follow(id, path) {
+		return
 	}
 	for i, c := range path {
 		ch, weight := &n.channels[c], maxmin.Weight(1)
@@ -59,7 +66,8 @@ func (n *fluid) share(id network.ID, path []topology.Channel, weights []maxmin.W
 	if f := &n.flows[id]; f.state == alone {
 		n.runAlone(id, f)
 	} else {
-		n.noteArrival(id, f)
+		f.due = never
+		n.changes++
 	}
 }
 
@@ -74,6 +82,8 @@ func (n *fluid) room(c topology.Channel) float64 {
 func (n *fluid) isSlowed(c topology.Channel) bool { return len(n.Slowed) > 0 && n.Slowed[c.Link()] > 0 }
 
 func (n *fluid) unshare(id network.ID) {
+	n.entries--
+	n.changes++
 	n.solver.RemoveFlow(maxmin.FlowID(id))
 	for _, c := range n.paths.get(id) {
 		if ch := &n.channels[c]; ch.user > 0 || len(n.solver.Users(maxmin.ResourceID(-ch.user))) == 0 {
@@ -87,31 +97,33 @@ const never units.Time = -1
 func (n *fluid) use(id network.ID, resource maxmin.ResourceID, weight maxmin.Weight) {
 	if f := &n.flows[id]; f.state == alone {
 		f.state = shared
-		n.crowd++
+		n.entries++
 		n.solver.AddFlow(maxmin.FlowID(id), 1/f.pace)
 	}
 	n.solver.Use(maxmin.FlowID(id), resource, weight)
 }
 
-// reshare solves, and moves the end of each flow whose rate changes.
-func (n *fluid) reshare(now units.Time) {
+// reshare solves, and moves the end of each flow whose rate changes. It gives their number.
+func (n *fluid) reshare(now units.Time) int {
 	changed := n.solver.Solve()
-	n.reshared += int64(len(changed))
-	from := n.closeBatch(now, len(changed))
 	for _, id := range changed {
 		f := &n.flows[id]
-		if f.since < from && f.due != never {
-			f.advance(from)
-		}
+		f.left, f.since = f.leftAt(now), now
 		f.pace = 1 / n.solver.Rate(id)
-		f.due = max(now, f.since.Plus(units.Picoseconds(f.left*f.pace)))
-		if resource := n.solver.Bottleneck(id); resource == maxmin.Unconstrained {
-			n.Kernel.Schedule(f.due, n.onDue, int32(id))
-		} else {
-			n.setAlarm(resource, f.due)
-		}
+		f.due = f.dueFrom(now)
+		n.awaitEnd(network.ID(id), f.due)
 	}
 	n.scheduleAlarms()
+	return len(changed)
+}
+
+// awaitEnd sees to it that an event ends a flow whose rate is known.
+func (n *fluid) awaitEnd(id network.ID, due units.Time) {
+	if resource := n.solver.Bottleneck(maxmin.FlowID(id)); resource == maxmin.Unconstrained {
+		n.Kernel.Schedule(due, n.onDue, int32(id))
+	} else {
+		n.setAlarm(resource, due)
+	}
 }
 
 // setAlarm makes sure that a resource's alarm rings no later than at.
@@ -135,7 +147,7 @@ func (n *fluid) scheduleAlarms() {
 // ring ends the flows that a resource holds and that are due, and sets its alarm for the next.
 func (n *fluid) ring(resource maxmin.ResourceID) {
 	now := n.Kernel.Now()
-	if n.alarms[resource].at != now {
+	if n.crowd != nil || n.alarms[resource].at != now {
 		return
 	}
 	n.alarms[resource].at, n.ending = never, n.ending[:0]
@@ -145,8 +157,6 @@ func (n *fluid) ring(resource maxmin.ResourceID) {
 		case f.due == now:
 			n.ending = append(n.ending, network.ID(user.Flow))
 		case f.due == never || !n.solver.MayHold(resource, user.Flow):
-		case f.due-now < n.patience: // An event of its own saves a look at all the others.
-			n.Kernel.Schedule(f.due, n.onDue, int32(user.Flow))
 		default:
 			n.setAlarm(resource, f.due)
 		}
@@ -156,6 +166,3 @@ func (n *fluid) ring(resource maxmin.ResourceID) {
 		n.finishIfDue(id)
 	}
 }
-
-// Effort implements [network.Toiler].
-func (n *fluid) Effort() int64 { return n.reshared / 2 }

@@ -92,7 +92,8 @@ func (s *Solver) postpone(id ResourceID, level float64) bool {
 func (s *Solver) fillLevel(id ResourceID, r *resource) float64 {
 	bounds, load, weights := s.bounds[:0], 0.0, 0.0
 	for _, user := range s.users[id] {
-		f, weight := &s.flows[user.Flow], float64(user.weight)
+		f := &s.flows[user.Flow]
+		weight := float64(f.times(user.weight))
 		weights += weight
 		if f.bottleneck == opened || f.bottleneck == id {
 			bounds = append(bounds, bound{f.limit, weight})
@@ -161,7 +162,7 @@ func (s *Solver) open(id FlowID) {
 	for _, u := range s.uses[id] {
 		r := &s.resources.Items[u.resource]
 		r.drop(u, f)
-		r.open += int64(u.weight)
+		r.open += f.times(u.weight)
 		s.touch(u.resource, r)
 	}
 	f.bottleneck = opened
@@ -174,10 +175,10 @@ func (s *Solver) freeze(id FlowID, rate float64, bottleneck ResourceID) {
 		r := &s.resources.Items[u.resource]
 		r.drop(u, f)
 		if u.resource == bottleneck {
-			r.held += int64(u.weight)
+			r.held += f.times(u.weight)
 			continue
 		}
-		r.load += rate * float64(u.weight)
+		r.load += rate * float64(f.times(u.weight))
 		// The resources of an open flow are queued already.
 		if r.held > 0 && f.bottleneck != opened {
 			s.touch(u.resource, r)

@@ -16,6 +16,8 @@
 // old level, the change stops there. If x is lower, it freezes the faster flows at x. If x is higher,
 // it opens the flows that it held, and queues again at x. Only flows that are frozen anew or opened
 // touch further resources, so the work follows the rates that change.
+//
+// One entry can stand for several copies of a flow, since those have one rate. Its weights then count so many times.
 package maxmin
 
 import "github.com/fabricsim/fabricsim/sim/internal/pool"
@@ -48,8 +50,15 @@ type Solver struct {
 type flow struct {
 	rate, limit float64
 	bottleneck  ResourceID
+	copies      Copies
 	listed      bool // in Solver.changed
 }
+
+// Copies is the number of like flows that an entry stands for.
+type Copies uint16
+
+// times gives what all copies weigh together.
+func (f *flow) times(weight Weight) int64 { return int64(weight) * int64(f.copies) }
 
 // A use and a User point at each other, so that a flow leaves a resource in constant time.
 type use struct {
@@ -98,6 +107,7 @@ func (s *Solver) AddFlow(id FlowID, limit float64) {
 	s.flows, s.uses = pool.Reach(s.flows, int(id)), pool.Reach(s.uses, int(id))
 	f := &s.flows[id]
 	f.rate, f.limit, f.bottleneck = 0, limit, opened
+	f.copies = 1
 	s.list(id, f)
 }
 
@@ -106,10 +116,44 @@ func (s *Solver) Use(id FlowID, on ResourceID, weight Weight) {
 	s.open(id)
 	s.users[on] = append(s.users[on], User{id, int32(len(s.uses[id])), weight})
 	s.uses[id] = append(s.uses[id], use{on, int32(len(s.users[on]) - 1), weight})
+	s.addOpen(on, &s.flows[id], s.flows[id].times(weight))
+}
+
+func (s *Solver) addOpen(on ResourceID, f *flow, weight int64) {
 	r := &s.resources.Items[on]
-	r.open += int64(weight)
-	r.demand += s.flows[id].limit * float64(weight)
+	r.open += weight
+	r.demand += f.limit * float64(weight)
 	s.touch(on, r)
+}
+
+// SetCopies has an entry stand for so many flows, at least one. It reports whether that is a change.
+func (s *Solver) SetCopies(id FlowID, copies Copies) bool {
+	f := &s.flows[id]
+	added := int64(copies) - int64(f.copies)
+	if added == 0 {
+		return false
+	}
+	s.open(id)
+	for _, u := range s.uses[id] {
+		s.addOpen(u.resource, f, added*int64(u.weight))
+	}
+	f.copies = copies
+	return true
+}
+
+// Rename moves an entry to a number that is not in use. No rate changes.
+func (s *Solver) Rename(id, to FlowID) {
+	s.flows, s.uses = pool.Reach(s.flows, int(to)), pool.Reach(s.uses, int(to))
+	old, f := &s.flows[id], &s.flows[to]
+	*f = flow{rate: old.rate, limit: old.limit, bottleneck: old.bottleneck, copies: old.copies, listed: f.listed}
+	if old.listed {
+		s.list(to, f)
+	}
+	old.bottleneck, old.limit = Unconstrained, 0
+	s.uses[id], s.uses[to] = s.uses[to], s.uses[id]
+	for _, u := range s.uses[to] {
+		s.users[u.resource][u.position].Flow = to
+	}
 }
 
 // RemoveFlow deletes a flow, and with it the resources that only it used.
@@ -118,7 +162,7 @@ func (s *Solver) RemoveFlow(id FlowID) {
 	for _, u := range s.uses[id] {
 		r, users := &s.resources.Items[u.resource], s.users[u.resource]
 		r.drop(u, f)
-		r.demand -= f.limit * float64(u.weight)
+		r.demand -= f.limit * float64(f.times(u.weight))
 		last := users[len(users)-1]
 		users[u.position], s.uses[last.Flow][last.position].position = last, u.position
 		s.users[u.resource] = users[:len(users)-1]
@@ -140,16 +184,8 @@ func (s *Solver) Limit(id FlowID) float64 { return s.flows[id].limit }
 // Bottleneck is the resource that holds a flow back as of the last Solve, or Unconstrained.
 func (s *Solver) Bottleneck(id FlowID) ResourceID { return s.flows[id].bottleneck }
 
-// Prospect is the rate that a new flow can hope for: that of the slowest flows which its resources hold, or else its limit.
-func (s *Solver) Prospect(id FlowID) float64 {
-	rate := s.flows[id].limit
-	for _, u := range s.uses[id] {
-		if r := &s.resources.Items[u.resource]; r.held > 0 {
-			rate = min(rate, r.level)
-		}
-	}
-	return rate
-}
+// IsOpen reports whether the next Solve is sure to return a flow.
+func (s *Solver) IsOpen(id FlowID) bool { return s.flows[id].bottleneck == opened }
 
 // MayHold reports whether a resource is a flow's bottleneck, or that is yet to be decided.
 func (s *Solver) MayHold(on ResourceID, id FlowID) bool {
@@ -163,11 +199,11 @@ func (s *Solver) Users(id ResourceID) []User { return s.users[id] }
 func (r *resource) drop(u use, f *flow) {
 	switch f.bottleneck {
 	case opened:
-		r.open -= int64(u.weight)
+		r.open -= f.times(u.weight)
 	case u.resource:
-		r.held -= int64(u.weight)
+		r.held -= f.times(u.weight)
 	default:
-		r.load -= f.rate * float64(u.weight)
+		r.load -= f.rate * float64(f.times(u.weight))
 	}
 }
 
