@@ -96,3 +96,12 @@ func (r *resource) nextLevel() float64 {
 	}
 	return level
 }
+
+// halfwayTo damps a change of level, as far as a flow would feel it.
+func (r *resource) halfwayTo(level float64) float64 {
+	fastest := math.Float64frombits(r.fastest)
+	if r.sums[held] == 0 && level >= fastest {
+		return level
+	}
+	return (min(r.level, fastest) + level) / 2
+}

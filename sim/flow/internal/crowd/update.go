@@ -9,6 +9,9 @@ import (
 // Sweeps end when the resources are, on average, this close to full. The next batches make up for the rest.
 const tolerance, mostSweeps = 0.01, 20
 
+// boldSweeps is the number after which levels are taken to swing to and fro, and are damped.
+const boldSweeps = 2
+
 // Update ends the batch, and gives the flows new rates. It returns how often it looked at a flow or did as much work.
 func (c *Crowd) Update(now units.Time) (visits int) {
 	if len(c.flows) > c.size+c.size/2 {
@@ -21,7 +24,7 @@ func (c *Crowd) Update(now units.Time) (visits int) {
 	)
 	for sweep := range mostSweeps {
 		visits += len(c.flows) + len(c.resources.Items)/4
-		c.relevel(sweep == 0)
+		c.relevel(sweep)
 		flows = c.sweep(from, horizon)
 		state = c.fit()
 		if state.misfit < tolerance {
@@ -50,16 +53,20 @@ func (c *Crowd) compact() {
 	c.flows, c.uses = c.flows[:kept], c.uses[:end]
 }
 
-func (c *Crowd) relevel(isNewBatch bool) {
+func (c *Crowd) relevel(sweep int) {
 	for i := range c.resources.Items {
 		r := &c.resources.Items[i]
 		if r.users == 0 {
 			continue
 		}
-		if isNewBatch {
+		if sweep == 0 {
 			r.repay()
 		}
-		r.level = r.nextLevel()
+		level := r.nextLevel()
+		if sweep >= boldSweeps {
+			level = r.halfwayTo(level)
+		}
+		r.level = level
 		r.sums = [2]float64{}
 		r.fastest = 0
 	}
