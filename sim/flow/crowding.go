@@ -59,7 +59,7 @@ func (n *fluid) weighSolver(now units.Time, changedRates int) {
 		n.exactly = stretch{}
 		return
 	}
-	tolerated := int64(costlyWork) << n.setbacks
+	tolerated := int64(costlyWork) << (2 * n.setbacks)
 	if n.crowds > n.setbacks { // A crowd has paid in this run, and is likely to again.
 		tolerated /= 8
 	}
