@@ -9,11 +9,11 @@ import (
 	"github.com/fabricsim/fabricsim/topology/units"
 )
 
-// Work is counted in the rates that the exact solver changes.
+// The cost of sharing is counted in visits, each of which looks at one flow.
 const (
-	// A run stays exact until it has done this much work, beyond a little for each flow that starts or ends.
-	costlyWork, cheapWork = 100_000, 6
-	// visitsPerWork is the number of flows that a crowd looks at, in the time that the exact solver changes one.
+	// A run stays exact until it has made costlyVisits, beyond the cheapVisits that a crowd might for each start or end.
+	costlyVisits, cheapVisits = 400_000, 48
+	// visitsPerWork is the number that go with one change of a rate.
 	visitsPerWork = 4
 	// leastCrowd is the fewest flows that form a crowd. It breaks up at half as many.
 	leastCrowd = 128
@@ -26,7 +26,7 @@ type crowding struct {
 	crowd *crowd.Crowd
 	// changes counts the flows that have started or ended since the last weighing.
 	changes int64
-	// work is that of the whole run.
+	// work counts the rates that the whole run has changed.
 	work int64
 	// exactly is the last stretch in which the exact solver was not cheap.
 	exactly stretch
@@ -42,9 +42,9 @@ type crowding struct {
 	onDeadline event.Kind
 }
 
-type stretch struct{ work, changes int64 }
+type stretch struct{ visits, changes int64 }
 
-func (s stretch) excess() int64 { return s.work - cheapWork*s.changes }
+func (s stretch) excess() int64 { return s.visits - cheapVisits*s.changes }
 
 // Effort implements [network.Toiler].
 func (n *fluid) Effort() int64 { return n.work / 2 }
@@ -52,19 +52,19 @@ func (n *fluid) Effort() int64 { return n.work / 2 }
 // weighSolver forms a crowd once the exact solver has cost too much.
 func (n *fluid) weighSolver(now units.Time, changedRates int) {
 	n.work += int64(changedRates)
-	n.exactly.work += int64(changedRates)
+	n.exactly.visits += n.solver.Visits()
 	n.exactly.changes += n.changes
 	n.changes = 0
 	if n.exactly.excess() <= 0 {
 		n.exactly = stretch{}
 		return
 	}
-	tolerated := int64(costlyWork) << (2 * n.setbacks)
+	tolerated := int64(costlyVisits) << (2 * n.setbacks)
 	if n.crowds > n.setbacks { // A crowd has paid in this run, and is likely to again.
 		tolerated /= 8
 	}
 	// Forming it looks at all flows.
-	if n.isExact || n.entries < leastCrowd || n.exactly.excess() < max(tolerated, int64(len(n.channels))) {
+	if n.isExact || n.entries < leastCrowd || n.exactly.excess() < max(tolerated, visitsPerWork*int64(len(n.channels))) {
 		return
 	}
 	moving := n.withdraw(n.moving())
@@ -80,13 +80,12 @@ func (n *fluid) weighSolver(now units.Time, changedRates int) {
 
 // weighCrowd breaks it up once it is small, or has cost more than the exact solver would have.
 func (n *fluid) weighCrowd(now units.Time, visits int) {
-	work := int64(visits / visitsPerWork)
-	n.work += work
-	saved := float64(n.changes) * float64(n.exactly.work) / float64(max(1, n.exactly.changes))
-	n.loss = max(0, n.loss+float64(work)-saved)
+	n.work += int64(visits / visitsPerWork)
+	saved := float64(n.changes) * float64(n.exactly.visits) / float64(max(1, n.exactly.changes))
+	n.loss = max(0, n.loss+float64(visits)-saved)
 	n.changes = 0
 	switch {
-	case n.loss > costlyWork+64*float64(n.crowd.Size()):
+	case n.loss > costlyVisits+256*float64(n.crowd.Size()):
 		n.setbacks++
 	case n.crowd.Size() >= leastCrowd/2:
 		return

@@ -21,7 +21,7 @@ type traffic struct {
 	last      units.Time
 }
 
-const hosts, flowsPerHost, rounds = 48, 8, 20
+const hosts, flowsPerHost, rounds = 48, 12, 15
 
 func runTraffic(t *testing.T, seed uint64, config flow.Config) *traffic {
 	t.Helper()

@@ -11,6 +11,7 @@ func above(a, b float64) bool { return a > b*(1+tolerance) }
 // in a slice that is valid until the next change.
 func (s *Solver) Solve() []FlowID {
 	s.round++
+	s.visits = 0
 	for s.queueTouched(); len(s.queue.entries) > 0; s.queueTouched() {
 		s.visit(s.queue.pop())
 	}
@@ -28,6 +29,9 @@ func (s *Solver) Solve() []FlowID {
 	s.changed = changed[:0]
 	return changed
 }
+
+// Visits is how often the last Solve looked at a flow to find a level, which is most of its cost.
+func (s *Solver) Visits() int64 { return s.visits }
 
 // Unsolved reports whether anything has changed since the last Solve.
 func (s *Solver) Unsolved() bool { return len(s.touched)+len(s.changed) > 0 }
@@ -90,6 +94,7 @@ func (s *Solver) postpone(id ResourceID, level float64) bool {
 
 // fillLevel solves for the level at which a resource fills, which is infinite if it never does.
 func (s *Solver) fillLevel(id ResourceID, r *resource) float64 {
+	s.visits += int64(len(s.users[id]))
 	bounds, load, weights := s.bounds[:0], 0.0, 0.0
 	for _, user := range s.users[id] {
 		f := &s.flows[user.Flow]

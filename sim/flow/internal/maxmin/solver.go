@@ -45,6 +45,7 @@ type Solver struct {
 	changed   []FlowID
 	bounds    []bound
 	round     uint64
+	visits    int64
 }
 
 type flow struct {
