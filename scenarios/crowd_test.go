@@ -1,7 +1,6 @@
 package scenarios_test
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"reflect"
@@ -9,9 +8,7 @@ import (
 	"testing"
 
 	"github.com/fabricsim/fabricsim/scenarios"
-	"github.com/fabricsim/fabricsim/scenarios/multicast"
 	"github.com/fabricsim/fabricsim/scenarios/tune"
-	"github.com/fabricsim/fabricsim/scenarios/whatif"
 )
 
 // unevenIncast has each host but the first send it a message of another size. It also gives their sum.
@@ -43,6 +40,16 @@ func TestCrowdsAgreeWithExactSharing(t *testing.T) {
 		if math.Abs(crowded/exact-1) > 0.01 {
 			t.Errorf("%s: %v s in a crowd, and %v exactly", text, crowded, exact)
 		}
+	}
+}
+
+// A crowd would be 16% off here, since a rank that is a little late meets other rivals in its next round.
+func TestContentionInRoundsStaysExact(t *testing.T) {
+	const text = `
+fabric: {preset: hdr, routing: adaptive, fat_tree: {radix: 24, hosts: 306, oversubscription: 2}}
+job: {operation: alltoall, algorithm: mpich_scattered, size: 256KiB}`
+	if got, exact := timeOfText(t, text), timeOfText(t, text+"\nflow: {exact: true}"); got != exact {
+		t.Errorf("%v s by default, and %v exactly", got, exact)
 	}
 }
 
@@ -87,45 +94,6 @@ func TestAnAlltoallRunsBesideAJobOfNCCL(t *testing.T) {
 fabric: {preset: h100, fat_tree: {radix: 64, hosts: 18}}
 job: {operation: alltoall, algorithm: linear, size: 4KiB, ranks_per_host: 8, buffers: gpu}
 background: [{operation: allreduce, algorithm: nccl_ring, size: 64KiB, ranks: 16}]`)
-}
-
-func BenchmarkCrowds(b *testing.B) {
-	incast, _ := unevenIncast(10_000)
-	for _, c := range []struct{ name, text string }{
-		{"linear on a full tree", "fabric: {preset: edr, fat_tree: {radix: 64, hosts: 1024}}\njob: {operation: alltoall, algorithm: linear, size: 1MiB}"},
-		{"linear at random", "fabric: {preset: edr, fat_tree: {radix: 36, hosts: 512, oversubscription: 2}}\njob: {operation: alltoall, algorithm: linear, size: 256KiB, placement: random}"},
-		{"32 ranks a host", "fabric: {preset: hdr, fat_tree: {radix: 40, hosts: 64}}\njob: {operation: alltoall, size: 16KiB, ranks_per_host: 32}"},
-		{"4096 hosts", "fabric: {preset: edr, fat_tree: {radix: 64, hosts: 4096}}\njob: {operation: alltoall, size: 4KiB}"},
-		{"uneven incast", incast},
-	} {
-		b.Run(c.name, func(b *testing.B) { benchmarkQuestion(b, scenarios.Run, parse(b, c.text)) })
-	}
-}
-
-func BenchmarkSearches(b *testing.B) {
-	b.Run("tune allreduce", func(b *testing.B) {
-		benchmarkQuestion(b, tune.Tune, parse(b, "fabric: {preset: ndr, fat_tree: {radix: 64, hosts: 16}}\njob: {operation: allreduce, ranks_per_host: 112}"))
-	})
-	b.Run("tune all", func(b *testing.B) {
-		benchmarkQuestion(b, tune.Tune, parse(b, "fabric: {preset: hdr, fat_tree: {radix: 40, hosts: 256}}"))
-	})
-	b.Run("multicast groups", func(b *testing.B) {
-		benchmarkQuestion(b, multicast.Plan, parse(b, "fabric: {preset: edr, fat_tree: {radix: 64, hosts: 65536}}\nmulticast: {groups: 640, group_size: 32}"))
-	})
-	b.Run("capacity", func(b *testing.B) {
-		benchmarkQuestion(b, func(ctx context.Context, d *scenarios.Document, options scenarios.Options) (scenarios.Answer[whatif.Design], error) {
-			search, err := whatif.Capacity(ctx, d, options)
-			return search.Answer, err
-		}, builtIn(b, "capacity", "fabric.fat_tree.hosts=1280"))
-	})
-}
-
-func benchmarkQuestion[R any](b *testing.B, ask scenarios.Question[R], d *scenarios.Document) {
-	for b.Loop() {
-		if _, err := ask(b.Context(), d, scenarios.Options{Workers: 1}); err != nil {
-			b.Fatal(err)
-		}
-	}
 }
 
 func TestTuningFindsWhatTheFullSearchFinds(t *testing.T) {

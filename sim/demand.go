@@ -64,15 +64,16 @@ func typicalLoad(s schedule.Schedule, allPeers bool) progress.Load {
 	if allPeers {
 		operations = 4 * s.Ranks
 	}
-	var sends, receives, peers []int
+	var sends, receives, peers, sent []int
 	for _, rank := range []int{s.Ranks/3 | 1, s.Ranks/2 + 1, s.Ranks - 2} {
-		load := progress.LoadOf(s, schedule.Rank(rank), operations)
+		load := progress.LoadOf(s, schedule.Rank(max(0, min(rank, s.Ranks-1))), operations)
 		sends = append(sends, load.Sends)
 		receives = append(receives, load.Receives)
 		peers = append(peers, load.Peers)
+		sent = append(sent, load.Sent)
 	}
 	median := func(counts []int) int { return slices.Sorted(slices.Values(counts))[len(counts)/2] }
-	return progress.Load{Sends: median(sends), Receives: median(receives), Peers: median(peers)}
+	return progress.Load{Sends: median(sends), Receives: median(receives), Peers: median(peers), Sent: median(sent)}
 }
 
 func (d demand) bytes(c *Config) units.Bytes {

@@ -12,7 +12,7 @@ func (s *simulation) connectEngine(c *Config, transfers int) {
 	s.setting = network.Setting{
 		Kernel: &s.kernel, Fabric: s.fabric, Hardware: &s.Spec, HostRates: s.buses.Rates, PCI: s.buses.PCI(),
 		Health: c.Health, Slowed: map[topology.LinkID]units.Rate{}, Needs: new(network.Needs), Transfers: transfers,
-		Delivered: s.delivered, Departed: s.departed, Owner: s.owner, Fail: s.fail,
+		Delivered: s.delivered, Departed: s.departed, Owner: s.owner, Fail: s.fail, Feedback: s.feedback,
 	}
 	if c.Health != nil && c.Faults != nil {
 		s.setting.Health = c.Health.Clone()
@@ -95,4 +95,19 @@ func (s *simulation) delivered(id network.ID) {
 		return
 	}
 	j.arrive(id, m)
+}
+
+func (s *simulation) feedback() network.Feedback {
+	if len(s.jobs) > 1 {
+		return network.InRounds
+	}
+	only := s.jobs[0]
+	switch load := typicalLoad(only.Schedule, true); {
+	case load.Peers > load.Sends:
+		return network.InRounds
+	case load.Sent > load.Sends, only.Iterations > 1:
+		return network.Repeated
+	default:
+		return network.NoFeedback
+	}
 }

@@ -11,17 +11,25 @@ import (
 
 // The cost of sharing is counted in visits, each of which looks at one flow.
 const (
-	// A run stays exact until it has made costlyVisits, beyond the cheapVisits that a crowd might for each start or end.
-	costlyVisits, cheapVisits = 400_000, 48
+	// cheapVisits is what a crowd might make for each start or end. Only those beyond them count against the exact solver.
+	cheapVisits = 48
+	// costlyVisits is enough of those to be worth saving.
+	costlyVisits = 400_000
 	// visitsPerWork is the number that go with one change of a rate.
 	visitsPerWork = 4
 	// leastCrowd is the fewest flows that form a crowd. It breaks up at half as many.
 	leastCrowd = 128
 )
 
+// exactVisits is how many a run may make before its first crowd: about 0.02, 1 and 10 s of them. The more a crowd's
+// errors would grow, the more it is worth to stay exact.
+var exactVisits = [...]int64{network.NoFeedback: costlyVisits, network.Repeated: 25_000_000, network.InRounds: 250_000_000}
+
 // crowding decides whether the exact solver or a crowd has the flows, by what each costs.
 type crowding struct {
 	isExact bool
+	// allowance is the run's exactVisits, or zero until it is needed.
+	allowance int64
 	// crowd is nil unless it has them.
 	crowd *crowd.Crowd
 	// changes counts the flows that have started or ended since the last weighing.
@@ -67,6 +75,19 @@ func (n *fluid) weighSolver(now units.Time, changedRates int) {
 	if n.isExact || n.entries < leastCrowd || n.exactly.excess() < max(tolerated, visitsPerWork*int64(len(n.channels))) {
 		return
 	}
+	if n.crowds > 0 || n.exactly.excess() >= n.firstAllowance() {
+		n.formCrowd(now)
+	}
+}
+
+func (n *fluid) firstAllowance() int64 {
+	if n.allowance == 0 && n.Feedback != nil {
+		n.allowance = exactVisits[n.Feedback()]
+	}
+	return n.allowance
+}
+
+func (n *fluid) formCrowd(now units.Time) {
 	moving := n.withdraw(n.moving())
 	n.settleConvoys()
 	n.solver.Solve()

@@ -68,6 +68,8 @@ type Setting struct {
 	Needs *Needs
 	// Transfers is a guess at how many will be under way at once.
 	Transfers int
+	// Feedback may be nil, which means none. It takes a moment, so call it only when it matters.
+	Feedback func() Feedback
 	// Delivered is to be called when a transfer's last byte arrives.
 	Delivered func(id ID)
 	// Departed may be called, for an Owner who is Followed, when a transfer has all left its NIC. The
@@ -178,6 +180,19 @@ func (s *Setting) Capacity(c topology.Channel) units.Rate {
 	}
 	return s.Fabric.Spec(c.Link()).Rate
 }
+
+// Feedback says how far the ends of a run's transfers decide the starts of later ones, and so how an error would grow.
+type Feedback uint8
+
+const (
+	// NoFeedback is for one job whose ranks post all their sends at once.
+	NoFeedback Feedback = iota
+	// Repeated is for one whose ranks do so again and again.
+	Repeated
+	// InRounds is for several jobs, or ranks that take their peers a few at a time. One that is a little late
+	// then meets other rivals, and a nanosecond can move the whole time by several percent.
+	InRounds
+)
 
 // Toiler is a Network that does work which the kernel's events do not show.
 type Toiler interface {
