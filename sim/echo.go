@@ -159,7 +159,7 @@ func (j *job) countEchoes() (busiest Load) {
 				j.sent.AddMany(t.From+shift, t.To+shift, scaled(t.Messages), units.Bytes(scaled(int64(t.Bytes))))
 			}
 			for channel, bytes := range e.carried {
-				s.echoed[channel] += units.Bytes(scaled(int64(bytes)))
+				s.spared[channel] += units.Bytes(scaled(int64(bytes)))
 			}
 			if graph.Calls[call].Inside {
 				load := inside[program]

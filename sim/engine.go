@@ -72,6 +72,7 @@ func (s *simulation) start(id network.ID, m *message) {
 // delivered is called by the network.
 func (s *simulation) delivered(id network.ID) {
 	j, m := s.message(id)
+	s.flight += s.kernel.Now() - m.when.at
 	m.when.at = s.kernel.Now()
 	switch m.kind {
 	case grouped:

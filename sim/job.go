@@ -38,6 +38,8 @@ type job struct {
 	inFlight int
 	end      moment
 	finishes float64 // the sum of the ranks' ends
+	// skipped is the time of the steps that were skipped, which the clocks leave out. See recurrence.
+	skipped moment
 	repetition
 	harm
 
@@ -188,7 +190,9 @@ func (j *job) Perform(rank schedule.Rank, op *schedule.Op) {
 func (j *job) Finish(rank schedule.Rank) {
 	clock := j.clock(rank, 0)
 	j.work(rank, clock, 0)
-	j.end.catchUp(clock)
-	j.finishes += float64(clock.at)
+	end := *clock
+	end.extend(&j.skipped, 1)
+	j.end.catchUp(&end)
+	j.finishes += float64(end.at)
 	j.lap(rank)
 }

@@ -11,6 +11,7 @@ import (
 func (s *simulation) run(ctx context.Context) error {
 	const eventsPerCheck = 1 << 10
 	nextCheck := int64(0)
+	recurrence := newRecurrence(s)
 	for !s.isAborted() {
 		s.fired += int64(s.kernel.Fire())
 		for _, j := range s.jobs {
@@ -36,6 +37,9 @@ func (s *simulation) run(ctx context.Context) error {
 			return s.err
 		}
 		s.network.Settle()
+		if recurrence != nil {
+			recurrence.look(ctx)
+		}
 		if !s.kernel.Advance() {
 			return fmt.Errorf("the engine stopped with %d operations in flight", inFlight)
 		}

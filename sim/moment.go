@@ -28,6 +28,20 @@ func (m *moment) catchUp(other *moment) {
 	}
 }
 
+// since is what lies between an earlier moment and m.
+func (m *moment) since(earlier *moment) moment {
+	return moment{m.at - earlier.at, m.latency - earlier.latency, m.transfer - earlier.transfer, m.host - earlier.host, m.compute - earlier.compute}
+}
+
+// extend adds a stretch so many times.
+func (m *moment) extend(stretch *moment, times int) {
+	m.at = m.at.Plus(stretch.at.Times(times))
+	m.latency += units.Time(times) * stretch.latency
+	m.transfer += units.Time(times) * stretch.transfer
+	m.host += units.Time(times) * stretch.host
+	m.compute += units.Time(times) * stretch.compute
+}
+
 // parts divides the time by cause. Transfers that follow on each other's heels overlap, so their sums may be too long.
 func (m *moment) parts() (p Parts) {
 	p.Compute = min(m.compute, m.at)

@@ -16,6 +16,8 @@ type Result struct {
 	MeanTime units.Time
 	// Messages counts sends to other ranks. A multicast counts once.
 	Messages int64
+	// Skipped is how many of them were not simulated, since their steps repeated earlier ones exactly.
+	Skipped int64
 	// LinkBytes sums what the job put on all link directions, headers included.
 	LinkBytes units.Bytes
 	// Parts divides Time along the chain of operations that ended last.
@@ -99,7 +101,7 @@ func (j *job) result() Result {
 	busiestInside := j.countEchoes()
 	r := Result{
 		Time: j.end.at, MeanTime: units.Picoseconds(j.finishes / float64(len(j.Hosts))), Parts: j.end.parts(),
-		Messages: j.sent.Messages, Traffic: j.sent.Traffic(),
+		Messages: j.sent.Messages, Skipped: j.sent.Skipped, Traffic: j.sent.Traffic(),
 		Loss: j.loss, Events: j.events, Waited: j.waited, Resent: j.resent, Entries: len(j.entries),
 		Effort: s.fired + j.probeEffort(), Lossy: s.setting.Needs.Lossy,
 	}
@@ -157,12 +159,12 @@ func (s *simulation) closeAccounts() {
 	}
 }
 
-// carried counts the folded calls too.
+// carried counts what shortcuts have spared too.
 func (s *simulation) carried(c topology.Channel) units.Bytes {
-	if len(s.echoed) == 0 {
+	if len(s.spared) == 0 {
 		return s.network.Carried(c)
 	}
-	return s.network.Carried(c) + s.echoed[c]
+	return s.network.Carried(c) + s.spared[c]
 }
 
 // loads looks at the channels that the measured job used. It gives the one that all jobs kept busy

@@ -50,8 +50,10 @@ type simulation struct {
 	// rails is nil if every host has one NIC, and faults if nothing changes.
 	rails  *multirail
 	faults *disturbance
-	// echoed is what the measured job's folded calls would have put on the channels.
-	echoed   map[topology.Channel]units.Bytes
+	// spared is what the measured job's folded calls and skipped steps would have put on the channels.
+	spared map[topology.Channel]units.Bytes
+	// flight sums the times that transfers took, and may wrap around.
+	flight   units.Time
 	fired    int64
 	deadline units.Time
 	// transfer is the one being put together.
@@ -112,7 +114,7 @@ func catchRefusal(err *error) {
 }
 
 func newSimulation(c Config, d demand) (*simulation, error) {
-	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router, echoed: map[topology.Channel]units.Bytes{}, deadline: cmp.Or(c.Deadline, units.Forever)}
+	s := &simulation{Spec: c.Hardware, fabric: c.Fabric, router: c.Router, spared: map[topology.Channel]units.Bytes{}, deadline: cmp.Or(c.Deadline, units.Forever)}
 	s.on.envelope = s.kernel.Handle(s.announced)
 	s.on.ready = s.kernel.Handle(s.ready)
 	s.on.computed = s.kernel.Handle(func(id int32) { s.computed(postID(id)) })

@@ -35,7 +35,7 @@ const Many = record.Many
 
 func (j *job) lap(rank schedule.Rank) {
 	if j.laps != nil {
-		j.laps.Lap(rank, j.clock(rank, 0).at)
+		j.laps.Lap(rank, j.clock(rank, 0).at.Plus(j.skipped.at))
 	}
 	if j.receipts != nil {
 		j.receipts.Lap(rank)

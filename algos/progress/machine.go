@@ -60,6 +60,7 @@ type Machine struct {
 	spare      []*graph
 	woken      wakeList
 	step       schedule.Step
+	model      schedule.Step // for Repeats
 	running    int
 	killed     map[schedule.Rank]bool
 	err        error

@@ -124,6 +124,14 @@ func (o *Op) Move(place func(Span) Span) {
 	o.buffer, o.offset = data.Buffer, data.Offset
 }
 
+// IsLike reports whether two operations differ only in where their data lies within its buffers.
+func (o *Op) IsLike(other *Op) bool {
+	isLocal := o.Kind == Copy || o.Kind == Reduce
+	return o.Kind == other.Kind && o.Patience == other.Patience && o.CPU == other.CPU && o.Rail == other.Rail &&
+		o.Tag == other.Tag && o.Peer == other.Peer && o.Pace == other.Pace && o.buffer == other.buffer &&
+		o.size == other.size && o.IsStrided() == other.IsStrided() && (isLocal || o.operand == other.operand)
+}
+
 // IsStrided reports whether Data lies in several pieces.
 func (o *Op) IsStrided() bool { return o.run > 0 && o.run < o.size }
 

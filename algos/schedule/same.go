@@ -2,10 +2,12 @@ package schedule
 
 import "slices"
 
-// Same reports whether two schedules have every rank do the same. It gives false for those with groups, paces or graphs.
+// IsPlain reports whether it has no groups, paces or graph.
+func (s *Schedule) IsPlain() bool { return s.Groups == nil && s.Paces == nil && s.Graph == nil }
+
+// Same reports whether two schedules have every rank do the same. It gives false for those that are not plain.
 func Same(a, b *Schedule) bool {
-	isPlain := func(s *Schedule) bool { return s.Groups == nil && s.Paces == nil && s.Graph == nil }
-	if !isPlain(a) || !isPlain(b) || a.Ranks != b.Ranks || a.Wildcards != b.Wildcards || a.Launches != b.Launches {
+	if !a.IsPlain() || !b.IsPlain() || a.Ranks != b.Ranks || a.Wildcards != b.Wildcards || a.Launches != b.Launches {
 		return false
 	}
 	var c comparer

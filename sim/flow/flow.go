@@ -68,7 +68,7 @@ type channel struct {
 
 // Config sets the engine up. The `key` tags name the fields in scenario files.
 type Config struct {
-	// Exact shares the links out afresh at every start and end, however large the crowd.
+	// Exact shares the links out afresh at every start and end, however large the crowd, and has no step skipped.
 	Exact bool `key:"exact"`
 	network.Spreading
 }
@@ -83,13 +83,14 @@ func Engine(c Config) network.Engine {
 		}
 		if setting.Needs != nil {
 			setting.Needs.Spreads = n.spread != nil
+			setting.Needs.Recurs = n.spread == nil && !c.Exact
 		}
 		return n
 	}
 }
 
 // New is the flow engine, a [network.Engine].
-func New(setting network.Setting) network.Network { return newFluid(setting) }
+func New(setting network.Setting) network.Network { return Engine(Config{})(setting) }
 
 func newFluid(setting network.Setting) *fluid {
 	n := &fluid{Setting: setting, channels: make([]channel, setting.Channels())}

@@ -89,6 +89,8 @@ type Needs struct {
 	Lossy bool
 	// Spreads is set if a unicast takes several paths, so that only the links at its ends bound its Rate.
 	Spreads bool
+	// Recurs is set if the same transfers always take the same times and channels, so that steps which repeat may be skipped.
+	Recurs bool
 }
 
 // Multipath says how switches use the shortest ways of a unicast.

@@ -137,6 +137,20 @@ func (g generator) draw(seed uint64) scenario {
 func drawOthers(d dice, root table) {
 	d.sometimes(15, root["fabric"].(table), "nic", table{"queue_pairs": oneOf(d, 1, 4)})
 	d.sometimes(5, root, "taken", table{"random": 1})
+	if d.chance(4) {
+		drawLongPhase(d, root)
+	}
+}
+
+// drawLongPhase gives a plain call enough steps for some to be skipped.
+func drawLongPhase(d dice, root table) {
+	job := root["job"].(table)
+	if job["operation"] == nil || root["engine"] != nil {
+		return
+	}
+	long := table{"operation": "bcast", "algorithm": "pipeline", "size": "128KiB", "segment": "1KiB", "hosts": job["hosts"]}
+	d.sometimes(30, long, "ranks_per_host", 2)
+	root["job"] = long
 }
 
 func (g generator) drawFabric(d dice, root table, index int) (isTree bool) {

@@ -38,6 +38,7 @@ var laws = []law{
 	{"continuity: one more iteration", oneMoreIteration},
 	{"accounting", accounts},
 	{"agreement: every iteration", agreesWithEveryIteration},
+	{"agreement: every step", agreesWithEveryStep},
 	{"agreement: folded calls", agreesFolded},
 	{"honest summaries: runs", honestRuns},
 	{"honest summaries: multicasts", honestPlans},
@@ -351,6 +352,13 @@ func agreesWithEveryIteration(s scenario, r *scenarios.Result) error {
 		return fmt.Errorf("it is %s at %v, but %s at %v with every iteration simulated", r.Status, r.Time, p.Status, p.Time)
 	}
 	return nil
+}
+
+func agreesWithEveryStep(s scenario, r *scenarios.Result) error {
+	if s.has("engine") || s.has("background") {
+		return nil
+	}
+	return sameAnswer(r, s.with("flow.exact", true), "flow.exact")
 }
 
 // agreesFolded allows for what folding leaves out: that calls meet other traffic, and ranks wait for each other in them.

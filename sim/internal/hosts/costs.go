@@ -62,6 +62,14 @@ func (c *Costs) OfLocalWork(op *schedule.Op, rank schedule.Rank, host topology.H
 	return c.bus.serve(rank, host, c.Memory.Uncached(op.Size(), workingSet), now, start, own)
 }
 
+// BusyUntil says until when the hosts' memories are busy, where they have a limit.
+func (c *Costs) BusyUntil() map[topology.HostID]units.Time {
+	if c.bus == nil {
+		return nil
+	}
+	return c.bus.busyUntil
+}
+
 // OfSending is the time to get a message's data ready, beyond the overhead that all have.
 func (c *Costs) OfSending(op *schedule.Op, copied bool) units.Time {
 	switch size := op.Size(); {

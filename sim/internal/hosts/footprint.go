@@ -41,6 +41,13 @@ func (f *Footprint) Reset(costs *hardware.Scratch, ranks int, onGPU bool) []sche
 // MayFault is a quick test that passes every operation that uses fresh pages.
 func (f *Footprint) MayFault(op *schedule.Op) bool { return op.Data().End() >= f.leastFresh }
 
+// CostsAlike reports whether an operation costs what an earlier one did. It does not if it may touch other fresh pages.
+func (f *Footprint) CostsAlike(earlier, op *schedule.Op) bool {
+	data := op.Data()
+	mayBeFresh := data.Buffer >= schedule.Scratch && (f.MayFault(op) || f.MayFault(earlier))
+	return op.IsLike(earlier) && (!mayBeFresh || data == earlier.Data())
+}
+
 // Touch faults in the fresh pages of a span, and pays for each buffer that has some.
 func (f *Footprint) Touch(rank schedule.Rank, span schedule.Span, pay func(units.Time)) {
 	if span.Buffer < schedule.Scratch {

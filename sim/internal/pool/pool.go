@@ -3,6 +3,7 @@
 package pool
 
 import (
+	"iter"
 	"math/bits"
 	"unsafe"
 
@@ -57,6 +58,21 @@ func (p *Pool[ID, T]) Take() ID {
 func (p *Pool[ID, T]) Give(id ID) {
 	p.free[uint32(id)/wordSize] |= 1 << (uint32(id) % wordSize)
 	p.count++
+}
+
+// Taken yields the items that are in use.
+func (p *Pool[ID, T]) Taken() iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for id := 1; id < len(p.Items); id++ {
+			free := p.free[id/wordSize]
+			if id/wordSize == p.word {
+				free |= p.hand
+			}
+			if free&(1<<(id%wordSize)) == 0 && !yield(&p.Items[id]) {
+				return
+			}
+		}
+	}
 }
 
 func (p *Pool[ID, T]) refill() {

@@ -18,7 +18,8 @@ type Traffic struct {
 
 // Tally counts a job's messages.
 type Tally struct {
-	Messages int64
+	// Skipped is how many of the Messages were not simulated.
+	Messages, Skipped int64
 	// Pairs is nil unless the traffic of each is wanted.
 	Pairs map[[2]schedule.Rank]Traffic
 }
