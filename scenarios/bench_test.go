@@ -22,6 +22,7 @@ func benchmarkRun(b *testing.B, document *scenarios.Document) {
 func BenchmarkRun(b *testing.B) {
 	for _, c := range []struct{ name, down, up, job string }{
 		{"ring", "8,8,16", "1,8,8", "operation: allreduce, algorithm: ring"},
+		{"uneven ring", "8,8,16", "1,8,8", "operation: allreduce, algorithm: ring, size: 1000000"},
 		{"pairwise", "8,8,16", "1,8,8", "operation: alltoall, algorithm: mpich_pairwise, size: 4KiB"},
 		{"linear", "8,8,4", "1,4,4", "operation: alltoall, algorithm: linear, size: 64KiB"},
 		{"doubling", "32,32,64", "1,32,32", "operation: allreduce, algorithm: recursive_doubling"},

@@ -79,6 +79,16 @@ func (f binary) run(b *testing.B, settings ...string) (cost, timing) {
 	return costs[1], answer.Results[0]
 }
 
+// runBeside reports the ratios to a peer, with no shortcut and then as by default.
+func (f binary) runBeside(b *testing.B, theirs cost, settings []string) timing {
+	exact, _ := f.run(b, append(slices.Clone(settings), "flow.exact=true")...)
+	b.ReportMetric(exact.seconds, "exact-cpu-s")
+	b.ReportMetric(theirs.seconds/exact.seconds, "exact-x-faster")
+	ours, result := f.run(b, settings...)
+	reportRatios(b, ours, theirs)
+	return result
+}
+
 func reportRatios(b *testing.B, ours, theirs cost) {
 	b.ReportMetric(theirs.seconds, "peer-cpu-s")
 	b.ReportMetric(theirs.mib, "peer-MiB")
@@ -122,12 +132,12 @@ func BenchmarkBesideSimGrid(b *testing.B) {
 		{"8,8,4", "1,4,4", "alltoall", "linear", "basic_linear", 256, 64 << 10},
 	} {
 		b.Run(fmt.Sprint(c.operation, "/", c.ours, "-", c.ranks), func(b *testing.B) {
-			ours, result := fabricsim.run(b, collectiveOn(c.down, c.up, c.operation, c.ours, c.size)...)
 			simgrid := exec.Command("bash", "testdata/simgrid/run_simgrid.sh", strconv.Itoa(c.ranks), c.operation, c.theirs, strconv.Itoa(c.size))
 			simgrid.Env = append(os.Environ(), fmt.Sprintf("TOPO=3;%s;%s;1,1,1", c.down, c.up))
 			// The script times the simulator alone, without its compiler.
 			_, line := measure(b, simgrid)
-			reportRatios(b, ours, cost{number(b, line, "cpu_s"), number(b, line, "rss_mib")})
+			theirs := cost{number(b, line, "cpu_s"), number(b, line, "rss_mib")}
+			result := fabricsim.runBeside(b, theirs, collectiveOn(c.down, c.up, c.operation, c.ours, c.size))
 			b.ReportMetric(100*(1e6*result.Seconds/number(b, line, "sim_us")-1), "%-apart")
 		})
 	}
@@ -144,8 +154,7 @@ func BenchmarkBesideLogGOPSim(b *testing.B) {
 	measure(b, exec.Command(filepath.Join(folder, "schedgen"), "-p", "allreduce_ring", "-s", "1024", "-d", "1048576", "-o", text))
 	measure(b, exec.Command(filepath.Join(folder, "txt2bin"), "-i", text, "-o", converted))
 	theirs, _ := measure(b, exec.Command(filepath.Join(folder, "LogGOPSim"), "-f", converted))
-	ours, _ := fabricsim.run(b, scenario...)
-	reportRatios(b, ours, theirs)
+	fabricsim.runBeside(b, theirs, scenario)
 }
 
 // BenchmarkBesideASTRASim gives both the same trace: four layers of 500 us, each followed by a ring allreduce of 256 MiB.
