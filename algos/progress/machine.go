@@ -100,7 +100,8 @@ func New(s schedule.Schedule, executor Executor, options Options) *Machine {
 	m := &Machine{
 		schedule: s, executor: executor, program: compile(s.Phases, options.Between),
 		iterations: int32(min(max(options.Iterations, 1), math.MaxInt32)),
-		strands:    make([]strand, s.Ranks), graphs: map[strandID]*graph{}, lap: options.Lap, watcher: options.Tasks,
+		strands:    make([]strand, s.Ranks), woken: newWakeList(s.Ranks),
+		graphs: map[strandID]*graph{}, lap: options.Lap, watcher: options.Tasks,
 	}
 	m.step.WithoutLocalWork = options.WithoutLocalWork
 	m.first = m.program.start

@@ -58,7 +58,8 @@ const crowded = 2
 
 // NewMatcher makes a Matcher for the messages of s.
 func NewMatcher(s schedule.Schedule) *Matcher {
-	return &Matcher{inboxes: make([]inbox, s.Ranks), wildcards: s.Wildcards}
+	// Most ranks have a send or a receive waiting, and the two kinds take turns at the handles.
+	return &Matcher{inboxes: make([]inbox, s.Ranks), posts: make([]post, 0, 2*s.Ranks+s.Ranks/4), wildcards: s.Wildcards}
 }
 
 // NewListMatcher makes a Matcher that keeps one queue for each receiver, and so allocates nothing

@@ -12,6 +12,10 @@ type wakeList struct {
 	marks       []uint64
 }
 
+func newWakeList(ranks int) wakeList {
+	return wakeList{next: make([]strandID, 0, ranks), taken: make([]strandID, 0, ranks)}
+}
+
 func (w *wakeList) add(id strandID) { w.next = append(w.next, id) }
 
 // take empties the list. The result is valid until the next take.

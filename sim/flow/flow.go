@@ -96,6 +96,7 @@ func newFluid(setting network.Setting) *fluid {
 	n := &fluid{Setting: setting, channels: make([]channel, setting.Channels())}
 	room := setting.Transfers + setting.Transfers/16 + 64
 	n.flows, n.paths.slots = pool.Reach(n.flows, room), pool.Reach(n.paths.slots, room)
+	n.arriving = make([]network.ID, 0, room)
 	n.onArrival = n.Kernel.Handle(func(id int32) { n.arriving = append(n.arriving, network.ID(id)) })
 	n.onDue = n.Kernel.Handle(func(id int32) { n.finishIfDue(network.ID(id)) })
 	n.onAlarm = n.Kernel.Handle(func(id int32) { n.ring(maxmin.ResourceID(id)) })

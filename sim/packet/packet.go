@@ -24,6 +24,13 @@ const MaxLanes = 15
 // defaultMTU serves hardware that names none.
 const defaultMTU = 4 * units.KiB
 
+// The pool of packets begins with room for about the most that each sender has in the fabric's buffers.
+// Past mostSenders, room that small messages never use would count for too much against a limit on memory.
+const (
+	packetsPerSender = 64
+	mostSenders      = 1 << 16
+)
+
 // Config is what only this engine reads. The zero value is a lossless fabric with one lane. The
 // `key` tags name the fields in scenario files.
 type Config struct {
@@ -109,6 +116,7 @@ func Engine(c Config) network.Engine {
 		if c.LossOn != nil {
 			e.castDice(c.Random())
 		}
+		e.packets.Reserve(packetsPerSender * min(setting.Transfers, setting.Fabric.NICs(), mostSenders))
 		e.latencies = histogram{}
 		e.escapes = e.countEscapes()
 		e.layOutLinks()
