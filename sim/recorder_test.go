@@ -23,6 +23,9 @@ func recorded(t *testing.T, c sim.Config) *sim.Recording {
 	}
 	recording := result.Recording
 	result.Recording = nil
+	if plain.Skipped > 0 { // A recording needs every step.
+		plain.Skipped, plain.Effort = 0, result.Effort
+	}
 	if !reflect.DeepEqual(result, plain) {
 		t.Errorf("recording changed the result from %+v to %+v", plain, result)
 	}
