@@ -43,15 +43,18 @@ func (s *simulation) run(ctx context.Context) error {
 		if !s.kernel.Advance() {
 			return fmt.Errorf("the engine stopped with %d operations in flight", inFlight)
 		}
-		if s.kernel.Now() == units.Forever {
+		switch elapsed := s.elapsed(); {
+		case elapsed == units.Forever:
 			return ErrTooLong
-		}
-		if s.kernel.Now() > s.deadline {
+		case elapsed > s.deadline:
 			return ErrOverdue
 		}
 	}
 	return s.err
 }
+
+// elapsed is the run's time so far, with that of its skipped steps.
+func (s *simulation) elapsed() units.Time { return s.kernel.Now().Plus(s.jobs[0].skipped.at) }
 
 // runAll goes on until each job has finished once, within a limit on events.
 func (s *simulation) runAll(ctx context.Context, events int64) error {

@@ -189,7 +189,7 @@ func (r *recurrence) endPeriod(ctx context.Context) {
 // repeatsToCome counts how often all ranks will take the period's steps again.
 func (r *recurrence) repeatsToCome(ctx context.Context) int {
 	s := r.sim
-	times := int(min((s.deadline-s.kernel.Now())/r.mark.period.length.at, math.MaxInt32))
+	times := int(min((s.deadline-s.elapsed())/r.mark.period.length.at, math.MaxInt32))
 	alike := r.footprint.CostsAlike
 	for rank, since := range r.mark.places {
 		if times == 0 || ctx.Err() != nil {
@@ -215,7 +215,6 @@ func (r *recurrence) skip(times int) bool {
 		}
 	}
 	r.skipped.extend(&m.period.length, times)
-	s.deadline -= m.period.length.at.Times(times)
 	messages := int64(times) * m.period.messages
 	r.sent.Messages += messages
 	r.sent.Skipped += messages

@@ -131,3 +131,11 @@ func TestSkippingStepsChangesNothing(t *testing.T) {
 		t.Errorf("only %d cases skipped steps", skipping)
 	}
 }
+
+// Each step takes 18 minutes, so they would take 127 days.
+func TestSkippedStepsKeepToTheClocksLimit(t *testing.T) {
+	c := onOneSwitch(t, passRound(4, 10_000, func(int) units.Bytes { return 1 << 40 }))
+	if _, err := sim.Run(t.Context(), c); !errors.Is(err, sim.ErrTooLong) {
+		t.Errorf("got %v", err)
+	}
+}
