@@ -55,13 +55,12 @@ func benchmarkQuestion[R any](b *testing.B, ask scenarios.Question[R], d *scenar
 
 // drawAlltoall gives one that posts all its messages at once, on 150 to 400 hosts.
 func drawAlltoall(random *rand.Rand) string {
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	fabric := fmt.Sprintf("preset: %s, routing: %s, fat_tree: {radix: %s, hosts: %d, oversubscription: %s}",
-		pick("ideal", "edr", "hdr", "ndr", "opa100", "roce100"), pick("dmodk", "dmodk", "hash", "adaptive"),
-		pick("16", "24", "40"), 150+random.IntN(250), pick("1", "2", "3"))
+		pick(random, "ideal", "edr", "hdr", "ndr", "opa100", "roce100"), pick(random, "dmodk", "dmodk", "hash", "adaptive"),
+		pick(random, "16", "24", "40"), 150+random.IntN(250), pick(random, "1", "2", "3"))
 	job := fmt.Sprintf("operation: %s, size: %s, placement: %s",
-		pick("alltoall, algorithm: linear", "alltoall, algorithm: linear, iterations: 2", "alltoallv, skew: 1"),
-		pick("32KiB", "256KiB", "1MiB"), pick("block", "random"))
+		pick(random, "alltoall, algorithm: linear", "alltoall, algorithm: linear, iterations: 2", "alltoallv, skew: 1"),
+		pick(random, "32KiB", "256KiB", "1MiB"), pick(random, "block", "random"))
 	return fmt.Sprintf("fabric: {%s}\njob: {%s}", fabric, job)
 }
 

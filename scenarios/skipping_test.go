@@ -8,16 +8,15 @@ import (
 )
 
 func drawLongPhases(random *rand.Rand) string {
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	fabric := fmt.Sprintf("preset: %s, fat_tree: {radix: 16, hosts: 64, oversubscription: %s}, host: {%s}",
-		pick("ideal", "edr", "hdr", "ndr", "opa100", "qsnet1"), pick("1", "3"),
-		pick("", "", "memory_rate: 8GB/s", "connect_time: 20us, connections: on_first_use"))
-	call := pick("allreduce, algorithm: ring", "allreduce, algorithm: segmented_ring, segment: 1KiB", "allgather, algorithm: ring",
+		pick(random, "ideal", "edr", "hdr", "ndr", "opa100", "qsnet1"), pick(random, "1", "3"),
+		pick(random, "", "", "memory_rate: 8GB/s", "connect_time: 20us, connections: on_first_use"))
+	call := pick(random, "allreduce, algorithm: ring", "allreduce, algorithm: segmented_ring, segment: 1KiB", "allgather, algorithm: ring",
 		"allgather, algorithm: neighbor", "reduce_scatter, algorithm: ring", "bcast, algorithm: pipeline, segment: 1KiB",
 		"bcast, algorithm: binary_tree, segment: 1KiB", "bcast, algorithm: binomial, segment: 1KiB",
 		"reduce, algorithm: pipeline, segment: 1KiB", "reduce, algorithm: binary, segment: 1KiB")
 	job := fmt.Sprintf("operation: %s, size: %s, ranks_per_host: %s, placement: %s, iterations: %s",
-		call, pick("128KiB", "256KiB", "200000"), pick("1", "2"), pick("block", "block", "random"), pick("1", "1", "2"))
+		call, pick(random, "128KiB", "256KiB", "200000"), pick(random, "1", "2"), pick(random, "block", "block", "random"), pick(random, "1", "1", "2"))
 	return fmt.Sprintf("fabric: {%s}\njob: {%s}", fabric, job)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fabricsim/fabricsim/algos/schedule"
 	"github.com/fabricsim/fabricsim/sim"
+	"github.com/fabricsim/fabricsim/sim/flow"
 	"github.com/fabricsim/fabricsim/sim/internal/record"
 	"github.com/fabricsim/fabricsim/topology/units"
 )
@@ -15,6 +16,7 @@ const ns = units.Nanosecond
 
 func recorded(t *testing.T, c sim.Config) *sim.Recording {
 	t.Helper()
+	c.Engine = flow.Engine(flow.Config{Exact: true}) // A recording takes every step, so the plain run must too.
 	plain, _ := sim.Run(t.Context(), c)
 	c.Record = true
 	result, err := sim.Run(t.Context(), c)
@@ -23,9 +25,6 @@ func recorded(t *testing.T, c sim.Config) *sim.Recording {
 	}
 	recording := result.Recording
 	result.Recording = nil
-	if plain.Skipped > 0 { // A recording needs every step.
-		plain.Skipped, plain.Effort = 0, result.Effort
-	}
 	if !reflect.DeepEqual(result, plain) {
 		t.Errorf("recording changed the result from %+v to %+v", plain, result)
 	}
